@@ -1,0 +1,29 @@
+/* Every limit of the library. docs/limits.md lists them with the status that each gives. */
+#ifndef BASE_LIMITS_H
+#define BASE_LIMITS_H
+
+#include <stddef.h>
+
+#define LIMIT_RANKS (1U << 24)
+#define LIMIT_VALUE_BYTES ((size_t)256 << 20)
+#define LIMIT_NESTING 32
+#define LIMIT_CLIENTS 16384
+
+/* A request holds at least one whole value. Replies may be larger: they can carry a segment. */
+#define LIMIT_REQUEST_BYTES (LIMIT_VALUE_BYTES + ((size_t)16 << 20))
+
+/* What the server holds on behalf of peers: frames, what is decoded from them, committed data. */
+#define LIMIT_PEER_BYTES ((size_t)2 << 30)
+#define LIMIT_SERVER_BYTES ((size_t)8 << 30)
+/* What waits for a peer that does not read. */
+#define LIMIT_QUEUED_BYTES ((size_t)64 << 20)
+
+/* Connections that have not been admitted yet. */
+#define LIMIT_STRANGERS 256
+#define LIMIT_HELLO_BYTES ((size_t)16 << 10)
+#define LIMIT_HELLO_SECONDS 30
+
+/* Other jobs whose data a client keeps at hand. */
+#define LIMIT_CACHED_JOBS 256
+
+#endif

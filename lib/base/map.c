@@ -1,0 +1,108 @@
+/* Open addressing with linear probing. Removal shifts entries back, so there are no tombstones. */
+#include "base/map.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 8 };
+
+static uint32_t hash_key(const void *key, size_t size)
+{
+    /* An address that ASLR moves, so that a peer cannot prepare keys that collide. */
+    static const char seed;
+
+    return (uint32_t)hash_bytes(key, size, (uintptr_t)&seed);
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static struct map_slot *probe(const struct map *map, const void *key, size_t size, uint32_t hash)
+{
+    for (size_t i = hash;; i++) {
+        struct map_slot *slot = &map->slots[i & (map->capacity - 1)];
+
+        if (!slot->value ||
+            (slot->hash == hash && slot->key_size == size && memcmp(slot->key, key, size) == 0))
+            return slot;
+    }
+}
+
+static bool grow(struct map *map)
+{
+    struct map grown = {.count = map->count};
+
+    grown.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY;
+    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    if (!grown.slots)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++) {
+        const struct map_slot *slot = &map->slots[i];
+
+        if (slot->value)
+            *probe(&grown, slot->key, slot->key_size, slot->hash) = *slot;
+    }
+    free(map->slots);
+    *map = grown;
+    return true;
+}
+
+void *map_get(const struct map *map, const void *key, size_t key_size)
+{
+    return map->count ? probe(map, key, key_size, hash_key(key, key_size))->value : NULL;
+}
+
+bool map_put(struct map *map, const void *key, size_t key_size, void *value)
+{
+    uint32_t hash = hash_key(key, key_size);
+
+    if (!map->count || !probe(map, key, key_size, hash)->value) {
+        if (map->count >= map->capacity / 2 && !grow(map))
+            return false;
+        map->count++;
+    }
+    *probe(map, key, key_size, hash) = (struct map_slot){key, value, (uint32_t)key_size, hash};
+    return true;
+}
+
+void *map_remove(struct map *map, const void *key, size_t key_size)
+{
+    if (!map->count)
+        return NULL;
+
+    size_t mask = map->capacity - 1;
+    size_t hole = (size_t)(probe(map, key, key_size, hash_key(key, key_size)) - map->slots);
+    void *value = map->slots[hole].value;
+    if (!value)
+        return NULL;
+    for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
+        if (((i - map->slots[i].hash) & mask) >= ((i - hole) & mask)) {
+            map->slots[hole] = map->slots[i];
+            hole = i;
+        }
+    }
+    map->slots[hole].value = NULL;
+    map->count--;
+    return value;
+}
+
+void *map_next(const struct map *map, size_t *cursor)
+{
+    while (*cursor < map->capacity) {
+        void *value = map->slots[(*cursor)++].value;
+
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+void map_free(struct map *map, void (*destroy)(void *))
+{
+    struct map old = *map;
+    size_t cursor = 0;
+
+    *map = (struct map){0};
+    for (void *value; destroy && (value = map_next(&old, &cursor));)
+        destroy(value);
+    free(old.slots);
+}

@@ -1,0 +1,1 @@
+lib_sources += files('buf.c', 'diag.c', 'map.c')

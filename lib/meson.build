@@ -1,0 +1,39 @@
+# A folder includes only the folders before it; client and server do not include each other.
+lib_sources = []
+subdir('base')
+subdir('codec')
+subdir('types')
+subdir('store')
+subdir('topology')
+subdir('progress')
+subdir('wire')
+subdir('event')
+subdir('pmi')
+subdir('client')
+subdir('server')
+
+lib_headers = include_directories('.')
+lib_dependencies = [threads, hwloc, libuv, msgpack]
+
+# The same objects make the shared library and, with their hidden names in reach, the unit tests.
+lib_objects = static_library('uvpmix', lib_sources,
+  include_directories: [public_headers, lib_headers],
+  dependencies: lib_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+internal_dep = declare_dependency(
+  include_directories: [public_headers, lib_headers],
+  link_with: lib_objects,
+  dependencies: lib_dependencies,
+)
+
+libpmix = shared_library('pmix',
+  link_whole: lib_objects,
+  dependencies: lib_dependencies,
+  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libuv_a.a:libuv.a'],
+  soversion: '2',
+  install: true,
+)
+pmix_dep = declare_dependency(include_directories: public_headers, link_with: libpmix)
+meson.override_dependency('pmix', pmix_dep)

@@ -1,0 +1,74 @@
+/* What ranks put.
+ *
+ * An entry is a scope, a key and an encoded value. A record is all the entries of one rank, end to
+ * end. A table holds one rank's entries while they change. A stack holds a job's records in a few
+ * indexed segments, which the server builds and its clients map. */
+#ifndef STORE_KV_H
+#define STORE_KV_H
+
+#include "base/map.h"
+#include "codec/codec.h"
+#include "store/segment.h"
+
+struct kv_entry {
+    pmix_scope_t scope;
+    const char *key;
+    const char *value; /* as put_value wrote it */
+    size_t size;       /* 0 if the key exists but its scope hides it here */
+};
+
+void put_entry(struct writer *out, const struct kv_entry *entry);
+/* False at the end, and after an error. The entry points into the reader's bytes. */
+bool get_entry(struct reader *in, struct kv_entry *entry);
+
+/* All zeros is an empty table. Its entries are charged to `budget`, if that is not NULL. */
+struct kv_table {
+    struct map entries; /* of struct kv_entry, by key */
+    struct budget *budget;
+};
+
+enum kv_audience {
+    KV_THIS_NODE,   /* PMIX_REMOTE entries lose their values */
+    KV_OTHER_NODES, /* PMIX_LOCAL entries are left out */
+};
+
+/* Copies the entry, in place of any with its key. */
+pmix_status_t kv_table_set(struct kv_table *table, const struct kv_entry *entry);
+const struct kv_entry *kv_table_find(const struct kv_table *table, const char *key);
+/* Appends the table as a record. */
+void kv_table_write(const struct kv_table *table, enum kv_audience audience, struct writer *out);
+void kv_table_free(struct kv_table *table);
+
+struct kv_record {
+    pmix_rank_t rank;
+    uint64_t version; /* the number of the rank's commits */
+    const char *bytes;
+    size_t size;
+};
+
+/* Each segment is under half the size of the one before, so this many are never needed. */
+enum { KV_STACK_DEPTH = 32 };
+
+/* Oldest first. All zeros is an empty stack. */
+struct kv_stack {
+    struct segment *segments[KV_STACK_DEPTH];
+    size_t depth;
+};
+
+/* Seals one new segment from those records that are newer than the stack's, if any are. It absorbs
+ * the youngest segments while they are small beside it or superseded by it, so that adding costs
+ * O(log n) for each byte. Records may be a peer's bytes, and may repeat a rank. A malformed one
+ * gives PMIX_ERR_UNPACK_FAILURE; on any error the stack is unchanged. */
+pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *records, size_t count);
+/* In constant time. With PMIX_RANK_UNDEF, finds the key of any rank, the newest segment's first. */
+bool kv_stack_find(const struct kv_stack *stack, pmix_rank_t rank, const char *key,
+                   struct kv_entry *entry);
+/* The rank's newest record. */
+bool kv_stack_record(const struct kv_stack *stack, pmix_rank_t rank, struct kv_record *record);
+void kv_stack_free(struct kv_stack *stack);
+
+/* Checks the header of a segment from another process, in constant time. Look-ups in one that
+ * passed stay within its bytes, whatever those are. */
+bool kv_segment_valid(const struct segment *segment);
+
+#endif

@@ -1,0 +1,32 @@
+/* A segment is bytes that never change, counted by reference from any thread. A large one lives in
+ * a sealed memfd, so that a node holds it once. A small one is cheaper to copy than to map. */
+#ifndef STORE_SEGMENT_H
+#define STORE_SEGMENT_H
+
+#include "base/buf.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+struct segment {
+    const char *bytes; /* aligned for uint64_t */
+    size_t size;
+    uint64_t id; /* rises with each segment that a process seals; two servers' ids do not meet */
+    int fd;      /* the sealed memfd, if this process made one; otherwise -1 */
+    bool mapped;
+    atomic_uint references;
+};
+
+/* Empties `bytes`, whatever the result. Keeps them on the heap if they are few, or if no memfd can
+ * be made. Call it with SIGXFSZ blocked. NULL if memory is short. */
+struct segment *segment_seal(struct buf *bytes);
+/* A copy on the heap. */
+struct segment *segment_copy(uint64_t id, const void *bytes, size_t size);
+/* Maps a memfd from another process, after checking its seals and size. Always closes `fd`. */
+struct segment *segment_map(uint64_t id, int fd, size_t size);
+
+/* Both take NULL. */
+struct segment *segment_ref(struct segment *segment);
+void segment_unref(struct segment *segment);
+
+#endif

@@ -1,0 +1,50 @@
+/* What the rest of the library uses of the data types: their encoding, and reading directives.
+ *
+ * An "item" is one element of a pmix_data_array_t of its type. Whatever a get_* call returns or
+ * fills is the caller's, comes from malloc, and is safe to free even after the reader has failed. */
+#ifndef TYPES_TYPES_H
+#define TYPES_TYPES_H
+
+#include "codec/codec.h"
+
+void put_item(struct writer *out, pmix_data_type_t type, const void *item);
+void get_item(struct reader *in, pmix_data_type_t type, void *item);
+
+/* A count and the items. NULL items with a count above 0 is PMIX_ERR_BAD_PARAM. */
+void put_items(struct writer *out, pmix_data_type_t type, const void *items, size_t count);
+/* NULL and a count of 0 for an empty list, and after an error. */
+void *get_items(struct reader *in, pmix_data_type_t type, size_t *count);
+/* Destructs each item, and frees the array. */
+void items_free(pmix_data_type_t type, void *items, size_t count);
+
+/* The same bytes as an item of PMIX_VALUE. This pair is the hot path of Put and Get. */
+void put_value(struct writer *out, const pmix_value_t *value);
+void get_value(struct reader *in, pmix_value_t *value);
+
+/* NULL is kept apart from an empty vector. */
+void put_argv(struct writer *out, char *const *argv);
+char **get_argv(struct reader *in);
+
+/* A borrowed array of infos. */
+struct infos {
+    const pmix_info_t *items;
+    size_t count;
+};
+
+/* The value of the last info with that key, or NULL. */
+const pmix_value_t *infos_find(struct infos infos, const char *key);
+/* The key is there and true, as PMIX_INFO_TRUE has it. */
+bool infos_flag(struct infos infos, const char *key);
+/* NULL if the key is missing or no string. */
+const char *infos_string(struct infos infos, const char *key);
+/* `otherwise` if the key is missing or holds no integer. */
+int64_t infos_integer(struct infos infos, const char *key, int64_t otherwise);
+
+/* Reads any integer type, ranks, statuses and ranges included. False for others, and for NULL. */
+bool value_integer(const pmix_value_t *value, int64_t *number);
+/* The infos of a data array of PMIX_INFO; none for any other value, and for NULL. */
+struct infos value_infos(const pmix_value_t *value);
+/* The processes of a PMIX_PROC or a data array of them; none for any other value, and for NULL. */
+const pmix_proc_t *value_procs(const pmix_value_t *value, size_t *count);
+
+#endif

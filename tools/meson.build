@@ -1,0 +1,2 @@
+subdir('pmixrun')
+subdir('pmixctl')
