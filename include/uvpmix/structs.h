@@ -1,0 +1,322 @@
+#ifndef UVPMIX_STRUCTS_H
+#define UVPMIX_STRUCTS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef uint8_t pmix_resource_block_directive_t;
+typedef char pmix_nspace_t[256];
+typedef char pmix_key_t[512];
+typedef uint32_t pmix_rank_t;
+typedef uint8_t pmix_proc_state_t;
+typedef uint8_t pmix_job_state_t;
+typedef int pmix_status_t;
+typedef uint16_t pmix_data_type_t;
+typedef uint8_t pmix_scope_t;
+typedef uint8_t pmix_data_range_t;
+typedef uint8_t pmix_persistence_t;
+typedef uint32_t pmix_info_directives_t;
+typedef uint8_t pmix_alloc_directive_t;
+typedef uint16_t pmix_iof_channel_t;
+typedef uint64_t pmix_storage_medium_t;
+typedef uint64_t pmix_storage_accessibility_t;
+typedef uint64_t pmix_storage_persistence_t;
+typedef uint16_t pmix_storage_access_type_t;
+typedef uint8_t pmix_coord_view_t;
+typedef uint8_t pmix_link_state_t;
+typedef uint8_t pmix_bind_envelope_t;
+typedef uint16_t pmix_locality_t;
+typedef uint64_t pmix_device_type_t;
+typedef struct pmix_device {
+    char *uuid;
+    char *osname;
+    pmix_device_type_t type;
+} pmix_device_t;
+typedef struct pmix_resource_unit {
+    pmix_device_type_t type;
+    size_t count;
+} pmix_resource_unit_t;
+typedef struct pmix_node_pid {
+    char *hostname;
+    uint32_t nodeid;
+    pid_t pid;
+} pmix_node_pid_t;
+typedef enum {
+    PMIX_EQUAL,
+    PMIX_VALUE1_GREATER,
+    PMIX_VALUE2_GREATER,
+    PMIX_VALUE_TYPE_DIFFERENT,
+    PMIX_VALUE_INCOMPATIBLE_OBJECTS,
+    PMIX_VALUE_COMPARISON_NOT_AVAIL
+} pmix_value_cmp_t;
+typedef enum {
+    PMIX_GROUP_DECLINE,
+    PMIX_GROUP_ACCEPT
+} pmix_group_opt_t;
+typedef enum {
+    PMIX_GROUP_CONSTRUCT,
+    PMIX_GROUP_DESTRUCT,
+    PMIX_GROUP_NONE
+} pmix_group_operation_t;
+typedef struct pmix_coord {
+    pmix_coord_view_t view;
+    uint32_t *coord;
+    size_t dims;
+} pmix_coord_t;
+typedef struct {
+    char *source;
+    void *bitmap;
+} pmix_cpuset_t;
+typedef struct {
+    char *source;
+    void *topology;
+} pmix_topology_t;
+typedef struct pmix_geometry {
+    size_t fabric;
+    char *uuid;
+    char *osname;
+    pmix_coord_t *coordinates;
+    size_t ncoords;
+} pmix_geometry_t;
+typedef struct pmix_device_distance {
+    char *uuid;
+    char *osname;
+    pmix_device_type_t type;
+    uint16_t mindist;
+    uint16_t maxdist;
+} pmix_device_distance_t;
+typedef struct pmix_byte_object {
+    char *bytes;
+    size_t size;
+} pmix_byte_object_t;
+typedef struct pmix_endpoint {
+    char *uuid;
+    char *osname;
+    pmix_byte_object_t endpt;
+} pmix_endpoint_t;
+typedef struct {
+    char *envar;
+    char *value;
+    char separator;
+} pmix_envar_t;
+typedef struct pmix_data_buffer {
+    char *base_ptr;
+    char *pack_ptr;
+    char *unpack_ptr;
+    size_t bytes_allocated;
+    size_t bytes_used;
+} pmix_data_buffer_t;
+typedef struct pmix_proc {
+    pmix_nspace_t nspace;
+    pmix_rank_t rank;
+} pmix_proc_t;
+typedef struct pmix_proc_info {
+    pmix_proc_t proc;
+    char *hostname;
+    char *executable_name;
+    pid_t pid;
+    int exit_code;
+    pmix_proc_state_t state;
+} pmix_proc_info_t;
+typedef struct pmix_data_array {
+    pmix_data_type_t type;
+    size_t size;
+    void *array;
+} pmix_data_array_t;
+typedef struct pmix_proc_stats {
+    char *node;
+    pmix_proc_t proc;
+    pid_t pid;
+    char *cmd;
+    char state;
+    struct timeval time;
+    float percent_cpu;
+    int32_t priority;
+    uint16_t num_threads;
+    float pss;
+    float vsize;
+    float rss;
+    float peak_vsize;
+    uint16_t processor;
+    struct timeval sample_time;
+} pmix_proc_stats_t;
+typedef struct {
+    char *disk;
+    uint64_t num_reads_completed;
+    uint64_t num_reads_merged;
+    uint64_t num_sectors_read;
+    uint64_t milliseconds_reading;
+    uint64_t num_writes_completed;
+    uint64_t num_writes_merged;
+    uint64_t num_sectors_written;
+    uint64_t milliseconds_writing;
+    uint64_t num_ios_in_progress;
+    uint64_t milliseconds_io;
+    uint64_t weighted_milliseconds_io;
+} pmix_disk_stats_t;
+typedef struct {
+    char *net_interface;
+    uint64_t num_bytes_recvd;
+    uint64_t num_packets_recvd;
+    uint64_t num_recv_errs;
+    uint64_t num_bytes_sent;
+    uint64_t num_packets_sent;
+    uint64_t num_send_errs;
+} pmix_net_stats_t;
+typedef struct {
+    char *node;
+    float la;
+    float la5;
+    float la15;
+    float total_mem;
+    float free_mem;
+    float buffers;
+    float cached;
+    float swap_cached;
+    float swap_total;
+    float swap_free;
+    float mapped;
+    struct timeval sample_time;
+    pmix_disk_stats_t *diskstats;
+    size_t ndiskstats;
+    pmix_net_stats_t *netstats;
+    size_t nnetstats;
+} pmix_node_stats_t;
+typedef struct pmix_value {
+    pmix_data_type_t type;
+    union {
+        bool flag;
+        uint8_t byte;
+        char *string;
+        size_t size;
+        pid_t pid;
+        int integer;
+        int8_t int8;
+        int16_t int16;
+        int32_t int32;
+        int64_t int64;
+        unsigned int uint;
+        uint8_t uint8;
+        uint16_t uint16;
+        uint32_t uint32;
+        uint64_t uint64;
+        float fval;
+        double dval;
+        struct timeval tv;
+        time_t time;
+        pmix_status_t status;
+        pmix_rank_t rank;
+        pmix_nspace_t *nspace;
+        pmix_proc_t *proc;
+        pmix_byte_object_t bo;
+        pmix_persistence_t persist;
+        pmix_scope_t scope;
+        pmix_data_range_t range;
+        pmix_proc_state_t state;
+        pmix_proc_info_t *pinfo;
+        pmix_data_array_t *darray;
+        void *ptr;
+        pmix_alloc_directive_t adir;
+        pmix_envar_t envar;
+        pmix_coord_t *coord;
+        pmix_link_state_t linkstate;
+        pmix_job_state_t jstate;
+        pmix_topology_t *topo;
+        pmix_cpuset_t *cpuset;
+        pmix_locality_t locality;
+        pmix_geometry_t *geometry;
+        pmix_device_type_t devtype;
+        pmix_device_distance_t *devdist;
+        pmix_endpoint_t *endpoint;
+        pmix_data_buffer_t *dbuf;
+        pmix_proc_stats_t *pstats;
+        pmix_disk_stats_t *dkstats;
+        pmix_net_stats_t *netstats;
+        pmix_node_stats_t *ndstats;
+        pmix_resource_block_directive_t rbdir;
+        pmix_device_t *device;
+        pmix_resource_unit_t *resunit;
+        pmix_node_pid_t *nodepid;
+    } data;
+} pmix_value_t;
+typedef struct pmix_info {
+    pmix_key_t key;
+    pmix_info_directives_t flags;
+    pmix_value_t value;
+} pmix_info_t;
+typedef enum {
+    PMIX_BOOL_TRUE,
+    PMIX_BOOL_FALSE,
+    PMIX_NON_BOOL
+} pmix_boolean_t;
+typedef struct pmix_pdata {
+    pmix_proc_t proc;
+    pmix_key_t key;
+    pmix_value_t value;
+} pmix_pdata_t;
+typedef struct pmix_app {
+    char *cmd;
+    char **argv;
+    char **env;
+    char *cwd;
+    int maxprocs;
+    pmix_info_t *info;
+    size_t ninfo;
+} pmix_app_t;
+typedef struct pmix_query {
+    char **keys;
+    pmix_info_t *qualifiers;
+    size_t nqual;
+} pmix_query_t;
+typedef struct pmix_regattr_t {
+    char *name;
+    pmix_key_t string;
+    pmix_data_type_t type;
+    char **description;
+} pmix_regattr_t;
+typedef struct pmix_fabric_s {
+    char *name;
+    size_t index;
+    pmix_info_t *info;
+    size_t ninfo;
+    void *module;
+} pmix_fabric_t;
+typedef enum {
+    PMIX_FABRIC_REQUEST_INFO,
+    PMIX_FABRIC_UPDATE_INFO
+} pmix_fabric_operation_t;
+typedef void (*pmix_release_cbfunc_t)(void *);
+typedef void (*pmix_modex_cbfunc_t)(pmix_status_t, const char *, size_t, void *,
+                                    pmix_release_cbfunc_t, void *);
+typedef void (*pmix_spawn_cbfunc_t)(pmix_status_t, pmix_nspace_t, void *);
+typedef void (*pmix_op_cbfunc_t)(pmix_status_t, void *);
+typedef void (*pmix_lookup_cbfunc_t)(pmix_status_t, pmix_pdata_t[], size_t, void *);
+typedef void (*pmix_event_notification_cbfunc_fn_t)(pmix_status_t, pmix_info_t *, size_t,
+                                                    pmix_op_cbfunc_t, void *, void *);
+typedef void (*pmix_notification_fn_t)(size_t, pmix_status_t, const pmix_proc_t *, pmix_info_t[],
+                                       size_t, pmix_info_t *, size_t,
+                                       pmix_event_notification_cbfunc_fn_t, void *);
+typedef void (*pmix_hdlr_reg_cbfunc_t)(pmix_status_t, size_t, void *);
+typedef void (*pmix_evhdlr_reg_cbfunc_t)(pmix_status_t, size_t, void *);
+typedef void (*pmix_value_cbfunc_t)(pmix_status_t, pmix_value_t *, void *);
+typedef void (*pmix_info_cbfunc_t)(pmix_status_t, pmix_info_t *, size_t, void *,
+                                   pmix_release_cbfunc_t, void *);
+typedef void (*pmix_credential_cbfunc_t)(pmix_status_t, pmix_byte_object_t *, pmix_info_t[], size_t,
+                                         void *);
+typedef void (*pmix_validation_cbfunc_t)(pmix_status_t, pmix_info_t[], size_t, void *);
+typedef void (*pmix_device_dist_cbfunc_t)(pmix_status_t, pmix_device_distance_t *, size_t, void *,
+                                          pmix_release_cbfunc_t, void *);
+typedef void (*pmix_connection_cbfunc_t)(int, void *);
+typedef void (*pmix_tool_connection_cbfunc_t)(pmix_status_t, pmix_proc_t *, void *);
+typedef void (*pmix_dmodex_response_fn_t)(pmix_status_t, char *, size_t, void *);
+typedef void (*pmix_setup_application_cbfunc_t)(pmix_status_t, pmix_info_t[], size_t, void *,
+                                                pmix_op_cbfunc_t, void *);
+typedef void (*pmix_iof_cbfunc_t)(size_t, pmix_iof_channel_t, pmix_proc_t *, pmix_byte_object_t *,
+                                  pmix_info_t[], size_t);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
