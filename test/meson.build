@@ -1,0 +1,12 @@
+# docs/contributing.md says how to add a test of each kind.
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+
+subdir('support')
+subdir('unit')
+subdir('fuzz')
+subdir('integration')
+subdir('consumers')
+subdir('bench')

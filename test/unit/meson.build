@@ -1,0 +1,16 @@
+# One program for each NAME.c, with the library's hidden names in reach. One a line, sorted.
+unit_tests = [
+  'buf',
+]
+
+foreach name : unit_tests
+  test(name,
+    executable(name, name + '.c',
+      c_args: test_defines,
+      dependencies: [internal_dep, allocation_dep, criterion],
+    ),
+    args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach
