@@ -26,4 +26,14 @@
 /* Other jobs whose data a client keeps at hand. */
 #define LIMIT_CACHED_JOBS 256
 
+/* PMI-1 and PMI-2. Clients size their buffers by the first three, and MPICH 4 takes no more. */
+#define LIMIT_PMI_JOB 255
+#define LIMIT_PMI_KEY 64
+#define LIMIT_PMI_VALUE 1024
+#define LIMIT_PMI_NAME 511
+#define LIMIT_PMI_MESSAGE_BYTES ((size_t)64 << 10)
+#define LIMIT_PMI_SPAWN_BYTES ((size_t)1 << 20)
+/* Requests that the threads of one PMI-2 rank have in flight. */
+#define LIMIT_PMI_REQUESTS 64
+
 #endif
