@@ -11,7 +11,7 @@ static void gather(struct pmi_request *request, struct pmi_pairs pairs, const ch
                    const char *prefix, int first, struct pmi_list *list)
 {
     const char *text = pmi_pairs_find(pairs, counter);
-    size_t skip = strlen(prefix), found = 0;
+    size_t skip = strlen(prefix), found = 0, filled = 0;
     int count = 0, index;
 
     if (text && (!pmi_parse_int(text, &count) || count < 0 || (size_t)count > pairs.count)) {
@@ -27,12 +27,13 @@ static void gather(struct pmi_request *request, struct pmi_pairs pairs, const ch
     for (const struct pmi_pair *at = pairs.items; at < pairs.items + pairs.count; at++) {
         if (strncmp(at->key, prefix, skip) != 0 || !pmi_parse_int(at->key + skip, &index))
             continue;
-        if (index < first || index - first >= count || list->items[index - first])
-            break;
-        list->items[index - first] = at->value;
+        if (index >= first && index - first < count)
+            list->items[index - first] = at->value;
         found++;
     }
-    if (found != list->count)
+    while (filled < list->count && list->items[filled])
+        filled++;
+    if (found != list->count || filled != list->count)
         pmi_complain(request->problem, "%s is not the number of its fields", counter);
 }
 

@@ -1,5 +1,7 @@
 # A target is NAME.c, with its seeds in seeds/NAME/. One a line, sorted.
 fuzz_targets = [
+  'pmi',
+  'pmi_mapping',
 ]
 
 replay = static_library('replay', 'replay.c', dependencies: criterion)

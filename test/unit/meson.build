@@ -1,6 +1,7 @@
 # One program for each NAME.c, with the library's hidden names in reach. One a line, sorted.
 unit_tests = [
   'buf',
+  'pmi',
 ]
 
 foreach name : unit_tests
