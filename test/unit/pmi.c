@@ -31,7 +31,7 @@ static struct pmi_request *feed(const char *bytes)
 /* Sends a PMI-1 message as it is, and a PMI-2 body after its length. */
 static struct pmi_request *say(const char *text)
 {
-    char header[16];
+    char header[24];
 
     if (engine.version == 2) {
         snprintf(header, sizeof header, "%-6zu", strlen(text));
