@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 128 };
+enum {
+    FIRST_CAPACITY = 128
+};
 
 bool buf_reserve(struct buf *buf, size_t extra)
 {

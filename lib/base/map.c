@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 8 };
+enum {
+    FIRST_CAPACITY = 8
+};
 
 static uint32_t hash_key(const void *key, size_t size)
 {

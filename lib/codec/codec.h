@@ -26,6 +26,8 @@ void put_double(struct writer *out, double number);
 /* NULL is kept apart from "". The NUL is sent too, so that a reader can use the text in place. */
 void put_str(struct writer *out, const char *text);
 void put_bytes(struct writer *out, const void *bytes, size_t size);
+/* The start of put_bytes, for a caller that appends or sends the bytes itself. */
+void put_bytes_header(struct writer *out, size_t size);
 /* Appends what is encoded already. */
 void put_raw(struct writer *out, const void *encoded, size_t size);
 
@@ -33,8 +35,8 @@ void put_raw(struct writer *out, const void *encoded, size_t size);
 struct reader {
     const char *at, *end;
     pmix_status_t error;
-    unsigned depth;        /* of nested values, kept by types/ */
-    bool own_pointers;     /* this process wrote the bytes; otherwise a PMIX_POINTER reads as NULL */
+    unsigned depth;    /* of nested values, kept by types/ */
+    bool own_pointers; /* this process wrote the bytes; otherwise a PMIX_POINTER reads as NULL */
     struct budget *budget; /* charged by reader_alloc, if not NULL; its owner refunds it */
 };
 
@@ -57,6 +59,7 @@ uint64_t get_bounded(struct reader *in, uint64_t most);
 /* The length of a list: fails if fewer bytes than that are left. */
 size_t get_count(struct reader *in);
 int64_t get_int(struct reader *in);
+pmix_status_t get_status(struct reader *in);
 bool get_bool(struct reader *in);
 double get_double(struct reader *in);
 /* These two point into the reader's bytes. */
