@@ -29,10 +29,13 @@ static struct block longest_block(const struct pmi_placement *placement, uint32_
     struct block block = {.node = node_of(placement, rank), .nodes = 1};
 
     block.ranks = run_length(placement, rank, block.node);
-    while (block.node + block.nodes != UINT32_MAX &&
-           run_length(placement, rank + block.nodes * block.ranks, block.node + block.nodes) ==
-               block.ranks)
+    /* It stops before the node of rank 0, where the list may start to repeat. */
+    for (uint32_t next = block.node + 1; next != node_of(placement, 0) && next != UINT32_MAX;
+         next++) {
+        if (run_length(placement, rank + block.nodes * block.ranks, next) != block.ranks)
+            break;
         block.nodes++;
+    }
     return block;
 }
 
