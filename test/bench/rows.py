@@ -1,0 +1,287 @@
+"""The rows of the table: which experiment each reads, what it takes from it, and its target."""
+
+import enum
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import median
+
+from experiments import (
+    MPICH_4,
+    MPICH_5,
+    OPEN_MPI_4,
+    OPEN_MPI_5,
+    RANKS_PER_NODE,
+    Collect,
+    Experiment,
+    Hosted,
+    LaunchHello,
+    LaunchTrue,
+    Pmi2Keys,
+    Readings,
+    SrunWireUp,
+)
+
+VALUE_SIZE = 256
+LINEAR_SLACK = 1.25  # "linear" allows 10 times the cost for 8 times the size
+
+Metric = Callable[[Readings], float]  # raises KeyError if the entrant has no such reading
+
+
+@dataclass(frozen=True)
+class Better:
+    """At least this many times better than the best peer."""
+
+    times: float
+
+
+@dataclass(frozen=True)
+class NearFloor:
+    """At most this many times the floor."""
+
+    times: float
+
+
+@dataclass(frozen=True)
+class Growth:
+    """At most this many times our own figure in another row."""
+
+    times: float
+    base: str
+
+
+@dataclass(frozen=True)
+class AtMost:
+    """At most this figure."""
+
+    limit: float
+
+
+class Tier(enum.IntEnum):
+    QUICK = 0
+    FULL = 1
+    SCALE = 2
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    experiment: Experiment
+    metric: Metric
+    target: Better | NearFloor | Growth | AtMost | None = None
+    unit: str = "s"
+    tier: Tier = Tier.QUICK
+
+
+def typical(name: str) -> Metric:
+    return lambda readings: median(readings[name])
+
+
+def between(first: str, last: str) -> Metric:
+    """From the instant at which the last process passed one mark, to the same for another."""
+    return lambda readings: max(readings[last]) - max(readings[first])
+
+
+def span(readings: Readings) -> float:
+    return max(readings["end"]) - min(readings["start"])
+
+
+def server_memory(readings: Readings) -> float:
+    return readings["host_full"][0] - readings["host_empty"][0]
+
+
+def node_memory(readings: Readings) -> float:
+    """What the server and all its clients gained. Shared memory shows both as the files that
+    the server holds and as the pages that are mapped, and either view can miss some."""
+    shared = max(sum(readings["files_growth"]), sum(readings["mapped_growth"]))
+    return sum(readings["private_growth"]) + shared
+
+
+def _start_and_stop() -> Iterator[Row]:
+    server = Hosted("", floor=("server", 1))
+    yield Row("server", "server_init and server_finalize", server, typical("server"), Better(10))
+    init = Hosted("init", 8, options=("-1",), floor=("init", 8))
+    yield Row("init", "PMIx_Init", init, typical("init"), Better(10))
+    yield Row("finalize", "PMIx_Finalize", init, typical("finalize"), Better(3))
+    title = "A client's private memory after Init"
+    yield Row("memory", title, init, typical("private"), Better(3), "B")
+
+
+def _wire_up(ranks: int) -> Iterator[Row]:
+    job = Hosted("wire-up", ranks, floor=("wire-up", ranks))
+    target = {4: Better(3), 64: Better(4), 256: Better(8)}.get(ranks)
+    tier = Tier.QUICK if ranks <= 64 else Tier.FULL
+    yield Row(f"wire-up-{ranks}", f"Wire-up, {ranks:,} ranks", job, typical("job"), target, "s", tier)
+
+
+def _fence(ranks: int) -> Iterator[Row]:
+    job = Hosted("fence", ranks, floor=("fence", ranks))
+    target = {2: Better(2), 16: Better(2), 64: Better(3)}.get(ranks)
+    title = f"without data, {ranks:,} ranks"
+    yield Row(f"fence-{ranks}", f"Fence {title}", job, typical("fence"), target)
+    job = replace(job, nonblocking=True)
+    yield Row(f"fence-nb-{ranks}", f"Fence_nb {title}", job, typical("fence"))
+
+
+def _get(ranks: int) -> Iterator[Row]:
+    job = Hosted("get-threads", ranks, floor=("table", ranks - 1))
+    nonblocking = replace(job, scenario="get", nonblocking=True)
+    for name, call, form, experiment, reading, target in (
+        ("get-first", "Get", "first", job, "get_first", Better(20)),
+        ("get-again", "Get", "repeated", job, "get_again", Better(60)),
+        ("get-threads", "Get", "from two threads", job, "get_threads", Better(60)),
+        ("get-nb-first", "Get_nb", "first", nonblocking, "get_first", None),
+        ("get-nb-again", "Get_nb", "repeated", nonblocking, "get_again", None),
+    ):
+        title = f"{call} of a peer's value, {form}, {ranks:,} ranks"
+        yield Row(f"{name}-{ranks}", title, experiment, typical(reading), target)
+
+
+def _get_uncollected(ranks: int) -> Iterator[Row]:
+    job = Hosted("get-uncollected", ranks, floor=("round-trip", 1))
+    title = f"First Get of a local peer's value, none collected, {ranks:,} ranks"
+    yield Row(f"get-uncollected-{ranks}", title, job, typical("get_first"), Better(2))
+    title = f"The very first such Get alone, {ranks:,} ranks"
+    yield Row(f"get-uncollected-one-{ranks}", title, job, typical("get_one"))
+
+
+def _job_keys(ranks: int) -> Iterator[Row]:
+    job = Hosted("job-keys", 1, RANKS_PER_NODE, ranks // RANKS_PER_NODE, floor=("table", 16))
+    for reading, what in (
+        ("job_size", "job size"),
+        ("hostname", "a far rank's host name"),
+        ("local_rank", "a far rank's local rank"),
+    ):
+        name = f"get-{reading.replace('_', '-')}-{ranks}"
+        yield Row(name, f"Get of {what}, {ranks:,} ranks", job, typical(reading), Better(80))
+
+
+def _messages() -> Iterator[Row]:
+    trip = ("round-trip", 1)
+    job = Hosted("publish", 1, floor=trip)
+    yield Row("publish", "Publish then Lookup", job, typical("publish"), Better(2))
+    job = Hosted("event", 2, floor=trip)
+    yield Row("event", "An event to another rank and back", job, typical("event"), NearFloor(6))
+
+
+def _collect(nodes: int, synthetic: bool = False) -> Iterator[Row]:
+    job = Collect(nodes, synthetic, timeout=120 if synthetic else 20)
+    ranks = nodes * RANKS_PER_NODE
+    name = f"collect-{nodes}-nodes"
+    tier = Tier.QUICK if nodes < 32 else Tier.FULL
+    title = f"Collecting fence of {ranks:,} remote ranks"
+    target = Better(4) if nodes == 32 else None
+    yield Row(name, f"{title}, read by 16 clients", job, span, target, "s", tier)
+    once = AtMost(2 * ranks * VALUE_SIZE) if nodes >= 32 else None  # less than two copies
+    yield Row(f"{name}-memory", f"{title}, the node's memory", job, node_memory, once, "B", tier)
+
+
+def _collect_on_many_nodes() -> Iterator[Row]:
+    small = list(_collect(2048, synthetic=True))
+    yield from small
+    for base, row in zip(small, _collect(16384, synthetic=True), strict=True):
+        yield replace(row, target=Growth(8 * LINEAR_SLACK, base.name))
+
+
+def _large_job(ranks: int, shape: str) -> Iterator[Row]:
+    options = ("-r",) if shape == "by-rank" else ()
+    nodes = ranks // RANKS_PER_NODE
+    peers = ranks <= 131072  # past that they need more time and memory than a run has
+    job = Hosted("large-job", 4, RANKS_PER_NODE, nodes, options, peers=peers, timeout=30)
+    name = f"job-{shape}-{ranks}"
+    title = f"{ranks:,} ranks given {'rank by rank' if options else 'as maps'}"
+    tier = Tier.QUICK if ranks <= 1024 else Tier.FULL
+    time = Row(name, f"{title}, to a first Get", job, between("job_start", "end"), tier=tier)
+    server = Row(f"{name}-server", f"{title}, server's memory", job, server_memory, None, "B", tier)
+    client = replace(server, name=f"{name}-client", metric=typical("private"))
+    client = replace(client, title=f"{title}, a client's memory")
+    if ranks == 1024:
+        yield client
+    elif ranks == 1048576:
+        yield replace(time, target=Growth(10, f"job-{shape}-131072"))
+        yield replace(client, target=Growth(1.1, f"job-{shape}-1024-client"))
+    else:
+        yield replace(time, target=Better(20 if options else 100))
+        yield replace(server, target=Better(10 if options else 20))
+
+
+def _launch_true(ranks: int) -> Iterator[Row]:
+    title = f"Whole command: true, {ranks:,} ranks"
+    yield Row(f"true-{ranks}", title, LaunchTrue(ranks), typical("command"), Better(1.2))
+
+
+def _launch_hello(ranks: int) -> Iterator[Row]:
+    open_mpi = Better(1.3 if ranks == 4 else 1.1)
+    for name, mpi, target in (
+        ("ompi4", OPEN_MPI_4, open_mpi),
+        ("ompi5", OPEN_MPI_5, open_mpi),
+        ("mpich4", MPICH_4, Better(1)),
+        ("mpich5", MPICH_5, Better(1)),
+    ):
+        title = f"Whole command: {mpi.name} hello, {ranks:,} ranks"
+        job = LaunchHello(mpi, ranks, timeout=60)
+        yield Row(f"hello-{name}-{ranks}", title, job, typical("command"), target, tier=Tier.FULL)
+
+
+def _pmi2(ranks: int) -> Iterator[Row]:
+    title = f"libpmi2 put, fence and get of every key, {ranks:,} ranks"
+    yield Row(f"pmi2-{ranks}", title, Pmi2Keys(ranks), span, tier=Tier.FULL)
+
+
+def _srun(ranks: int) -> Iterator[Row]:
+    job = SrunWireUp(3, ranks, timeout=6)
+    title = f"srun --mpi=pmix, wire-up of {ranks:,} ranks on 3 nodes"
+    yield Row(f"srun-{ranks}", title, job, typical("command"), tier=Tier.FULL)
+    previous = "start"
+    for mark, what in (
+        ("launch", "until the last rank runs"),
+        ("init", "then Init"),
+        ("fence", "then Put, Commit and Fence"),
+        ("gets", "then the Gets"),
+        ("finalize", "then Finalize"),
+        ("exit", "then until srun exits"),
+    ):
+        metric = between(f"at_{previous}", f"at_{mark}")
+        yield Row(f"srun-{ranks}-{mark}", f"srun, {ranks:,} ranks: {what}", job, metric, tier=Tier.FULL)
+        previous = mark
+
+
+def _sized(rows_at: Callable[[int], Iterator[Row]], *sizes: int) -> Iterator[Row]:
+    """The rows at each size, then at ten times each size, where the target is linear growth."""
+    for size in sizes:
+        yield from rows_at(size)
+    for size in sizes:
+        for base, row in zip(rows_at(size), rows_at(10 * size), strict=True):
+            patient = replace(row.experiment, timeout=10 * row.experiment.timeout)
+            linear = Growth(10 * LINEAR_SLACK, base.name)
+            yield replace(row, experiment=patient, target=linear, tier=Tier.SCALE)
+
+
+def _large_jobs() -> Iterator[Row]:
+    for shape in ("maps", "by-rank"):
+        yield from _large_job(1024, shape)
+        yield from _sized(partial(_large_job, shape=shape), 131072)
+        for row in _large_job(1048576, shape):
+            # The host itself needs 4 GiB to list a million ranks.
+            yield replace(row, tier=Tier.SCALE) if shape == "by-rank" else row
+
+
+def all_rows() -> list[Row]:
+    return [
+        *_start_and_stop(),
+        *_sized(_wire_up, 4, 64, 256),
+        *_sized(_fence, 2, 16, 64),
+        *_sized(_get, 64),
+        *_sized(_job_keys, 4096),
+        *_sized(_get_uncollected, 16),
+        *_messages(),
+        *_collect(2),
+        *_sized(_collect, 32),
+        *_collect_on_many_nodes(),
+        *_large_jobs(),
+        *_sized(_launch_true, 4, 64),
+        *_sized(_launch_hello, 4, 64),
+        *_sized(_pmi2, 64),
+        *_sized(_srun, 48),
+    ]
