@@ -1,0 +1,12 @@
+# One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
+integration_tests = [
+]
+
+foreach name : integration_tests
+  test(name,
+    executable(name, name + '.c', dependencies: [support_dep, hwloc]),
+    args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
+    suite: 'integration',
+    timeout: 600,
+  )
+endforeach

@@ -15,11 +15,9 @@
 
 #include <stdbool.h>
 
-/* Weak, since an integration test is linked with the ordinary library, which lacks them. */
-
 /* The nth allocation from now, on any thread, fails. The next one is number 1. */
-__attribute__((weak)) void fail_allocation(long nth);
+void fail_allocation(long nth);
 /* Says whether it has failed. If it has not, it no longer will. */
-__attribute__((weak)) bool allocation_failed(void);
+bool allocation_failed(void);
 
 #endif
