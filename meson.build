@@ -5,10 +5,14 @@ project('uvpmix', 'c',
   default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'],
 )
 
+# The release of PMIx whose ABI this is. Consumers test this number, in pmix.pc and pmix_version.h.
+pmix_level = '5.0.8'
+
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DUVPMIX_VERSION="@0@"'.format(meson.project_version()),
+  '-DUVPMIX_LEVEL="@0@"'.format(pmix_level),
   cc.get_supported_arguments(
     '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wvla',
     '-Wpointer-arith',
@@ -22,10 +26,25 @@ endif
 
 threads = dependency('threads')
 hwloc = dependency('hwloc', version: '>= 2.0')
-libuv = dependency('libuv', version: '>= 1.44')
+if get_option('static_libuv')
+  libuv = dependency('libuv-static', 'libuv', version: '>= 1.44', static: true)
+else
+  libuv = dependency('libuv', version: '>= 1.44')
+endif
 msgpack = dependency('msgpack-c', 'msgpack')
+
+# Only PMIx_Data_compress needs zlib. Linked in, it spares every process the loading of a library.
+zlib = dependency('zlib')
+if get_option('static_zlib').allowed()
+  zlib_archive = cc.find_library('z', static: true, required: get_option('static_zlib'),
+    dirs: zlib.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'))
+  if zlib_archive.found()
+    zlib = [zlib.partial_dependency(compile_args: true, includes: true), zlib_archive]
+  endif
+endif
 
 subdir('include')
 subdir('lib')
+subdir('pkgconfig')
 subdir('tools')
 subdir('test')

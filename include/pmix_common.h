@@ -21,6 +21,7 @@
 #include <uvpmix/attributes.h>
 
 #include <uvpmix/constants.h>
+#include <uvpmix/statuses.h>
 
 #include <uvpmix/structs.h>
 

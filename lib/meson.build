@@ -13,7 +13,7 @@ subdir('client')
 subdir('server')
 
 lib_headers = include_directories('.')
-lib_dependencies = [threads, hwloc, libuv, msgpack]
+lib_dependencies = [threads, hwloc, libuv, msgpack, zlib]
 
 # The same objects make the shared library and, with their hidden names in reach, the unit tests.
 lib_objects = static_library('uvpmix', lib_sources,
@@ -28,12 +28,19 @@ internal_dep = declare_dependency(
   dependencies: lib_dependencies,
 )
 
+# The list also hides what is linked in from archives.
+exports = meson.current_source_dir() / 'exports.map'
 libpmix = shared_library('pmix',
   link_whole: lib_objects,
   dependencies: lib_dependencies,
-  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,--exclude-libs,libuv_a.a:libuv.a'],
+  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,--version-script=' + exports],
+  link_depends: exports,
   soversion: '2',
   install: true,
 )
-pmix_dep = declare_dependency(include_directories: public_headers, link_with: libpmix)
+pmix_dep = declare_dependency(
+  include_directories: [public_headers, compatibility_headers],
+  link_with: libpmix,
+  version: pmix_level,
+)
 meson.override_dependency('pmix', pmix_dep)

@@ -5,29 +5,8 @@
 extern "C" {
 #endif
 
-typedef uint8_t pmix_resource_block_directive_t;
 typedef char pmix_nspace_t[256];
 typedef char pmix_key_t[512];
-typedef uint32_t pmix_rank_t;
-typedef uint8_t pmix_proc_state_t;
-typedef uint8_t pmix_job_state_t;
-typedef int pmix_status_t;
-typedef uint16_t pmix_data_type_t;
-typedef uint8_t pmix_scope_t;
-typedef uint8_t pmix_data_range_t;
-typedef uint8_t pmix_persistence_t;
-typedef uint32_t pmix_info_directives_t;
-typedef uint8_t pmix_alloc_directive_t;
-typedef uint16_t pmix_iof_channel_t;
-typedef uint64_t pmix_storage_medium_t;
-typedef uint64_t pmix_storage_accessibility_t;
-typedef uint64_t pmix_storage_persistence_t;
-typedef uint16_t pmix_storage_access_type_t;
-typedef uint8_t pmix_coord_view_t;
-typedef uint8_t pmix_link_state_t;
-typedef uint8_t pmix_bind_envelope_t;
-typedef uint16_t pmix_locality_t;
-typedef uint64_t pmix_device_type_t;
 typedef struct pmix_device {
     char *uuid;
     char *osname;
@@ -42,23 +21,6 @@ typedef struct pmix_node_pid {
     uint32_t nodeid;
     pid_t pid;
 } pmix_node_pid_t;
-typedef enum {
-    PMIX_EQUAL,
-    PMIX_VALUE1_GREATER,
-    PMIX_VALUE2_GREATER,
-    PMIX_VALUE_TYPE_DIFFERENT,
-    PMIX_VALUE_INCOMPATIBLE_OBJECTS,
-    PMIX_VALUE_COMPARISON_NOT_AVAIL
-} pmix_value_cmp_t;
-typedef enum {
-    PMIX_GROUP_DECLINE,
-    PMIX_GROUP_ACCEPT
-} pmix_group_opt_t;
-typedef enum {
-    PMIX_GROUP_CONSTRUCT,
-    PMIX_GROUP_DESTRUCT,
-    PMIX_GROUP_NONE
-} pmix_group_operation_t;
 typedef struct pmix_coord {
     pmix_coord_view_t view;
     uint32_t *coord;
@@ -245,11 +207,6 @@ typedef struct pmix_info {
     pmix_info_directives_t flags;
     pmix_value_t value;
 } pmix_info_t;
-typedef enum {
-    PMIX_BOOL_TRUE,
-    PMIX_BOOL_FALSE,
-    PMIX_NON_BOOL
-} pmix_boolean_t;
 typedef struct pmix_pdata {
     pmix_proc_t proc;
     pmix_key_t key;
@@ -282,10 +239,6 @@ typedef struct pmix_fabric_s {
     size_t ninfo;
     void *module;
 } pmix_fabric_t;
-typedef enum {
-    PMIX_FABRIC_REQUEST_INFO,
-    PMIX_FABRIC_UPDATE_INFO
-} pmix_fabric_operation_t;
 typedef void (*pmix_release_cbfunc_t)(void *);
 typedef void (*pmix_modex_cbfunc_t)(pmix_status_t, const char *, size_t, void *,
                                     pmix_release_cbfunc_t, void *);

@@ -1,1 +1,10 @@
-lib_sources += files()
+lib_sources += files(
+  'argv.c', 'buffer.c', 'compare.c', 'compress.c', 'decode.c', 'encode.c', 'hardware.c', 'info.c',
+  'info_list.c', 'item.c', 'names.c', 'print.c', 'proc.c', 'size.c', 'structs.c', 'table.c',
+  'value.c',
+)
+lib_sources += custom_target(
+  input: named_headers,
+  output: 'name_tables.h',
+  command: [find_program('names.py'), '@INPUT@', '@OUTPUT@'],
+)

@@ -1,21 +1,23 @@
 /* What the rest of the library uses of the data types: their encoding, and reading directives.
  *
  * An "item" is one element of a pmix_data_array_t of its type. Whatever a get_* call returns or
- * fills is the caller's, comes from malloc, and is safe to free even after the reader has failed. */
+ * fills is the caller's, comes from malloc, and is safe to free even after the reader has failed.
+ * Past LIMIT_VALUE_BYTES, LIMIT_NESTING or the reader's budget, either side fails with
+ * PMIX_ERR_OUT_OF_RESOURCE. A reader that has a budget refuses an hwloc topology. */
 #ifndef TYPES_TYPES_H
 #define TYPES_TYPES_H
 
 #include "codec/codec.h"
 
-void put_item(struct writer *out, pmix_data_type_t type, const void *item);
-void get_item(struct reader *in, pmix_data_type_t type, void *item);
+void put_item(struct writer *out, pmix_data_type_t id, const void *item);
+void get_item(struct reader *in, pmix_data_type_t id, void *item);
 
 /* A count and the items. NULL items with a count above 0 is PMIX_ERR_BAD_PARAM. */
-void put_items(struct writer *out, pmix_data_type_t type, const void *items, size_t count);
+void put_items(struct writer *out, pmix_data_type_t id, const void *items, size_t count);
 /* NULL and a count of 0 for an empty list, and after an error. */
-void *get_items(struct reader *in, pmix_data_type_t type, size_t *count);
+void *get_items(struct reader *in, pmix_data_type_t id, size_t *count);
 /* Destructs each item, and frees the array. */
-void items_free(pmix_data_type_t type, void *items, size_t count);
+void items_free(pmix_data_type_t id, void *items, size_t count);
 
 /* The same bytes as an item of PMIX_VALUE. This pair is the hot path of Put and Get. */
 void put_value(struct writer *out, const pmix_value_t *value);
@@ -24,6 +26,10 @@ void get_value(struct reader *in, pmix_value_t *value);
 /* NULL is kept apart from an empty vector. */
 void put_argv(struct writer *out, char *const *argv);
 char **get_argv(struct reader *in);
+
+/* The source of a pmix_topology_t that is only lent, known by its address. Destructing such a
+ * topology frees nothing. */
+extern char topology_lent_source[];
 
 /* A borrowed array of infos. */
 struct infos {

@@ -1,0 +1,167 @@
+/* NULL-terminated vectors of strings: arguments, keys and environments. A failed call leaves the
+ * vector as it was. */
+#include <pmix_common.h>
+
+static size_t count_of(char *const *argv)
+{
+    size_t count = 0;
+
+    while (argv && argv[count])
+        count++;
+    return count;
+}
+
+int PMIx_Argv_count(char **argv)
+{
+    return (int)count_of(argv);
+}
+
+void PMIx_Argv_free(char **argv)
+{
+    for (char **at = argv; at && *at; at++)
+        free(*at);
+    free(argv);
+}
+
+/* Takes `own`, which is NULL if memory ran out. */
+static pmix_status_t insert(char ***argv, char *own, bool at_front)
+{
+    size_t count = count_of(*argv);
+    char **grown = own ? realloc(*argv, (count + 2) * sizeof *grown) : NULL;
+
+    if (!grown) {
+        free(own);
+        return PMIX_ERR_NOMEM;
+    }
+    if (at_front)
+        memmove(grown + 1, grown, count * sizeof *grown);
+    grown[at_front ? 0 : count] = own;
+    grown[count + 1] = NULL;
+    *argv = grown;
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t PMIx_Argv_append_nosize(char ***argv, const char *text)
+{
+    return argv && text ? insert(argv, strdup(text), false) : PMIX_ERR_BAD_PARAM;
+}
+
+pmix_status_t PMIx_Argv_prepend_nosize(char ***argv, const char *text)
+{
+    return argv && text ? insert(argv, strdup(text), true) : PMIX_ERR_BAD_PARAM;
+}
+
+pmix_status_t PMIx_Argv_append_unique_nosize(char ***argv, const char *text)
+{
+    for (char **at = argv && text ? *argv : NULL; at && *at; at++) {
+        if (strcmp(*at, text) == 0)
+            return PMIX_SUCCESS;
+    }
+    return PMIx_Argv_append_nosize(argv, text);
+}
+
+char **PMIx_Argv_copy(char **argv)
+{
+    size_t count = count_of(argv);
+    char **copy = argv ? calloc(count + 1, sizeof *copy) : NULL;
+
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i] = strdup(argv[i]);
+        if (!copy[i]) {
+            PMIx_Argv_free(copy);
+            return NULL;
+        }
+    }
+    return copy;
+}
+
+char *PMIx_Argv_join(char **argv, int delimiter)
+{
+    size_t size = 1;
+
+    for (char **at = argv; at && *at; at++)
+        size += strlen(*at) + 1;
+
+    char *joined = calloc(size, 1);
+    char *end = joined;
+    for (char **at = argv; joined && at && *at; at++) {
+        if (at != argv)
+            *end++ = (char)delimiter;
+        end = stpcpy(end, *at);
+    }
+    return joined;
+}
+
+char **PMIx_Argv_split_inter(const char *text, int delimiter, bool keep_empty)
+{
+    size_t most = 1;
+    size_t count = 0;
+
+    if (!text)
+        return NULL;
+    for (const char *at = text; *at; at++)
+        most += *at == (char)delimiter;
+
+    char **argv = calloc(most + 1, sizeof *argv);
+    while (argv && *text) {
+        const char *end = strchrnul(text, delimiter);
+
+        if (end > text || keep_empty) {
+            argv[count] = strndup(text, (size_t)(end - text));
+            if (!argv[count++]) {
+                PMIx_Argv_free(argv);
+                return NULL;
+            }
+        }
+        text = *end ? end + 1 : end;
+    }
+    if (count)
+        return argv;
+    free(argv);
+    return NULL;
+}
+
+char **PMIx_Argv_split(const char *text, int delimiter)
+{
+    return PMIx_Argv_split_inter(text, delimiter, false);
+}
+
+char **PMIx_Argv_split_with_empty(const char *text, int delimiter)
+{
+    return PMIx_Argv_split_inter(text, delimiter, true);
+}
+
+/* The process's own environment is libc's to allocate. */
+static pmix_status_t set_own_variable(const char *name, const char *value, bool overwrite)
+{
+    if (!overwrite && getenv(name))
+        return PMIX_ERR_EXISTS;
+    return (value ? setenv(name, value, 1) : unsetenv(name)) == 0 ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+}
+
+pmix_status_t PMIx_Setenv(const char *name, const char *value, bool overwrite, char ***env)
+{
+    if (!env || !name || !*name || strchr(name, '='))
+        return PMIX_ERR_BAD_PARAM;
+    if (env == &environ || (*env && *env == environ)) {
+        pmix_status_t status = set_own_variable(name, value, overwrite);
+        *env = environ;
+        return status;
+    }
+
+    size_t length = strlen(name);
+    char **at = *env;
+    while (at && *at && (strncmp(*at, name, length) != 0 || (*at)[length] != '='))
+        at++;
+    if (at && *at && !overwrite)
+        return PMIX_ERR_EXISTS;
+
+    char *entry;
+    if (asprintf(&entry, "%s=%s", name, value ? value : "") < 0)
+        return PMIX_ERR_NOMEM;
+    if (!at || !*at)
+        return insert(env, entry, false);
+    free(*at);
+    *at = entry;
+    return PMIX_SUCCESS;
+}

@@ -1,0 +1,231 @@
+/* The table of data types, and the operations that walk it. Only types/ includes this.
+ *
+ * A type is of one kind, and each operation has one case for each kind. A struct is a list of
+ * fields, each of which names another row. */
+#ifndef TYPES_TABLE_H
+#define TYPES_TABLE_H
+
+#include "base/limits.h"
+#include "types/types.h"
+
+#include <pmix.h>
+
+enum kind {
+    /* These own no memory, and are copied as bytes. */
+    KIND_NONE,
+    KIND_BOOL,
+    KIND_INT,
+    KIND_UINT,
+    KIND_REAL,
+    KIND_POINTER,
+    KIND_PROC,
+    /* These need more care. */
+    KIND_NAME,  /* text in a char array */
+    KIND_FLAGS, /* an info's directives, whose PMIX_INFO_PERSISTENT no copy inherits */
+    KIND_STRING,
+    KIND_ARGV,
+    KIND_BYTES,
+    KIND_BUFFER,
+    KIND_CPUSET,
+    KIND_TOPOLOGY,
+    KIND_ARRAY,
+    KIND_VALUE,
+    KIND_STRUCT,
+};
+
+struct field {
+    char name[26]; /* empty after the last; not a pointer, which the loader would have to patch */
+    uint16_t type, offset;
+    uint16_t count_offset; /* if not 0, the field points to a list, whose length is here */
+};
+
+struct type {
+    uint16_t size;
+    uint8_t kind;
+    bool boxed; /* a pmix_value_t holds a pointer to the item, and not the item */
+    const struct field *fields;
+};
+
+/* Rows for fields only, after those of the public types. */
+enum {
+    TYPE_KEY = PMIX_NODE_PID + 1,
+    TYPE_FLAGS,
+    TYPE_ARGV,
+    TYPE_COUNT
+};
+
+extern const struct type type_table[TYPE_COUNT];
+
+/* NULL for a number that is no public type. */
+static inline const struct type *type_of(uint64_t id)
+{
+    if (id >= TYPE_KEY || (!type_table[id].size && id != PMIX_UNDEF))
+        return NULL;
+    return &type_table[id];
+}
+
+/* As type_of, for the type of a list: only an empty one may be of PMIX_UNDEF. */
+static inline const struct type *type_of_list(uint64_t id, size_t count)
+{
+    return id == PMIX_UNDEF && count ? NULL : type_of(id);
+}
+
+static inline bool type_is_plain(const struct type *type)
+{
+    return type->kind <= KIND_PROC;
+}
+
+/* Lists of these are encoded as one run of bytes. */
+static inline bool type_is_octet(const struct type *type)
+{
+    return type->size == 1 && type->kind != KIND_BOOL;
+}
+
+/* In a value, these are a level of LIMIT_NESTING. A data array is one wherever it stands. */
+static inline bool type_nests(const struct type *type)
+{
+    return type->kind == KIND_VALUE || type->kind == KIND_STRUCT;
+}
+
+static inline pmix_data_type_t type_id(const struct type *type)
+{
+    return (pmix_data_type_t)(type - type_table);
+}
+
+/* As strchr does, these leave it to the caller to respect const. */
+static inline void *field_at(const void *item, const struct field *field)
+{
+    return (char *)item + field->offset;
+}
+
+static inline size_t *field_count(const void *item, const struct field *field)
+{
+    return (size_t *)((char *)item + field->count_offset);
+}
+
+static inline void *item_at(const struct type *type, const void *items, size_t index)
+{
+    return (char *)items + index * type->size;
+}
+
+/* NULL for a boxed type that has no box. */
+static inline void *value_item(const struct type *type, const pmix_value_t *value)
+{
+    return type->boxed ? value->data.ptr : (void *)&value->data;
+}
+
+static inline int64_t load_int(const void *item, size_t size)
+{
+    union {
+        int16_t i16;
+        int32_t i32;
+        int64_t i64;
+    } as;
+
+    switch (size) {
+    case 1:
+        return *(const int8_t *)item;
+    case 2:
+        memcpy(&as.i16, item, 2);
+        return as.i16;
+    case 4:
+        memcpy(&as.i32, item, 4);
+        return as.i32;
+    default:
+        memcpy(&as.i64, item, 8);
+        return as.i64;
+    }
+}
+
+static inline uint64_t largest_uint(size_t size)
+{
+    return UINT64_MAX >> (64 - 8 * size);
+}
+
+static inline uint64_t load_uint(const void *item, size_t size)
+{
+    return (uint64_t)load_int(item, size) & largest_uint(size);
+}
+
+/* Stores the low bytes of a number of either sign. */
+static inline void store_bits(void *item, size_t size, uint64_t bits)
+{
+    switch (size) {
+    case 1:
+        *(uint8_t *)item = (uint8_t)bits;
+        break;
+    case 2:
+        memcpy(item, &(uint16_t){(uint16_t)bits}, 2);
+        break;
+    case 4:
+        memcpy(item, &(uint32_t){(uint32_t)bits}, 4);
+        break;
+    default:
+        memcpy(item, &bits, 8);
+    }
+}
+
+static inline double load_real(const void *item, size_t size)
+{
+    return size == sizeof(float) ? *(const float *)item : *(const double *)item;
+}
+
+static inline void store_real(void *item, size_t size, double number)
+{
+    if (size == sizeof(float))
+        *(float *)item = (float)number;
+    else
+        *(double *)item = number;
+}
+
+static inline uint32_t load_flags(const void *item)
+{
+    return *(const pmix_info_directives_t *)item & ~(uint32_t)PMIX_INFO_PERSISTENT;
+}
+
+/* The longest encoding of a value: the most bytes that it may hold, and their framing. */
+#define LONGEST_VALUE (LIMIT_VALUE_BYTES + 32)
+
+/* Evaluates its arguments twice. */
+#define ORDER(a, b) ((a) > (b) ? PMIX_VALUE1_GREATER : (a) < (b) ? PMIX_VALUE2_GREATER : PMIX_EQUAL)
+
+/* item.c */
+void item_construct(const struct type *type, void *item);
+/* Frees what the item owns, and leaves its members dangling. */
+void item_release(const struct type *type, void *item);
+/* `to` is all zeros. After a failure it holds part of the copy, and has to be released. */
+pmix_status_t item_copy(const struct type *type, void *to, const void *from);
+/* A copy in an array of its own. NULL for a count of 0, and after a failure. */
+pmix_status_t items_copy(const struct type *type, void **to, const void *from, size_t count);
+/* Constructed items. NULL for a count of 0, an unknown type, or want of memory. */
+void *items_create(pmix_data_type_t id, size_t count);
+/* Copies as much of the text as fits with its NUL, and zeroes the rest. NULL is "". */
+void name_load(char *name, size_t size, const char *text);
+
+/* buffer.c: what has not been unpacked yet. */
+pmix_byte_object_t buffer_unread(const pmix_data_buffer_t *buffer);
+
+/* For KIND_BYTES and KIND_BUFFER. */
+static inline pmix_byte_object_t item_bytes(const struct type *type, const void *item)
+{
+    return type->kind == KIND_BUFFER ? buffer_unread(item) : *(const pmix_byte_object_t *)item;
+}
+
+/* names.c: the constant of that type with that value, or NULL. */
+const char *constant_name(pmix_data_type_t id, int64_t value);
+
+/* hardware.c */
+void cpuset_release(pmix_cpuset_t *cpuset);
+pmix_status_t cpuset_copy(pmix_cpuset_t *to, const pmix_cpuset_t *from);
+pmix_value_cmp_t cpuset_compare(const pmix_cpuset_t *a, const pmix_cpuset_t *b);
+bool cpuset_print(struct buf *text, const pmix_cpuset_t *cpuset);
+void put_bitmap_of(struct writer *out, const pmix_cpuset_t *cpuset);
+void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset);
+void topo_release(pmix_topology_t *topology);
+pmix_status_t topo_copy(pmix_topology_t *to, const pmix_topology_t *from);
+pmix_value_cmp_t topo_compare(const pmix_topology_t *a, const pmix_topology_t *b);
+bool topo_print(struct buf *text, const pmix_topology_t *topology);
+void put_tree_of(struct writer *out, const pmix_topology_t *topology);
+void get_tree_of(struct reader *in, pmix_topology_t *topology);
+
+#endif
