@@ -80,9 +80,12 @@ static void start_server(const struct options *options)
     pmix_info_t infos[] = {
         {.key = PMIX_SERVER_TMPDIR, .value = {PMIX_STRING, .data.string = (char *)options->folder}},
         {.key = PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = name.text}},
+        {.key = PMIX_SERVER_SHARE_TOPOLOGY, .value = {PMIX_BOOL, .data.flag = true}},
     };
+    /* Unless it is shared, each client of OpenPMIx 5 and 6 discovers the topology in PMIx_Init. */
+    size_t count = options->command[0] ? 3 : 2;
 
-    check(PMIx_server_init(&upcalls, infos, 2), "PMIx_server_init");
+    check(PMIx_server_init(&upcalls, infos, count), "PMIx_server_init");
 }
 
 static void share_gate(const struct options *options)

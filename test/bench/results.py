@@ -13,17 +13,6 @@ from rows import AtMost, Better, Growth, NearFloor, Row
 COLD_START = 0.25  # seconds: a cold cache weighs on a shorter run, so the first one is discarded
 
 
-@dataclass(frozen=True)
-class Effort:
-    """One rule for all: repeat until the time is spent, but try harder for three samples."""
-
-    repetitions: int
-    seconds: float
-
-    def wants_more(self, samples: int, spent: float) -> bool:
-        return samples < self.repetitions and spent < self.seconds * (5 if samples < 3 else 1)
-
-
 @dataclass
 class Record:
     """All that one entrant did in one experiment."""
@@ -42,6 +31,26 @@ class Record:
             self.runs.append(readings)
             self.spent += took
         self.warm = True
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Each entrant is repeated until its time is spent. Those that decide the ratio, which are ours
+    and the quickest peer, get three runs however slow they are."""
+
+    repetitions: int
+    seconds: float
+
+    def due(self, records: list[Record]) -> list[Record]:
+        alive = [record for record in records if not record.failure]
+        peers = [record for record in alive if record.entrant.role is Role.PEER and record.runs]
+        quickest = min(peers, key=lambda record: record.spent / len(record.runs), default=None)
+
+        def wants_more(record: Record) -> bool:
+            decides = record is quickest or record.entrant.role is Role.OURS
+            return record.spent < self.seconds or (decides and len(record.runs) < 3)
+
+        return [r for r in alive if len(r.runs) < self.repetitions and wants_more(r)]
 
 
 @contextlib.contextmanager
@@ -69,7 +78,7 @@ def run_experiment(
         with _noting_failure(record):
             record.entrant.set_up()
     turn = 0
-    while due := [r for r in records if not r.failure and effort.wants_more(len(r.runs), r.spent)]:
+    while due := effort.due(records):
         first = turn % len(due)  # so that nobody always runs in the same one's wake
         for record in due[first:] + due[:first]:
             progress(f"{record.entrant.name}, run {len(record.runs) + 1}")
