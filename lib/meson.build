@@ -44,3 +44,12 @@ pmix_dep = declare_dependency(
   version: pmix_level,
 )
 meson.override_dependency('pmix', pmix_dep)
+
+# Defined here so that it lies beside the library in the build tree too. It can use no runtime.
+bare = ['-ffreestanding', '-fno-stack-protector', '-fno-sanitize=all']
+redirect = shared_library('uvpmix-redirect', 'redirect/redirect.c',
+  c_args: bare,
+  link_args: bare + '-nostdlib',
+  override_options: ['b_coverage=false', 'b_sanitize=none'],
+  install: true,
+)

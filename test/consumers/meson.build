@@ -1,0 +1,18 @@
+# Real MPIs, Slurm and the like. They cannot load a library that was built with a sanitizer.
+if sanitized
+  subdir_done()
+endif
+
+# One program for each NAME.c. One a line, sorted.
+consumer_tests = [
+]
+
+foreach name : consumer_tests
+  test(name,
+    executable(name, name + '.c', dependencies: support_dep),
+    args: ['--jobs=1', '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name)],
+    suite: 'consumers',
+    timeout: 900,
+    priority: 1,
+  )
+endforeach

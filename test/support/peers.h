@@ -1,0 +1,52 @@
+/* Real consumers for the tests in test/consumers. test/peers installs them. Each function skips
+ * the test, with the reason, if something that it needs is missing. */
+#ifndef SUPPORT_PEERS_H
+#define SUPPORT_PEERS_H
+
+#include "support/command.h"
+
+#include <criterion/criterion.h>
+
+enum mpi {
+    OPEN_MPI_4, /* Debian's */
+    OPEN_MPI_5, /* conda-forge's, which finds its own OpenPMIx by RPATH */
+    MPICH_4,    /* Debian's */
+    MPICH_5,    /* conda-forge's */
+};
+
+void need_root(void);
+/* Skips unless the shell command succeeds. */
+void need(const char *what, const char *probe);
+/* A folder of conda-forge's packages: "ompi5", "pmix6" or "mpich5". */
+const char *conda_prefix(const char *name);
+
+/* If the test runs as root, gives it a network of its own, with only the loopback interface. */
+void isolate_network(void);
+
+/* Isolates the network, and spares the MPI its search for fast interconnects. */
+void use_mpi(enum mpi mpi);
+/* use_mpi, and builds test/consumers/programs/NAME.c. Returns a command such as "./NAME-ompi4". */
+const char *mpi_program(enum mpi mpi, const char *name);
+/* The same for a program without MPI; `flags` are the compiler's, such as "-lpmi2". */
+const char *plain_program(const char *name, const char *flags);
+
+/* Builds examples/NAME.c through `pkg-config pmix`, and returns "./NAME". */
+const char *example_program(const char *name);
+
+/* Starts a shell command on the head of a private Slurm cluster with the nodes n1, n2 and n3,
+ * whose daemons load this build's library. `options` are for test/slurm-cluster. */
+struct command *slurm_start(const char *options, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+#define SLURM(...) command_wait(slurm_start("", __VA_ARGS__))
+#define SLURM_OK(...) check_success_at(HERE, SLURM(__VA_ARGS__))
+/* Put before srun to run it as a user who is not root. */
+#define AS_NOBODY "setpriv --reuid=nobody --regid=nogroup --clear-groups"
+/* A copy of the library and the redirect that every user can read. The cluster loads this one. */
+const char *public_library_folder(void);
+
+/* Checks what programs/libraries.h printed: that `ranks` processes had our library and no other
+ * libpmix, and that `hosts` of them saw the same of their parent. */
+#define CHECK_OURS(command, ranks, hosts) check_ours_at(HERE, command, ranks, hosts)
+void check_ours_at(const char *file, int line, const struct command *command, int ranks, int hosts);
+
+#endif
