@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from machine import BENCH, OURS, PEERS, SOURCE, Failure, Library, Site, execute
+from machine import BENCH, OURS, PEERS, SOURCE, SYSTEM_PMIX, Failure, Library, Site, execute
 
 RANKS_PER_NODE = 64
 SLURM_CLUSTER = SOURCE / "test/slurm-cluster"
@@ -125,7 +125,7 @@ class Hosted(Experiment):
             _role(library),
             command,
             {"LD_LIBRARY_PATH": str(library.folder), **library.store_variables},
-            needs=[str(library.file)],
+            needs=[str(library.file)] if library != site.ours else [],
             prepare=prepare,
             library=library.file,
             witnesses=self.clients + 1,
@@ -174,6 +174,11 @@ class Mpi:
     transports: str = ""  # Open MPI's; empty for MPICH
 
     @property
+    def link_flags(self) -> list[str]:
+        """A wrapper that is not on the PATH belongs to libraries that are not on the loader's."""
+        return [f"-Wl,-rpath,{Path(self.compiler).parents[1]}/lib"] if "/" in self.compiler else []
+
+    @property
     def variables(self) -> dict[str, str]:
         if not self.transports:
             return {}
@@ -195,9 +200,9 @@ MPICH_4 = Mpi("MPICH 4.0", "mpicc.mpich", ("mpiexec.mpich",))
 MPICH_5 = Mpi("MPICH 5.0", f"{PEERS}/mpich5/bin/mpicc", (f"{PEERS}/mpich5/bin/mpiexec",))
 
 
-def _compile(site: Site, compiler: str, source: str, program: str, *libraries: str) -> None:
+def _compile(site: Site, compiler: str, source: str, program: str, *flags: str) -> None:
     sources = [str(BENCH / source), str(BENCH / "measure.c")]
-    command = [compiler, "-O2", "-D_GNU_SOURCE", "-o", program, *sources, *libraries]
+    command = [compiler, "-O2", "-D_GNU_SOURCE", "-o", program, *sources, *flags]
     if not os.path.exists(program) or any(
         os.path.getmtime(path) > os.path.getmtime(program) for path in sources
     ):
@@ -243,7 +248,7 @@ class LaunchHello(Experiment):
             Entrant,
             variables=self.mpi.variables,
             needs=[self.mpi.compiler, self.mpi.launcher[0]],
-            prepare=partial(_compile, site, self.mpi.compiler, "mpi_hello.c", hello),
+            prepare=partial(_compile, site, self.mpi.compiler, "mpi_hello.c", hello, *self.mpi.link_flags),
             ranks=self.ranks,
         )
         job: tuple[str | int, ...] = ("-n", self.ranks, hello)
@@ -263,7 +268,8 @@ class LaunchHello(Experiment):
 def _srun(site: Site, library: Library | None, nodes: int, ranks: int, *job: str) -> list[str]:
     """A timed srun on a new private cluster, after an untimed one that wakes the daemons."""
     cluster = [str(SLURM_CLUSTER), "-N", str(nodes)]
-    cluster += ["-L", str(library.folder)] if library else []
+    if library and library.folder != SYSTEM_PMIX:
+        cluster += ["-L", str(library.folder)]
     warm_then_run = f'srun -N{nodes} --mpi=none /bin/true && exec "$@"'
     srun = _timed(site, "srun", f"-N{nodes}", f"-n{ranks}", "--overcommit", *job)
     return [*cluster, "--", "sh", "-c", warm_then_run, "sh", *srun]

@@ -192,6 +192,5 @@ def execute(
             raise Failure("timed out", f"no result after {timeout:g} s")
         if process.returncode != 0:
             said = [line.strip() for line in errors if any(c.isalpha() for c in line)]
-            own = [line for line in said if line.startswith("bench-")]
-            raise Failure("failed", (own or said or [f"status {process.returncode}"])[0][:200])
+            raise Failure("failed", " / ".join(said[:3])[:300] or f"status {process.returncode}")
         return output.read()

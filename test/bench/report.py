@@ -25,7 +25,7 @@ def quantity(value: float, unit: str) -> str:
 def figure(cell: Cell | None, unit: str) -> str:
     if cell is None:
         return ""
-    if cell.failure:
+    if cell.failure and not cell.samples:
         return cell.failure.outcome
     return quantity(cell.median, unit) + ("" if cell.spread is None else f" ±{cell.spread:.0%}")
 
@@ -62,7 +62,8 @@ def details(result: Result) -> str:
     """Every entrant of one row."""
     lines = [f"{result.row.name}: {result.row.title}"]
     for cell in result.cells:
-        note = cell.failure or f"{len(cell.samples)} run{'s' * (len(cell.samples) != 1)}"
+        runs = f"{len(cell.samples)} run{'s' * (len(cell.samples) > 1)}" if cell.samples else ""
+        note = ", then ".join(filter(None, [runs, str(cell.failure or "")]))
         lines.append(f"    {cell.name:20}{figure(cell, result.row.unit):18}{note}")
     return "\n".join(lines)
 
@@ -86,15 +87,17 @@ def markdown(results: list[Result], machine: dict[str, str]) -> str:
     return "\n".join(
         ["Measured on {processor}, {cores} cores, {memory}, {kernel}.".format(**machine), ""]
         + ["| " + " | ".join(line) + " |" for line in lines]
-        + (["", "Peers that were left out:", "", *notes] if notes else [])
+        + (["", "Peers that did not finish every run:", "", *notes] if notes else [])
     )
 
 
 def _cell_data(cell: Cell) -> dict[str, object]:
     data: dict[str, object] = {"name": cell.name, "role": cell.role.value}
     if cell.failure:
-        return data | {"outcome": cell.failure.outcome, "detail": str(cell.failure)}
-    return data | {"median": cell.median, "spread": cell.spread, "samples": cell.samples}
+        data |= {"outcome": cell.failure.outcome, "detail": str(cell.failure)}
+    if cell.samples:
+        data |= {"median": cell.median, "spread": cell.spread, "samples": cell.samples}
+    return data
 
 
 def as_data(results: list[Result], machine: dict[str, str]) -> dict[str, object]:

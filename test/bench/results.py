@@ -40,6 +40,7 @@ class Effort:
 
     repetitions: int
     seconds: float
+    patience: float = 1  # multiplies every time limit
 
     def due(self, records: list[Record]) -> list[Record]:
         alive = [record for record in records if not record.failure]
@@ -83,7 +84,7 @@ def run_experiment(
         for record in due[first:] + due[:first]:
             progress(f"{record.entrant.name}, run {len(record.runs) + 1}")
             with _noting_failure(record):
-                record.take_turn(site, experiment.timeout)
+                record.take_turn(site, experiment.timeout * effort.patience)
         turn += 1
     return records
 
@@ -170,8 +171,10 @@ def judge(row: Row, records: list[Record], earlier: dict[str, Result]) -> Result
     cells = []
     for record in records:
         name, role, failure = record.entrant.name, record.entrant.role, record.failure
+        # A peer that hangs only now and then still competes with the runs that it finished.
+        counts = not failure or (role is Role.PEER and failure.outcome == "timed out")
         try:
-            samples = [] if failure else [row.metric(readings) for readings in record.runs]
+            samples = [row.metric(readings) for readings in record.runs] if counts else []
         except KeyError as missing:
             if role is Role.FLOOR:  # a floor need not cover every row of its experiment
                 continue

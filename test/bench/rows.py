@@ -208,7 +208,8 @@ def _large_job(ranks: int, shape: str) -> Iterator[Row]:
 
 def _launch_true(ranks: int) -> Iterator[Row]:
     title = f"Whole command: true, {ranks:,} ranks"
-    yield Row(f"true-{ranks}", title, LaunchTrue(ranks), typical("command"), Better(1.2))
+    job = LaunchTrue(ranks, timeout=3)  # both mpiruns often hang when their ranks exit at once
+    yield Row(f"true-{ranks}", title, job, typical("command"), Better(1.2))
 
 
 def _launch_hello(ranks: int) -> Iterator[Row]:
