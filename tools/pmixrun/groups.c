@@ -1,0 +1,16 @@
+/* The host's part in a group. The library gathers the members and keeps the group; what is left is
+ * a context id that no other group of the session has. */
+#include "host.h"
+
+void serve_group(const struct upcall *call)
+{
+    static size_t last_id;
+    struct infos results = {0};
+
+    if (call->code == PMIX_GROUP_CONSTRUCT &&
+        info_true(info_find(call->info, call->info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))) {
+        last_id++;
+        infos_add(&results, PMIX_GROUP_CONTEXT_ID, &last_id, PMIX_SIZE);
+    }
+    upcall_answer_infos(call, PMIX_SUCCESS, &results);
+}

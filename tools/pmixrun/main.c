@@ -1,0 +1,81 @@
+/* pmixrun: a resource manager for one machine, written on the public PMIx headers alone.
+ *
+ * One thread runs a libuv loop and owns all state. To learn how a host is written, read server.c
+ * (the module table), registration.c (job data) and launch.c (starting ranks), in that order. */
+#include "host.h"
+#include "io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A closed standard descriptor would be reused for a pipe, and then be mistaken for a stream. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            die(EXIT_FAILURE, "cannot open /dev/null: %s", strerror(errno));
+}
+
+static size_t descriptors_wanted(const struct spec *spec)
+{
+    size_t ranks = 0;
+
+    for (size_t i = 0; i < spec->app_count; i++)
+        ranks += spec->apps[i].size ? spec->apps[i].size : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    return 4 * ranks + 128;
+}
+
+static int exit_status_for(pmix_status_t failure)
+{
+    if (failure == PMIX_ERR_JOB_EXE_NOT_FOUND)
+        return EXIT_NOT_FOUND;
+    return failure == PMIX_ERR_JOB_APP_NOT_EXECUTABLE ? EXIT_CANNOT_RUN : EXIT_FAILURE;
+}
+
+static void start_first_job(struct spec *spec)
+{
+    struct job *job;
+    pmix_status_t status = launch(spec, &job);
+
+    if (status != PMIX_SUCCESS) {
+        supervisor_fail(exit_status_for(status));
+        return;
+    }
+    input_forward(job);
+    if (job->spec.apps[0].stop_in_init)
+        say("job %s of pid %d is held in PMIx_Init until a tool releases it", job->nspace,
+            (int)getpid());
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+
+    fill_standard_descriptors();
+    options_parse(&options, argc > 0 ? argv + 1 : argv);
+
+    /* These need pmixrun to have one thread. */
+    session_open();
+    process_prepare(descriptors_wanted(&options.spec));
+    signals_start();
+    topology_load();
+
+    sinks_open();
+    supervisor_start(&options);
+    server_start(!options.no_redirect);
+    start_first_job(&options.spec);
+
+    int status = supervisor_run();
+
+    server_stop();
+    topology_unload();
+    session_close();
+    signals_finish();
+    /* A normal exit would wait for the thread that a stuck reader holds in write(). */
+    if (!sinks_idle())
+        _exit(status);
+    return status;
+}
