@@ -11,10 +11,10 @@
 
 struct job_source {
     const char *nspace;
-    const char *hostname; /* of this node */
-    uint32_t local_count; /* as the host declared it */
-    struct infos infos;   /* in any shape that PMIx_server_register_nspace takes */
-    struct infos shared;  /* the same shapes, from the server for all jobs; `infos` win */
+    const char *hostname;           /* of this node */
+    uint32_t local_count;           /* as the host declared it */
+    struct infos infos;             /* in any shape that PMIx_server_register_nspace takes */
+    struct infos shared;            /* the same shapes, from the server for all jobs; `infos` win */
     const struct segment *previous; /* an earlier registration that this one adds to, or NULL */
 };
 
@@ -38,7 +38,7 @@ struct job_query {
     pmix_rank_t rank; /* may be PMIX_RANK_WILDCARD or PMIX_RANK_UNDEF */
     pmix_rank_t self; /* the asker's rank if it is in this job, else PMIX_RANK_UNDEF */
     enum job_realm realm;
-    const char *hostname;           /* qualifiers: NULL, */
+    const char *hostname;          /* qualifiers: NULL, */
     uint32_t nodeid, app, session; /* or JOB_NONE, if not given */
 };
 

@@ -47,7 +47,9 @@ struct kv_record {
 };
 
 /* Each segment is under half the size of the one before, so this many are never needed. */
-enum { KV_STACK_DEPTH = 32 };
+enum {
+    KV_STACK_DEPTH = 32
+};
 
 /* Oldest first. All zeros is an empty stack. */
 struct kv_stack {

@@ -20,6 +20,20 @@ struct segment {
 /* Empties `bytes`, whatever the result. Keeps them on the heap if they are few, or if no memfd can
  * be made. Call it with SIGXFSZ blocked. NULL if memory is short. */
 struct segment *segment_seal(struct buf *bytes);
+
+/* Makes a segment whose size is known beforehand, without ever holding its bytes twice. */
+struct segment_writer {
+    struct buf pending;
+    size_t size, written;
+    int fd;
+    bool failed;
+};
+
+/* These keep an error for segment_finish, which must follow, and is otherwise as segment_seal. */
+struct segment_writer segment_start(size_t size);
+void segment_write(struct segment_writer *out, const void *bytes, size_t size);
+struct segment *segment_finish(struct segment_writer *out);
+
 /* A copy on the heap. */
 struct segment *segment_copy(uint64_t id, const void *bytes, size_t size);
 /* Maps a memfd from another process, after checking its seals and size. Always closes `fd`. */

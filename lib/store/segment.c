@@ -1,0 +1,210 @@
+/* A memfd is filled with write() and mapped privately: a host that forks during a writable mapping
+ * would make sealing fail, and older kernels refuse a shared mapping of a sealed file. */
+#include "store/segment.h"
+
+#include "base/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    SMALL_SEGMENT = 16 << 10,
+    CHUNK = 128 << 10, /* of one write: few system calls, yet within the cache */
+    READER_SEALS = F_SEAL_SHRINK | F_SEAL_WRITE,
+};
+
+static uint64_t next_id(void)
+{
+    static _Atomic uint64_t origin, count;
+    uint64_t unset = 0, random = 0;
+
+    if (!atomic_load(&origin)) {
+        if (getrandom(&random, sizeof random, GRND_NONBLOCK) < 0)
+            random = hash_mix((uint64_t)time(NULL), (uintptr_t)&origin);
+        atomic_compare_exchange_strong(&origin, &unset, random | 1);
+    }
+    /* The pid parts a forked child from its parent. */
+    return (hash_mix(atomic_load(&origin), (uint64_t)getpid()) >> 1) + ++count;
+}
+
+static struct segment *segment_new(uint64_t id, const char *bytes, size_t size)
+{
+    struct segment *segment = malloc(sizeof *segment);
+
+    if (segment)
+        *segment = (struct segment){bytes, size, id, .fd = -1, .references = 1};
+    return segment;
+}
+
+/* Empties `bytes`. */
+static struct segment *on_heap(uint64_t id, struct buf *bytes)
+{
+    struct segment *segment = segment_new(id, bytes->bytes, bytes->size);
+
+    if (!segment)
+        buf_free(bytes);
+    *bytes = (struct buf){0};
+    return segment;
+}
+
+static struct segment *in_file(uint64_t id, int fd, size_t size)
+{
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return NULL;
+
+    struct segment *segment = segment_new(id, bytes, size);
+    if (segment)
+        segment->mapped = true;
+    else
+        munmap(bytes, size);
+    return segment;
+}
+
+/* Gives up the memfd: what it holds comes back to the heap, ahead of what is pending. */
+static void leave_file(struct segment_writer *out)
+{
+    struct buf all = {0};
+
+    out->failed |= !buf_reserve(&all, out->size);
+    while (!out->failed && all.size < out->written) {
+        ssize_t got =
+            pread(out->fd, all.bytes + all.size, out->written - all.size, (off_t)all.size);
+
+        if (got > 0)
+            all.size += (size_t)got;
+        else
+            out->failed = got == 0 || errno != EINTR;
+    }
+    out->failed = out->failed || !buf_append(&all, out->pending.bytes, out->pending.size);
+    buf_free(&out->pending);
+    out->pending = all;
+    out->written = 0;
+    close(out->fd);
+    out->fd = -1;
+}
+
+static bool write_file(struct segment_writer *out, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t wrote = write(out->fd, bytes + done, size - done);
+
+        if (wrote > 0)
+            done += (size_t)wrote;
+        else if (wrote == 0 || errno != EINTR)
+            return false;
+    }
+    out->written += size;
+    return true;
+}
+
+static void flush(struct segment_writer *out)
+{
+    if (out->fd < 0)
+        return;
+    if (write_file(out, out->pending.bytes, out->pending.size))
+        out->pending.size = 0;
+    else
+        leave_file(out);
+}
+
+struct segment_writer segment_start(size_t size)
+{
+    struct segment_writer out = {.size = size, .fd = -1};
+
+    if (size > SMALL_SEGMENT)
+        out.fd = memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    out.failed = !buf_reserve(&out.pending, out.fd < 0 || size < CHUNK ? size : CHUNK);
+    return out;
+}
+
+void segment_write(struct segment_writer *out, const void *bytes, size_t size)
+{
+    if (out->failed)
+        return;
+    if (size > SMALL_SEGMENT || out->pending.size + size > CHUNK)
+        flush(out);
+    if (out->fd >= 0 && size > SMALL_SEGMENT) {
+        if (write_file(out, bytes, size))
+            return;
+        leave_file(out);
+    }
+    out->failed = out->failed || !buf_append(&out->pending, bytes, size);
+}
+
+struct segment *segment_finish(struct segment_writer *out)
+{
+    struct segment *segment = NULL;
+
+    flush(out);
+    out->failed |= out->written + out->pending.size != out->size;
+    if (out->fd >= 0 && !out->failed &&
+        fcntl(out->fd, F_ADD_SEALS, READER_SEALS | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        segment = in_file(next_id(), out->fd, out->size);
+    if (segment)
+        segment->fd = out->fd;
+    else if (out->fd >= 0)
+        leave_file(out);
+    if (!segment && !out->failed)
+        segment = on_heap(next_id(), &out->pending);
+    buf_free(&out->pending);
+    return segment;
+}
+
+struct segment *segment_seal(struct buf *bytes)
+{
+    if (bytes->size <= SMALL_SEGMENT)
+        return on_heap(next_id(), bytes);
+
+    struct segment_writer out = segment_start(bytes->size);
+    segment_write(&out, bytes->bytes, bytes->size);
+    buf_free(bytes);
+    return segment_finish(&out);
+}
+
+struct segment *segment_copy(uint64_t id, const void *bytes, size_t size)
+{
+    struct buf copy = {0};
+
+    return buf_append(&copy, bytes, size) ? on_heap(id, &copy) : NULL;
+}
+
+struct segment *segment_map(uint64_t id, int fd, size_t size)
+{
+    struct segment *segment = NULL;
+    struct stat file;
+    int seals = fcntl(fd, F_GET_SEALS);
+
+    /* Without these, the sender could change the bytes under us, or make a read raise SIGBUS. */
+    if (seals >= 0 && (seals & READER_SEALS) == READER_SEALS && fstat(fd, &file) == 0 &&
+        (uint64_t)file.st_size == size)
+        segment = in_file(id, fd, size);
+    close(fd);
+    return segment;
+}
+
+struct segment *segment_ref(struct segment *segment)
+{
+    if (segment)
+        atomic_fetch_add_explicit(&segment->references, 1, memory_order_relaxed);
+    return segment;
+}
+
+void segment_unref(struct segment *segment)
+{
+    if (!segment || atomic_fetch_sub(&segment->references, 1) > 1)
+        return;
+    if (segment->mapped)
+        munmap((void *)segment->bytes, segment->size);
+    else
+        free((void *)segment->bytes);
+    if (segment->fd >= 0)
+        close(segment->fd);
+    free(segment);
+}
