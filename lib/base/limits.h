@@ -5,6 +5,8 @@
 #include <stddef.h>
 
 #define LIMIT_RANKS (1U << 24)
+#define LIMIT_NODES (1U << 20)
+#define LIMIT_NODE_NAME 255
 #define LIMIT_VALUE_BYTES ((size_t)256 << 20)
 #define LIMIT_NESTING 32
 #define LIMIT_CLIENTS 16384

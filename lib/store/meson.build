@@ -1,1 +1,16 @@
-lib_sources += files('kv_add.c', 'kv_find.c', 'kv_table.c', 'segment.c')
+lib_sources += files(
+  'draft.c',
+  'draft_collect.c',
+  'draft_complete.c',
+  'draft_nodes.c',
+  'draft_place.c',
+  'draft_write.c',
+  'job_get.c',
+  'job_keys.c',
+  'job_map.c',
+  'kv_add.c',
+  'kv_find.c',
+  'kv_table.c',
+  'notation.c',
+  'segment.c',
+)

@@ -1,0 +1,332 @@
+/* One walk over what the host gave, however it is nested. Slurm gives an array for every rank of
+ * the job, so that path does little besides reading them. */
+#include "store/draft.h"
+
+#include "base/limits.h"
+
+#include <stdlib.h>
+
+enum {
+    GUESSES = 32
+};
+
+/* The arrays around an info. */
+struct context {
+    enum job_realm realm; /* of the innermost */
+    uint32_t session, app;
+    struct infos node;
+    unsigned depth;
+};
+
+struct walk {
+    struct draft *draft;
+    enum origin origin;
+    uint32_t apps; /* arrays of them so far */
+    struct column *hostnames;
+    uint32_t last_hostname;
+    /* Each rank's array tends to list the keys of the one before, in the same order. */
+    struct column *guesses[GUESSES];
+};
+
+static void walk_infos(struct walk *walk, struct infos infos, struct context context);
+
+static bool is_key(const pmix_info_t *info, const char *key)
+{
+    return strncmp(info->key, key, PMIX_MAX_KEYLEN) == 0;
+}
+
+static uint32_t id_in(struct infos infos, const char *key, uint32_t otherwise)
+{
+    int64_t number = infos_integer(infos, key, -1);
+
+    return number >= 0 && number < JOB_NONE ? (uint32_t)number : otherwise;
+}
+
+/* Ranks stay on a node or move to the next, so most names are found without a hash. */
+static uint32_t hostname_index(struct walk *walk, const char *name)
+{
+    struct draft *draft = walk->draft;
+    const char **names = (const char **)draft->hostnames.bytes;
+    uint32_t count = BUF_COUNT(draft->hostnames, char *);
+
+    for (uint32_t i = walk->last_hostname; i < count && i <= walk->last_hostname + 1; i++) {
+        if (strcmp(names[i], name) == 0)
+            return walk->last_hostname = i;
+    }
+    walk->last_hostname = fact_number(draft, REALM_SCRATCH, JOB_NONE, name, count);
+    if (walk->last_hostname == count && draft_append(draft, &draft->hostnames, &name, sizeof name))
+        fact_default(draft, REALM_SCRATCH, JOB_NONE, name, count);
+    return walk->last_hostname;
+}
+
+static void add_to_column(struct walk *walk, struct column *column, pmix_rank_t rank,
+                          const pmix_value_t *value)
+{
+    if (!column)
+        return;
+    if (column != walk->hostnames)
+        column_add(walk->draft, column, rank, value);
+    else if (value->type == PMIX_STRING && value->data.string && *value->data.string)
+        column_add_run(
+            walk->draft, column,
+            (struct job_run){{rank, 1}, PMIX_UINT32, hostname_index(walk, value->data.string), 0});
+}
+
+/* An array inside that of a node or an application need not repeat which. */
+static void add_implied(struct walk *walk, struct infos infos, pmix_rank_t rank, const char *key,
+                        const pmix_value_t *value)
+{
+    if (value && !infos_find(infos, key))
+        add_to_column(walk, column_for(walk->draft, key), rank, value);
+}
+
+/* Returns the info that names the rank, or NULL. */
+static const pmix_info_t *find_rank(struct infos infos, int64_t *rank, const char **nspace)
+{
+    for (const pmix_info_t *info = infos.items; info < infos.items + infos.count; info++) {
+        if (is_key(info, PMIX_RANK) && value_integer(&info->value, rank))
+            return info;
+        if (is_key(info, PMIX_PROCID) && info->value.type == PMIX_PROC && info->value.data.proc) {
+            *rank = info->value.data.proc->rank;
+            *nspace = info->value.data.proc->nspace;
+            return info;
+        }
+    }
+    return NULL;
+}
+
+static bool is_other_job(const struct walk *walk, const char *nspace)
+{
+    return nspace && *nspace && strncmp(nspace, walk->draft->source->nspace, PMIX_MAX_NSLEN) != 0;
+}
+
+static void add_rank(struct walk *walk, struct infos infos, const pmix_info_t *name,
+                     pmix_rank_t rank, const struct context *context)
+{
+    struct draft *draft = walk->draft;
+
+    draft->described++;
+    if (rank >= draft->highest)
+        draft->highest = rank + 1;
+    for (size_t i = 0; i < infos.count; i++) {
+        const pmix_info_t *info = &infos.items[i];
+        struct column **guess = &walk->guesses[i % GUESSES];
+
+        if (info == name)
+            continue;
+        if (!*guess || memcmp(info->key, (*guess)->key, (*guess)->key_size + 1) != 0)
+            *guess = column_for(draft, info->key);
+        add_to_column(walk, *guess, rank, &info->value);
+    }
+    if (context->app != JOB_NONE) {
+        pmix_value_t app = job_number(PMIX_UINT32, context->app);
+
+        add_implied(walk, infos, rank, PMIX_APPNUM, &app);
+    }
+    if (context->node.count > 0) {
+        add_implied(walk, infos, rank, PMIX_HOSTNAME, infos_find(context->node, PMIX_HOSTNAME));
+        add_implied(walk, infos, rank, PMIX_NODEID, infos_find(context->node, PMIX_NODEID));
+    }
+}
+
+static void walk_rank(struct walk *walk, struct infos infos, struct context context)
+{
+    const char *nspace = NULL;
+    int64_t rank = -1;
+    const pmix_info_t *name = infos.count ? find_rank(infos, &rank, &nspace) : NULL;
+
+    if (infos.count == 0 || is_other_job(walk, nspace))
+        return;
+    context.realm = REALM_JOB;
+    if (rank == PMIX_RANK_WILDCARD)
+        walk_infos(walk, infos, context);
+    else if (!name || rank < 0 || rank >= PMIX_RANK_VALID)
+        draft_fail(walk->draft, PMIX_ERR_BAD_PARAM, PMIX_PROC_INFO_ARRAY, "names no rank");
+    else if (rank >= LIMIT_RANKS)
+        draft_fail(walk->draft, PMIX_ERR_OUT_OF_RESOURCE, PMIX_PROC_INFO_ARRAY,
+                   "is past the limit on ranks");
+    else
+        add_rank(walk, infos, name, (pmix_rank_t)rank, &context);
+}
+
+static void walk_node(struct walk *walk, struct infos infos, struct context context)
+{
+    struct node_report report = {infos, walk->origin, context.app != JOB_NONE};
+
+    draft_append(walk->draft, &walk->draft->reports, &report, sizeof report);
+    context.realm = REALM_NODE;
+    context.node = infos;
+    walk_infos(walk, infos, context);
+}
+
+static void walk_app(struct walk *walk, struct infos infos, struct context context)
+{
+    context.realm = REALM_APP;
+    context.app = id_in(infos, PMIX_APPNUM, walk->apps++);
+
+    pmix_value_t number = job_number(PMIX_UINT32, context.app);
+    fact_set(walk->draft, REALM_APP, context.app, PMIX_APPNUM, &number, walk->origin);
+    walk_infos(walk, infos, context);
+}
+
+static void walk_job(struct walk *walk, struct infos infos, struct context context)
+{
+    if (is_other_job(walk, infos_string(infos, PMIX_NSPACE)))
+        return;
+    if (context.session != JOB_NONE) {
+        pmix_value_t id = job_number(PMIX_UINT32, context.session);
+
+        fact_set(walk->draft, REALM_SESSION, JOB_NONE, PMIX_SESSION_ID, &id, walk->origin);
+    }
+    context.realm = REALM_JOB;
+    walk_infos(walk, infos, context);
+}
+
+static void walk_session(struct walk *walk, struct infos infos, struct context context)
+{
+    context.realm = REALM_SESSION;
+    context.session = id_in(infos, PMIX_SESSION_ID, JOB_NONE);
+    /* The first is the job's, unless something says otherwise. */
+    if (context.session != JOB_NONE)
+        fact_default(walk->draft, REALM_SCRATCH, walk->origin, PMIX_SESSION_ID, context.session);
+    walk_infos(walk, infos, context);
+}
+
+static void add_fact(struct walk *walk, const pmix_info_t *info, const struct context *context)
+{
+    enum job_realm realm = context->realm;
+    uint32_t subject = realm == REALM_APP ? context->app : context->session;
+
+    if (realm == REALM_NODE || is_key(info, PMIX_REGISTER_NODATA))
+        return;
+    if (realm == REALM_JOB) {
+        struct job_key key = job_key_of(info->key, strnlen(info->key, PMIX_MAX_KEYLEN));
+        const struct job_rule *rule = job_rule_of(&key);
+
+        if (rule && rule->realm != REALM_DEFAULT)
+            realm = rule->realm;
+        subject = realm == REALM_JOB ? 0 : JOB_NONE;
+    }
+    fact_set(walk->draft, realm, subject, info->key, &info->value, walk->origin);
+}
+
+static void walk_infos(struct walk *walk, struct infos infos, struct context context)
+{
+    static const struct {
+        const char *key;
+        void (*walk)(struct walk *walk, struct infos infos, struct context context);
+    } arrays[] = {
+        {PMIX_PROC_INFO_ARRAY, walk_rank},       {PMIX_NODE_INFO_ARRAY, walk_node},
+        {PMIX_APP_INFO_ARRAY, walk_app},         {PMIX_JOB_INFO_ARRAY, walk_job},
+        {PMIX_SESSION_INFO_ARRAY, walk_session},
+    };
+
+    if (++context.depth > LIMIT_NESTING)
+        draft_fail(walk->draft, PMIX_ERR_OUT_OF_RESOURCE, "an array",
+                   "is past the limit on nesting");
+    for (size_t i = 0; i < infos.count && walk->draft->error == PMIX_SUCCESS; i++) {
+        const pmix_info_t *info = &infos.items[i];
+        size_t kind = 0;
+
+        while (kind < COUNT_OF(arrays) && !is_key(info, arrays[kind].key))
+            kind++;
+        if (kind == COUNT_OF(arrays))
+            add_fact(walk, info, &context);
+        else if (info->value.type != PMIX_DATA_ARRAY ||
+                 (info->value.data.darray && info->value.data.darray->size &&
+                  !value_infos(&info->value).count))
+            draft_fail(walk->draft, PMIX_ERR_BAD_PARAM, info->key, "is no data array of infos");
+        else
+            arrays[kind].walk(walk, value_infos(&info->value), context);
+    }
+}
+
+static void recall_column(struct draft *draft, const struct job_fact *fact)
+{
+    const struct segment *previous = draft->source->previous;
+    struct column *column = column_for(draft, job_text(previous, fact->key));
+
+    for (uint32_t i = 0; column && i < fact->size; i++) {
+        struct job_run run =
+            *(const struct job_run *)job_item(previous, TABLE_RUNS, fact->value + i);
+
+        if (run.type == PMIX_UNDEF) {
+            draft_append(draft, &draft->values.buf, previous->bytes + run.value, run.step);
+            run.value = (uint32_t)(draft->values.buf.size - run.step);
+        }
+        if (run.ranks.first + run.ranks.count > draft->highest)
+            draft->highest = run.ranks.first + run.ranks.count;
+        column_add_run(draft, column, run);
+    }
+}
+
+void draft_recall(struct draft *draft, const uint32_t *nodes)
+{
+    const struct segment *previous = draft->source->previous;
+    const struct job_fact *fact;
+
+    for (uint32_t i = 0; (fact = job_item(previous, TABLE_FACTS, i)) && !draft->error; i++) {
+        const char *key = job_text(previous, fact->key);
+
+        if (fact->realm == REALM_COLUMN && !nodes) {
+            recall_column(draft, fact);
+        } else if (fact->given && fact->realm == REALM_NAME && nodes) {
+            node_set_name(draft, nodes[fact->value], key, FROM_PREVIOUS);
+        } else if (fact->given && fact->realm < REALM_COLUMN &&
+                   (fact->realm == REALM_NODE) == (nodes != NULL)) {
+            struct reader in = reader_of(previous->bytes + fact->value, fact->size);
+
+            get_value(&in, &draft->kept[i]);
+            draft_fail(draft, in.error, NULL, NULL);
+            fact_set(draft, fact->realm, nodes ? nodes[fact->subject] : fact->subject, key,
+                     &draft->kept[i], FROM_PREVIOUS);
+        }
+    }
+}
+
+static void choose_session(struct draft *draft)
+{
+    const struct segment *previous = draft->source->previous;
+    uint32_t id = fact_number(draft, REALM_SCRATCH, FROM_SHARED, PMIX_SESSION_ID, JOB_NONE);
+
+    id = fact_number(draft, REALM_SCRATCH, FROM_HOST, PMIX_SESSION_ID, id);
+    if (previous && job_header(previous)->session != JOB_NONE)
+        id = job_header(previous)->session;
+    draft->header.session = fact_number(draft, REALM_SESSION, JOB_NONE, PMIX_SESSION_ID, id);
+    facts_settle(draft, REALM_SESSION, draft->header.session);
+}
+
+void draft_collect(struct draft *draft)
+{
+    const struct job_source *source = draft->source;
+    struct context top = {.realm = REALM_JOB, .session = JOB_NONE, .app = JOB_NONE};
+    struct walk walk = {draft, FROM_SHARED, .hostnames = column_for(draft, PMIX_HOSTNAME)};
+
+    walk_infos(&walk, source->shared, top);
+    if (source->previous) {
+        draft->kept = calloc(job_count(source->previous, TABLE_FACTS) + 1, sizeof *draft->kept);
+        if (draft->kept)
+            draft_recall(draft, NULL);
+        else
+            draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
+    }
+    walk.origin = FROM_HOST;
+    walk.apps = 0;
+    walk_infos(&walk, source->infos, top);
+
+    /* A rank's own name needs no keeping. */
+    column_drop(draft, column_find(draft, PMIX_RANK));
+    column_drop(draft, column_find(draft, PMIX_NSPACE));
+    column_drop(draft, column_find(draft, PMIX_PROCID));
+    for (struct list *at = list_first(&draft->columns); at && !draft->error;
+         at = list_next(&draft->columns, at))
+        column_sort(draft, CONTAINER_OF(at, struct column, link));
+    choose_session(draft);
+
+    const struct fact *size = fact_find(draft, REALM_JOB, 0, PMIX_JOB_SIZE);
+    int64_t number = -1;
+    if (size && (!value_integer(&size->value, &number) || number < 0))
+        draft_fail(draft, PMIX_ERR_BAD_PARAM, PMIX_JOB_SIZE, "is no number of ranks");
+    else if (number > LIMIT_RANKS || source->local_count > LIMIT_RANKS)
+        draft_fail(draft, PMIX_ERR_OUT_OF_RESOURCE, "the job", "is past the limit on ranks");
+}

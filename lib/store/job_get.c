@@ -1,0 +1,298 @@
+/* The Standard's retrieval rules: which realms a query looks in, and in what order. */
+#include "store/job_keys.h"
+
+#include "base/limits.h"
+#include "base/list.h"
+#include "base/map.h"
+
+#include <pmix.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct search {
+    struct job_target target;
+    struct job_key key;
+    const struct job_rule *rule;
+    bool derive;
+};
+
+static bool is_rank(pmix_rank_t rank)
+{
+    return rank < LIMIT_RANKS;
+}
+
+static bool names_node(const struct job_query *query)
+{
+    return query->hostname || query->nodeid != JOB_NONE;
+}
+
+static pmix_status_t decode(const struct segment *job, uint32_t offset, uint32_t size,
+                            pmix_value_t *out)
+{
+    if ((uint64_t)offset + size > job->size)
+        return PMIX_ERR_UNPACK_FAILURE;
+
+    struct reader in = reader_of(job->bytes + offset, size);
+    get_value(&in, out);
+    if (in.error != PMIX_SUCCESS)
+        PMIx_Value_destruct(out);
+    return in.error;
+}
+
+uint32_t job_query_app(const struct segment *job, const struct job_query *query)
+{
+    if (query->app != JOB_NONE) {
+        struct job_key key = job_key_of(PMIX_APPNUM, sizeof PMIX_APPNUM - 1);
+
+        return job_fact(job, REALM_APP, query->app, &key) ? query->app : JOB_NONE;
+    }
+
+    pmix_rank_t rank = is_rank(query->rank) ? query->rank : query->self;
+    const struct job_members *members = job_members_of(job, rank);
+    if (members)
+        return members->app;
+    return is_rank(query->rank) ? JOB_NONE : 0;
+}
+
+static uint32_t query_node(const struct search *search)
+{
+    const struct segment *job = search->target.job;
+    const struct job_query *query = search->target.query;
+
+    if (query->hostname)
+        return job_any_node_named(job, query->hostname);
+    if (query->nodeid != JOB_NONE)
+        return job_node_with_id(job, query->nodeid);
+    if (!is_rank(query->rank) || (search->rule->flags & KEY_HERE && query->realm != REALM_NODE))
+        return job_header(job)->this_node;
+
+    uint32_t node = job_node_of(job, query->rank);
+    return node == JOB_NONE && query->rank == query->self ? job_header(job)->this_node : node;
+}
+
+/* Also notes the node in the target, for what may be derived next. */
+static uint32_t subject_in(struct search *search, enum job_realm realm)
+{
+    const struct job_query *query = search->target.query;
+
+    if (realm == REALM_NODE)
+        return search->target.node = query_node(search);
+    if (realm == REALM_APP)
+        return job_query_app(search->target.job, query);
+    if (realm == REALM_SESSION)
+        return query->session != JOB_NONE ? query->session
+                                          : job_header(search->target.job)->session;
+    return 0;
+}
+
+static pmix_status_t from_fact(struct search *search, enum job_realm realm, pmix_value_t *out)
+{
+    const struct segment *job = search->target.job;
+    const struct job_fact *fact = job_fact(job, realm, subject_in(search, realm), &search->key);
+
+    return fact ? decode(job, fact->value, fact->size, out) : PMIX_ERR_NOT_FOUND;
+}
+
+static pmix_status_t from_rule(const struct search *search, pmix_value_t *out)
+{
+    return search->derive && search->rule->derive ? search->rule->derive(&search->target, out)
+                                                  : PMIX_ERR_NOT_FOUND;
+}
+
+/* PMIX_RANK_UNDEF takes the value of the lowest rank that has one. */
+static pmix_status_t from_column(const struct search *search, pmix_value_t *out)
+{
+    const struct segment *job = search->target.job;
+    pmix_rank_t rank = search->target.query->rank;
+    const struct job_fact *column = job_fact(job, REALM_COLUMN, 0, &search->key);
+    if (!column)
+        return PMIX_ERR_NOT_FOUND;
+
+    const struct job_run *run =
+        is_rank(rank) ? job_span_of(job, TABLE_RUNS, column->value, column->size, rank)
+                      : job_item(job, TABLE_RUNS, column->value);
+    if (!run)
+        return PMIX_ERR_NOT_FOUND;
+    if (!job_is_number(run->type))
+        return decode(job, run->value, run->step, out);
+    *out = job_number((pmix_data_type_t)run->type,
+                      run->value + (is_rank(rank) ? rank - run->ranks.first : 0) * run->step);
+    return PMIX_SUCCESS;
+}
+
+/* What a host lists outside any array counts for its node, its applications and its session. */
+static bool job_speaks_for(struct search *search, enum job_realm realm)
+{
+    const struct job_header *header = job_header(search->target.job);
+    uint32_t subject = subject_in(search, realm);
+
+    if (realm == REALM_APP)
+        return subject != JOB_NONE;
+    return realm != REALM_JOB &&
+           subject == (realm == REALM_NODE ? header->this_node : header->session);
+}
+
+static enum job_realm asked_realm(const struct job_query *query)
+{
+    if (query->realm != REALM_DEFAULT)
+        return query->realm;
+    if (names_node(query))
+        return REALM_NODE;
+    if (query->app != JOB_NONE)
+        return REALM_APP;
+    return query->session != JOB_NONE ? REALM_SESSION : REALM_DEFAULT;
+}
+
+/* For a key that has no realm of its own. A rank's application is nearer to it than its job. */
+static pmix_status_t from_anywhere(struct search *search, pmix_value_t *out)
+{
+    static const enum job_realm orders[2][4] = {
+        {REALM_JOB, REALM_APP, REALM_NODE, REALM_SESSION},
+        {REALM_APP, REALM_JOB, REALM_NODE, REALM_SESSION},
+    };
+    const struct job_query *query = search->target.query;
+    enum job_realm realm = asked_realm(query);
+    pmix_status_t status = PMIX_ERR_NOT_FOUND;
+
+    if (realm != REALM_DEFAULT) {
+        status = from_fact(search, realm, out);
+        if (status == PMIX_ERR_NOT_FOUND && job_speaks_for(search, realm))
+            status = from_fact(search, REALM_JOB, out);
+        return status;
+    }
+    for (size_t i = 0; i < COUNT_OF(orders[0]) && status == PMIX_ERR_NOT_FOUND; i++)
+        status = from_fact(search, orders[is_rank(query->rank)][i], out);
+    if (status == PMIX_ERR_NOT_FOUND && query->rank == PMIX_RANK_UNDEF)
+        status = from_column(search, out);
+    return status;
+}
+
+static pmix_status_t from_own_realm(struct search *search, pmix_value_t *out)
+{
+    enum job_realm own = search->rule->realm, asked = search->target.query->realm;
+    bool elsewhere = search->rule->flags & KEY_AMBIGUOUS && asked != REALM_DEFAULT &&
+                     (own == REALM_JOB ? asked != REALM_JOB : asked == REALM_APP);
+    pmix_status_t status = from_fact(search, elsewhere ? asked : own, out);
+
+    if (status != PMIX_ERR_NOT_FOUND || (elsewhere && asked != REALM_APP))
+        return status;
+    if (elsewhere) {
+        subject_in(search, own);
+        search->target.app = subject_in(search, REALM_APP);
+        if (search->target.app == JOB_NONE)
+            return PMIX_ERR_NOT_FOUND;
+    }
+    return from_rule(search, out);
+}
+
+static pmix_status_t get(const struct segment *job, const struct job_query *query, const char *key,
+                         bool derive, pmix_value_t *out)
+{
+    static const struct job_rule no_rule;
+    struct search search = {
+        .target = {job, query, JOB_NONE, JOB_NONE},
+        .key = job_key_of(key, strlen(key)),
+        .derive = derive,
+    };
+    const struct job_rule *rule = job_rule_of(&search.key);
+    uint32_t extent = job_header(job)->extent;
+    pmix_status_t status = PMIX_ERR_NOT_FOUND;
+
+    search.rule = rule = rule ? rule : &no_rule;
+    if (is_rank(query->rank) && query->realm == REALM_DEFAULT && !names_node(query) &&
+        query->app == JOB_NONE)
+        status = from_column(&search, out);
+    if (status != PMIX_ERR_NOT_FOUND)
+        return status;
+    if (rule->realm != REALM_DEFAULT)
+        return from_own_realm(&search, out);
+    if (extent && query->rank >= extent && query->rank < PMIX_RANK_VALID)
+        return PMIX_ERR_NOT_FOUND;
+    /* What the host says of the whole job cannot stand in for what differs from rank to rank. */
+    if (rule->flags & KEY_OF_RANK)
+        status = from_rule(&search, out);
+    if (status == PMIX_ERR_NOT_FOUND)
+        status = from_anywhere(&search, out);
+    return status == PMIX_ERR_NOT_FOUND && !(rule->flags & KEY_OF_RANK) ? from_rule(&search, out)
+                                                                        : status;
+}
+
+pmix_status_t job_get_given(const struct job_target *target, const char *key, pmix_value_t *out)
+{
+    return get(target->job, target->query, key, false, out);
+}
+
+struct listing {
+    const struct segment *job;
+    const struct job_query *query;
+    struct map seen;
+    struct buf infos;
+    pmix_status_t error;
+};
+
+static void list_key(struct listing *listing, const char *key)
+{
+    pmix_info_t info = {0};
+
+    if (listing->error != PMIX_SUCCESS || map_get(&listing->seen, key, strlen(key)))
+        return;
+    if (!map_put(&listing->seen, key, strlen(key), listing) ||
+        !buf_reserve(&listing->infos, sizeof info)) {
+        listing->error = PMIX_ERR_NOMEM;
+        return;
+    }
+
+    pmix_status_t status = get(listing->job, listing->query, key, true, &info.value);
+    snprintf(info.key, sizeof info.key, "%s", key);
+    if (status == PMIX_SUCCESS)
+        buf_append(&listing->infos, &info, sizeof info);
+    else if (status != PMIX_ERR_NOT_FOUND)
+        listing->error = status;
+}
+
+static void list_keys(struct listing *listing)
+{
+    const struct segment *job = listing->job;
+    const struct job_query *query = listing->query;
+    bool of_rank = is_rank(query->rank) && query->realm == REALM_DEFAULT;
+    const struct job_fact *fact;
+
+    /* Of a job that the host did not describe, only what it gave is listed. */
+    for (const struct job_rule *rule = job_rules; rule->key && job_size(job); rule++) {
+        if (!(rule->flags & KEY_LONG) && (!of_rank || rule->flags & KEY_OF_RANK) &&
+            (query->realm == REALM_DEFAULT || query->realm == rule->realm))
+            list_key(listing, rule->key);
+    }
+    for (uint32_t i = 0; (fact = job_item(job, TABLE_FACTS, i)); i++) {
+        if (of_rank ? fact->realm == REALM_COLUMN
+                    : fact->realm < REALM_COLUMN &&
+                          (query->realm == REALM_DEFAULT || query->realm == fact->realm))
+            list_key(listing, job_text(job, fact->key));
+    }
+}
+
+static pmix_status_t get_all(const struct segment *job, const struct job_query *query,
+                             pmix_value_t *out)
+{
+    struct listing listing = {.job = job, .query = query};
+    pmix_data_array_t *array = malloc(sizeof *array);
+
+    if (!array)
+        return PMIX_ERR_NOMEM;
+    list_keys(&listing);
+    map_free(&listing.seen, NULL);
+    *array = (pmix_data_array_t){PMIX_INFO, listing.infos.size / sizeof(pmix_info_t),
+                                 listing.infos.bytes};
+    if (listing.error == PMIX_SUCCESS && array->size > 0) {
+        *out = (pmix_value_t){.type = PMIX_DATA_ARRAY, .data.darray = array};
+        return PMIX_SUCCESS;
+    }
+    items_free(PMIX_INFO, array->array, array->size);
+    free(array);
+    return listing.error == PMIX_SUCCESS ? PMIX_ERR_NOT_FOUND : listing.error;
+}
+
+pmix_status_t job_get(const struct segment *job, const struct job_query *query, pmix_value_t *out)
+{
+    return query->key ? get(job, query, query->key, true, out) : get_all(job, query, out);
+}

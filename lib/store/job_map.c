@@ -1,0 +1,204 @@
+/* Finds facts, nodes and ranks in a job's segment. The bytes may be another process's, so each
+ * index is checked as it is followed. */
+#include "store/job_layout.h"
+
+#include "base/limits.h"
+
+const uint32_t job_item_sizes[TABLE_COUNT] = {
+    [TABLE_NODES] = sizeof(struct job_node),      [TABLE_DEALS] = sizeof(struct job_deal),
+    [TABLE_HANDS] = sizeof(struct job_hand),      [TABLE_NODE_HANDS] = sizeof(uint32_t),
+    [TABLE_MEMBERS] = sizeof(struct job_members), [TABLE_RUNS] = sizeof(struct job_run),
+    [TABLE_FACTS] = sizeof(struct job_fact),      [TABLE_SLOTS] = sizeof(uint32_t),
+};
+
+bool job_segment_valid(const struct segment *job)
+{
+    const struct job_header *header = job_header(job);
+
+    if (job->size < sizeof *header || header->magic != JOB_MAGIC ||
+        header->version != JOB_VERSION || header->header_size < sizeof *header ||
+        job->bytes[job->size - 1] != '\0' || header->size > header->extent ||
+        header->extent > LIMIT_RANKS || header->node_count > job_count(job, TABLE_NODES))
+        return false;
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        const struct job_table_place *place = &header->tables[i];
+
+        if ((place->offset | place->item_size) % sizeof(uint32_t) != 0 ||
+            place->item_size < job_item_sizes[i] ||
+            place->offset + (uint64_t)place->count * place->item_size > job->size)
+            return false;
+    }
+    return true;
+}
+
+const struct job_fact *job_fact(const struct segment *job, uint32_t realm, uint32_t subject,
+                                const struct job_key *key)
+{
+    uint32_t slots = job_count(job, TABLE_SLOTS);
+    uint32_t at = job_first_slot(key, realm, subject, slots);
+
+    for (uint32_t left = slots; left > 0; left--) {
+        const uint32_t *slot = job_item(job, TABLE_SLOTS, at);
+        const struct job_fact *fact = slot ? job_item(job, TABLE_FACTS, *slot - 1) : NULL;
+
+        if (!fact)
+            break;
+        if (fact->realm == realm && fact->subject == subject && fact->key_size == key->size &&
+            (uint64_t)fact->key + key->size <= job->size &&
+            memcmp(job->bytes + fact->key, key->text, key->size) == 0)
+            return fact;
+        at = at + 1 == slots ? 0 : at + 1;
+    }
+    return NULL;
+}
+
+const void *job_span_of(const struct segment *job, enum job_table table, uint32_t first,
+                        uint32_t count, pmix_rank_t rank)
+{
+    while (count > 0) {
+        uint32_t half = count / 2;
+        const struct job_span *span = job_item(job, table, first + half);
+
+        if (!span || rank < span->first) {
+            count = half;
+        } else if (rank - span->first < span->count) {
+            return span;
+        } else {
+            first += half + 1;
+            count -= half + 1;
+        }
+    }
+    return NULL;
+}
+
+/* `index` is the rank's place in the hand. */
+static const struct job_hand *hand_of(const struct segment *job, pmix_rank_t rank, uint32_t *index)
+{
+    const struct job_deal *deal =
+        job_span_of(job, TABLE_DEALS, 0, job_count(job, TABLE_DEALS), rank);
+    if (!deal || deal->block == 0 || deal->hands == 0)
+        return NULL;
+
+    uint32_t offset = rank - deal->ranks.first;
+    uint32_t turn = offset / deal->block;
+    *index = turn / deal->hands * deal->block + offset % deal->block;
+    return job_item(job, TABLE_HANDS, deal->first_hand + turn % deal->hands);
+}
+
+uint32_t job_local_rank(const struct segment *job, pmix_rank_t rank)
+{
+    uint32_t index = 0;
+    const struct job_hand *hand = hand_of(job, rank, &index);
+
+    return hand ? hand->first_local_rank + index : JOB_NONE;
+}
+
+static uint32_t if_of_job(const struct segment *job, uint32_t node)
+{
+    return node < job_node_count(job) ? node : JOB_NONE;
+}
+
+uint32_t job_node_of(const struct segment *job, pmix_rank_t rank)
+{
+    uint32_t index = 0;
+    const struct job_hand *hand = hand_of(job, rank, &index);
+
+    return hand ? if_of_job(job, hand->node) : JOB_NONE;
+}
+
+uint32_t job_size(const struct segment *job)
+{
+    return job_header(job)->size;
+}
+
+uint32_t job_node_count(const struct segment *job)
+{
+    return job_header(job)->node_count;
+}
+
+uint32_t job_this_node(const struct segment *job)
+{
+    return if_of_job(job, job_header(job)->this_node);
+}
+
+size_t job_short_name(const char *name)
+{
+    return name[strspn(name, "0123456789.")] ? strcspn(name, ".") : strlen(name);
+}
+
+uint32_t job_any_node_named(const struct segment *job, const char *name)
+{
+    struct job_key full = job_key_of(name, strlen(name));
+    const struct job_fact *fact = job_fact(job, REALM_NAME, 0, &full);
+
+    if (!fact) {
+        struct job_key brief = job_key_of(name, job_short_name(name));
+
+        fact = job_fact(job, brief.size < full.size ? REALM_NAME : REALM_SHORT_NAME, 0, &brief);
+    }
+    return fact ? fact->value : JOB_NONE;
+}
+
+uint32_t job_node_named(const struct segment *job, const char *name)
+{
+    return name ? if_of_job(job, job_any_node_named(job, name)) : JOB_NONE;
+}
+
+uint32_t job_node_with_id(const struct segment *job, uint32_t id)
+{
+    const struct job_node *node = job_item(job, TABLE_NODES, id);
+    if (node && node->id == id)
+        return id;
+
+    struct job_key none = job_key_of("", 0);
+    const struct job_fact *fact = job_fact(job, REALM_NODEID, id, &none);
+    return fact ? fact->value : JOB_NONE;
+}
+
+const char *job_node_name(const struct segment *job, uint32_t node)
+{
+    const struct job_node *item = job_item(job, TABLE_NODES, node);
+
+    return item && item->name ? job_text(job, item->name) : NULL;
+}
+
+uint32_t job_node_size(const struct segment *job, uint32_t node)
+{
+    const struct job_node *item = job_item(job, TABLE_NODES, node);
+
+    return item && item->size <= LIMIT_RANKS ? item->size : 0;
+}
+
+/* The index of the node's last hand that starts at or below the local rank. */
+static uint32_t hand_with(const struct segment *job, const struct job_node *node, uint32_t local)
+{
+    uint32_t found = JOB_NONE;
+
+    for (uint32_t low = 0, high = node->hands; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        const uint32_t *index = job_item(job, TABLE_NODE_HANDS, node->first_hand + middle);
+        const struct job_hand *hand = index ? job_item(job, TABLE_HANDS, *index) : NULL;
+
+        if (hand && hand->first_local_rank <= local) {
+            found = *index;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+pmix_rank_t job_node_rank(const struct segment *job, uint32_t node, uint32_t index)
+{
+    const struct job_node *item = job_item(job, TABLE_NODES, node);
+    uint32_t at = item && index < item->size ? hand_with(job, item, index) : JOB_NONE;
+    const struct job_hand *hand = job_item(job, TABLE_HANDS, at);
+    const struct job_deal *deal = hand ? job_item(job, TABLE_DEALS, hand->deal) : NULL;
+    if (!deal || deal->block == 0)
+        return PMIX_RANK_UNDEF;
+
+    index -= hand->first_local_rank;
+    uint32_t turn = index / deal->block * deal->hands + (at - deal->first_hand);
+    return deal->ranks.first + turn * deal->block + index % deal->block;
+}
