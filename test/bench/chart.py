@@ -44,13 +44,18 @@ def draw(results: list[Result]) -> str:
     parts = [_box(0, 0, width, bottom + 10, "white"), *_legend()]
     for power in range(low, high + 1):
         x = place(10**power)
-        parts += [_line(x, TOP - 8, bottom, "#ddd"), _text(x, TOP - 14, number(10**power), "middle")]
+        parts += [
+            _line(x, TOP - 8, bottom, "#ddd"),
+            _text(x, TOP - 14, number(10**power), "middle"),
+        ]
     for index, (result, ratio) in enumerate(bars):
         y = TOP + STEP * index
         left, right = sorted((place(1), place(ratio)))
         target = targets.get(result.row.name)
         parts.append(_text(LABELS - 10, y + 11, result.row.title, "end"))
-        parts.append(_box(left, y, right - left, 14, COLOURS.get(result.verdict if target else "", "")))
+        parts.append(
+            _box(left, y, right - left, 14, COLOURS.get(result.verdict if target else "", ""))
+        )
         if target:
             parts.append(_line(place(target), y - 2, y + 16, "black", 2))
         parts.append(_text(max(right, place(target or 1)) + 6, y + 11, number(ratio)))

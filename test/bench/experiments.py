@@ -124,7 +124,7 @@ class Hosted(Experiment):
             library.name,
             _role(library),
             command,
-            {"LD_LIBRARY_PATH": str(library.folder), **library.store_variables},
+            library.variables,
             needs=[str(library.file)] if library != site.ours else [],
             prepare=prepare,
             library=library.file,
@@ -248,7 +248,9 @@ class LaunchHello(Experiment):
             Entrant,
             variables=self.mpi.variables,
             needs=[self.mpi.compiler, self.mpi.launcher[0]],
-            prepare=partial(_compile, site, self.mpi.compiler, "mpi_hello.c", hello, *self.mpi.link_flags),
+            prepare=partial(
+                _compile, site, self.mpi.compiler, "mpi_hello.c", hello, *self.mpi.link_flags
+            ),
             ranks=self.ranks,
         )
         job: tuple[str | int, ...] = ("-n", self.ranks, hello)
@@ -268,8 +270,13 @@ class LaunchHello(Experiment):
 def _srun(site: Site, library: Library | None, nodes: int, ranks: int, *job: str) -> list[str]:
     """A timed srun on a new private cluster, after an untimed one that wakes the daemons."""
     cluster = [str(SLURM_CLUSTER), "-N", str(nodes)]
-    if library and library.folder != SYSTEM_PMIX:
-        cluster += ["-L", str(library.folder)]
+    if library == site.ours:
+        cluster += ["-L", str(site.ours.folder)]
+    elif library and library.folder != SYSTEM_PMIX:
+        # Slurm's plugin opens the system's file by its path, so the peer is mounted over it.
+        cover = ['mount --bind "$1" "$2" && shift 2 && exec "$@"', "sh"]
+        cover += [str(library.file), str(SYSTEM_PMIX / library.file.name)]
+        cluster = ["unshare", "--mount", "sh", "-c", *cover, *cluster]
     warm_then_run = f'srun -N{nodes} --mpi=none /bin/true && exec "$@"'
     srun = _timed(site, "srun", f"-N{nodes}", f"-n{ranks}", "--overcommit", *job)
     return [*cluster, "--", "sh", "-c", warm_then_run, "sh", *srun]
@@ -329,7 +336,7 @@ class SrunWireUp(Experiment):
                 library.name,
                 _role(library),
                 _srun(site, library, self.nodes, self.ranks, *job),
-                {**_IN_CLUSTER, **library.store_variables},
+                {**_IN_CLUSTER, **library.variables},
                 needs=["srun", str(library.file)],
                 prepare=_need_root,
                 library=library.file,

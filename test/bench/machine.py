@@ -24,7 +24,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PEERS = Path(os.environ.get("PMIX_PEERS") or CACHE / "pmix-peers")
 SYSTEM_PMIX = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "", "pmix2/lib")
 OURS = "uvpmix"
-TARGETS = ["bench-host", "bench-client", "bench-floor", "bench-blobs", "pmixrun"]
+TARGETS = ["bench-programs", "pmixrun", "uvpmix-redirect"]
 
 # Settings that would tune one side, or tie a launcher to an outer job.
 FOREIGN_VARIABLES = ("PMI", "UVPMIX_", "OMPI_", "PRTE_", "MPIR_", "HYDRA_", "SLURM_", "LD_")
@@ -51,8 +51,9 @@ class Library:
         return self.folder / "libpmix.so.2"
 
     @property
-    def store_variables(self) -> dict[str, str]:
-        return {"PMIX_MCA_gds": self.store} if self.store else {}
+    def variables(self) -> dict[str, str]:
+        store = {"PMIX_MCA_gds": self.store} if self.store else {}
+        return {"LD_LIBRARY_PATH": str(self.folder), **store}
 
 
 @dataclass(frozen=True)

@@ -145,8 +145,8 @@ class Result:
                 return _quotient(ours, self.best(Role.FLOOR))
             case Growth() if self.base:
                 return _quotient(ours, self.base.best(Role.OURS))
-            case AtMost() if ours:
-                return ours.median
+            case AtMost():
+                return ours.median if ours else None
         return None
 
     @property

@@ -112,7 +112,9 @@ def _wire_up(ranks: int) -> Iterator[Row]:
     job = Hosted("wire-up", ranks, floor=("wire-up", ranks))
     target = {4: Better(3), 64: Better(4), 256: Better(8)}.get(ranks)
     tier = Tier.QUICK if ranks <= 64 else Tier.FULL
-    yield Row(f"wire-up-{ranks}", f"Wire-up, {ranks:,} ranks", job, typical("job"), target, "s", tier)
+    yield Row(
+        f"wire-up-{ranks}", f"Wire-up, {ranks:,} ranks", job, typical("job"), target, "s", tier
+    )
 
 
 def _fence(ranks: int) -> Iterator[Row]:
@@ -244,7 +246,9 @@ def _srun(ranks: int) -> Iterator[Row]:
         ("exit", "then until srun exits"),
     ):
         metric = between(f"at_{previous}", f"at_{mark}")
-        yield Row(f"srun-{ranks}-{mark}", f"srun, {ranks:,} ranks: {what}", job, metric, tier=Tier.FULL)
+        yield Row(
+            f"srun-{ranks}-{mark}", f"srun, {ranks:,} ranks: {what}", job, metric, tier=Tier.FULL
+        )
         previous = mark
 
 
