@@ -96,11 +96,9 @@ const char *plain_program(const char *name, const char *flags)
 
 const char *example_program(const char *name)
 {
-    need("pkg-config", "command -v pkg-config");
-    setenv("PKG_CONFIG_PATH", BUILD_DIR "/meson-uninstalled", 1);
-    return build(
-        "cc", textf("%s/examples/%s.c", SOURCE_DIR, name), name,
-        textf("$(pkg-config --cflags --libs pmix) -Wl,-rpath,%s", quoted(BUILD_DIR "/lib")));
+    setenv("PKG_CONFIG_PATH", BUILD_DIR "/pkgconfig", 1);
+    return build("cc", textf("%s/examples/%s.c", SOURCE_DIR, name), name,
+                 RUN_OK("pkg-config --cflags --libs pmix")->out);
 }
 
 const char *public_library_folder(void)

@@ -1,0 +1,81 @@
+/* Debian's mpirun and orted as hosts on our library. Each other node is a host name of its own on
+ * this machine. */
+#include "support/peers.h"
+
+static const char *mpirun(void)
+{
+    return textf("LD_AUDIT=%s mpirun.openmpi --oversubscribe",
+                 quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"));
+}
+
+static const char *mpirun_on_three_nodes(void)
+{
+    need_root();
+    write_text("agent",
+               "#!/bin/sh\n"
+               "node=$1; shift\n"
+               "exec unshare --uts sh -c 'hostname \"$0\"; exec sh -c \"$*\"' \"$node\" \"$@\"\n");
+    RUN_OK("chmod +x agent");
+    return textf("%s --mca plm_rsh_agent \"$PWD/agent\" -H na:2,nb:2,nc:2 -n 6", mpirun());
+}
+
+Test(mpirun, hosts_one_node)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+    struct command *run = RUN_OK("%s -n 4 %s", mpirun(), program);
+
+    CHECK_CONTAINS(run->out, "all-to-all of 4 is right");
+    CHECK_CONTAINS(run->out, "sharing memory: 4\n");
+    CHECK_OURS(run, 4, 4);
+    CHECK_STR(run->err, "");
+    CHECK_EQ(RUN("%s -n 4 %s abort", mpirun(), program)->status, 7);
+    CHECK_EQ(RUN("%s -n 4 %s kill", mpirun(), program)->status, 137);
+}
+
+static void across_nodes(const char *options, const char *placement)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+    struct command *run = RUN_OK("%s %s %s", mpirun_on_three_nodes(), options, program);
+
+    CHECK_CONTAINS(run->out, "all-to-all of 6 is right");
+    CHECK_CONTAINS(run->out, textf("nodes: %s\nsharing memory: 2\n", placement));
+    CHECK_OURS(run, 6, 6);
+}
+
+Test(mpirun, hosts_three_nodes)
+{
+    across_nodes("", "na na nb nb nc nc");
+}
+
+Test(mpirun, hosts_three_nodes_with_cyclic_placement)
+{
+    across_nodes("--map-by node", "na nb nc na nb nc");
+}
+
+Test(mpirun, hosts_three_nodes_by_direct_modex)
+{
+    across_nodes("--mca pmix_base_async_modex 1 --mca pmix_base_collect_data 0",
+                 "na na nb nb nc nc");
+}
+
+Test(mpirun, hosts_three_nodes_with_a_fence_in_the_background)
+{
+    across_nodes("--mca pmix_base_async_modex 1", "na na nb nb nc nc");
+}
+
+Test(mpirun, hears_an_abort_from_another_node)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+
+    CHECK_EQ(RUN("%s %s abort", mpirun_on_three_nodes(), program)->status, 7);
+}
+
+Test(mpirun, of_version_5_keeps_its_own_library_under_the_redirect)
+{
+    use_mpi(OPEN_MPI_5);
+    struct command *run =
+        RUN_OK("LD_AUDIT=%s %s/bin/mpirun -n 1 echo started",
+               quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"), quoted(conda_prefix("ompi5")));
+
+    CHECK_STR(run->out, "started\n");
+}

@@ -1,0 +1,64 @@
+/* The LD_AUDIT module, on small programs that are linked to another libpmix.so.2. */
+#include "support/peers.h"
+
+#define MODULE BUILD_DIR "/lib/libuvpmix-redirect.so"
+
+/* ./linked finds a stand-in by its RPATH, and ./opens opens its argument. Both print its version.
+ */
+static void build_programs(void)
+{
+    write_text("other.c", "const char *PMIx_Get_version(void) { return \"other\"; }\n");
+    write_text("linked.c", "#include <stdio.h>\n"
+                           "const char *PMIx_Get_version(void);\n"
+                           "int main(void) { return puts(PMIx_Get_version()) < 0; }\n");
+    write_text("opens.c", "#include <dlfcn.h>\n"
+                          "#include <stdio.h>\n"
+                          "int main(int argc, char **argv) {\n"
+                          "    const char *(*version)(void) =\n"
+                          "        dlsym(dlopen(argv[1], RTLD_NOW), \"PMIx_Get_version\");\n"
+                          "    return puts(version()) < 0;\n"
+                          "}\n");
+    RUN_OK("cc -shared -fPIC other.c -Wl,-soname,libpmix.so.2 -o libpmix.so.2 && "
+           "cc linked.c libpmix.so.2 -Wl,--disable-new-dtags,-rpath,\"$PWD\" -o linked && "
+           "cc opens.c -ldl -o opens");
+    CHECK_STR(RUN_OK("./linked")->out, "other\n");
+}
+
+Test(redirect, wins_over_an_rpath_wherever_it_stands_in_the_list)
+{
+    build_programs();
+    CHECK_CONTAINS(RUN_OK("LD_AUDIT=%s ./linked", quoted(MODULE))->out, "uvpmix");
+    CHECK_CONTAINS(
+        RUN_OK("LD_AUDIT=:/no/libuvpmix-redirect.so.1:%s:/no/other.so ./linked", quoted(MODULE))
+            ->out,
+        "uvpmix");
+}
+
+Test(redirect, takes_paths_to_the_library_and_no_other_names)
+{
+    static const char *const ours[] = {"libpmix.so", "libpmix.so.2"};
+    static const char *const others[] = {"libpmix.so.20", "libpmix.so.3", "xlibpmix.so.2"};
+
+    build_programs();
+    for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
+        CHECK_CONTAINS(RUN_OK("LD_AUDIT=%s ./opens \"$PWD\"/%s", quoted(MODULE), ours[i])->out,
+                       "uvpmix");
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        RUN_OK("cp libpmix.so.2 %s", others[i]);
+        CHECK_STR(RUN_OK("LD_AUDIT=%s ./opens ./%s", quoted(MODULE), others[i])->out, "other\n");
+    }
+}
+
+Test(redirect, needs_no_other_library)
+{
+    CHECK_EQ(occurrences(RUN_OK("readelf -d %s", quoted(MODULE))->out, "NEEDED"), 0);
+}
+
+/* Under LD_AUDIT, glibc sizes static TLS before it has seen the program's libraries. */
+Test(redirect, leaves_a_rank_room_for_static_tls_such_as_jemalloc_has)
+{
+    write_text("tls.c", "__thread char cache[4000] __attribute__((tls_model(\"initial-exec\")));\n"
+                        "char *get_cache(void) { return cache; }\n");
+    write_text("main.c", "char *get_cache(void);\nint main(void) { return *get_cache(); }\n");
+    RUN_OK("cc -shared -fPIC tls.c -o libtls.so && cc main.c ./libtls.so && pmixrun -n 1 ./a.out");
+}

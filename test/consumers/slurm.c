@@ -1,0 +1,261 @@
+/* Debian's Slurm, unmodified, as the host on three nodes. */
+#include "support/peers.h"
+#include "support/scenario.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define SRUN "srun -N3 -n6 --mpi=pmix"
+#define IN_BLOCKS "n1 n1 n2 n2 n3 n3"
+/* Slurm's own default, under which its tree fence on three nodes does not wait. */
+#define WIDE_TREE "-W 50"
+
+static void check_all_to_all(struct command *run, const char *placement, int hosts)
+{
+    check_success_at(HERE, command_wait(run));
+    CHECK_CONTAINS(run->out, "all-to-all of 6 is right");
+    CHECK_CONTAINS(run->out, textf("nodes: %s\nsharing memory: 2\n", placement));
+    CHECK_OURS(run, 6, hosts);
+}
+
+static void in_every_way(enum mpi mpi)
+{
+    static const struct {
+        const char *cluster, *command, *placement;
+    } ways[] = {
+        {"", "SLURM_PMIX_FENCE=tree " SRUN, IN_BLOCKS},
+        {"", "SLURM_PMIX_FENCE=ring " SRUN " -m cyclic", "n1 n2 n3 n1 n2 n3"},
+        {"", "OMPI_MCA_pmix_base_collect_data=0 " SRUN, IN_BLOCKS},
+        {"",
+         "OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_pmix_base_async_modex=1 " SRUN " -m cyclic",
+         "n1 n2 n3 n1 n2 n3"},
+        {WIDE_TREE, SRUN, IN_BLOCKS},
+    };
+    const char *program = mpi_program(mpi, "alltoall");
+
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
+        check_all_to_all(slurm_start(ways[i].cluster, "%s %s", ways[i].command, program),
+                         ways[i].placement, 6);
+}
+
+Test(slurm, runs_open_mpi_4_with_every_fence_and_placement)
+{
+    in_every_way(OPEN_MPI_4);
+}
+
+Test(slurm, runs_open_mpi_5_with_every_fence_and_placement)
+{
+    in_every_way(OPEN_MPI_5);
+}
+
+Test(slurm, runs_open_mpi_4_for_a_user_who_is_not_root)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+
+    check_all_to_all(slurm_start("", AS_NOBODY " " SRUN " %s", program), IN_BLOCKS, 0);
+}
+
+Test(slurm, runs_open_mpi_5_for_a_user_who_is_not_root)
+{
+    const char *program = mpi_program(OPEN_MPI_5, "alltoall");
+
+    need_root();
+    /* The install may lie in root's home, so the user gets it mounted at another place. */
+    CHECK(unshare(CLONE_NEWNS) == 0);
+    RUN_OK("mount --make-rprivate / && mount --bind -o ro --mkdir %s ompi5",
+           quoted(conda_prefix("ompi5")));
+    struct command *run = SLURM(
+        "OPAL_PREFIX=$PWD/ompi5 LD_LIBRARY_PATH=$PWD/ompi5/lib " AS_NOBODY " " SRUN " %s", program);
+    RUN_OK("umount ompi5");
+    check_all_to_all(run, IN_BLOCKS, 0);
+}
+
+static void end_badly(enum mpi mpi)
+{
+    const char *program = mpi_program(mpi, "alltoall");
+    struct command *run = SLURM_OK(SRUN " %s abort >/dev/null; echo \"abort gave $?\"; " SRUN
+                                        " %s kill >/dev/null; echo \"kill gave $?\"; " SRUN " %s",
+                                   program, program, program);
+
+    CHECK_CONTAINS(run->out, "abort gave 7\n");
+    CHECK_CONTAINS(run->out, "kill gave 137\n");
+    check_all_to_all(run, IN_BLOCKS, 6);
+}
+
+Test(slurm, ends_a_failed_step_of_open_mpi_4_and_runs_the_next)
+{
+    end_badly(OPEN_MPI_4);
+}
+
+Test(slurm, ends_a_failed_step_of_open_mpi_5_and_runs_the_next)
+{
+    end_badly(OPEN_MPI_5);
+}
+
+/* A copy, since the nodes do not see all of /tmp, where the build may lie. */
+static struct command *run_scenario(const char *cluster, const char *settings, scenario_fn *body)
+{
+    char **argv = scenario_argv(body);
+
+    RUN_OK("cp %s ranks", quoted(argv[0]));
+    return command_wait(
+        slurm_start(cluster, "%s " SRUN " ./ranks %s %s", settings, argv[1], argv[2]));
+}
+
+/* In each round one rank is last to arrive. It holds back until all the others are in the fence,
+ * and a little longer, to give a fence that does not wait the time to show it. */
+RANK_SCENARIO(arrive_in_turn)
+{
+    for (pmix_rank_t last = 0; last < job_size(); last++) {
+        for (pmix_rank_t rank = 0; me.rank == last && rank < job_size(); rank++) {
+            if (rank != last)
+                await_mark(textf("round %u, rank %u", last, rank));
+        }
+        if (me.rank == last)
+            usleep(50000);
+        mark(textf("round %u, rank %u", last, me.rank));
+        barrier();
+        CHECK(marked(textf("round %u, rank %u", last, last)));
+    }
+}
+
+Test(slurm, fence_is_a_barrier_with_the_default_tree_width)
+{
+    check_success_at(HERE, run_scenario(WIDE_TREE, "", arrive_in_turn));
+}
+
+Test(slurm, fence_is_a_barrier_in_a_tree)
+{
+    check_success_at(HERE, run_scenario("", "", arrive_in_turn));
+}
+
+RANK_SCENARIO(fence_once)
+{
+    printf("fence gave %s\n", PMIx_Error_string(PMIx_Fence(NULL, 0, NULL, 0)));
+}
+
+Test(slurm, fence_fails_if_it_is_forced_into_a_tree_that_does_not_wait)
+{
+    struct command *run = run_scenario(WIDE_TREE, "SLURM_PMIX_FENCE=tree", fence_once);
+
+    CHECK_EQ(occurrences(run->out, "fence gave "), 6);
+    CHECK_EQ(occurrences(run->out, "SUCCESS"), 0);
+    CHECK_CONTAINS(run->err, "TreeWidth");
+}
+
+RANK_SCENARIO(fence_over_lists)
+{
+    pmix_proc_t all[6];
+
+    for (pmix_rank_t rank = 0; rank < 6; rank++)
+        all[rank] = *peer(5 - rank);
+    CHECK_OK(PMIx_Fence(all, 6, NULL, 0));
+    if (me.rank <= 1)
+        CHECK_OK(PMIx_Fence((pmix_proc_t[]){*peer(0), *peer(1)}, 2, NULL, 0));
+    if (me.rank == 0 || me.rank == 5)
+        CHECK_STATUS(PMIx_Fence((pmix_proc_t[]){*peer(0), *peer(5)}, 2, NULL, 0),
+                     PMIX_ERR_NOT_SUPPORTED);
+    barrier();
+}
+
+Test(slurm, fence_over_some_ranks_of_several_nodes_fails_with_the_reason)
+{
+    struct command *run = check_success_at(HERE, run_scenario("", "", fence_over_lists));
+
+    CHECK_CONTAINS(run->err, "Slurm");
+}
+
+static void count_success(pmix_status_t status, void *count)
+{
+    CHECK_OK(status);
+    ++*(_Atomic int *)count;
+}
+
+RANK_SCENARIO(fence_many_times)
+{
+    static _Atomic int done;
+
+    for (int round = 0; round < 20; round++) {
+        put_string("round", textf("%d of rank %u", round, me.rank));
+        exchange();
+        pmix_rank_t far = (me.rank + 3) % 6;
+        CHECK_STR(get_string(peer(far), "round"), textf("%d of rank %u", round, far));
+        barrier();
+    }
+    for (int i = 0; i < 4; i++)
+        CHECK_OK(PMIx_Fence_nb(NULL, 0, NULL, 0, count_success, (void *)&done));
+    EVENTUALLY(done == 4);
+}
+
+Test(slurm, fences_follow_each_other_and_overlap)
+{
+    check_success_at(HERE, run_scenario("", "", fence_many_times));
+    check_success_at(HERE, run_scenario(WIDE_TREE, "", fence_many_times));
+}
+
+/* Slurm's direct_modex crashes on anything but a real rank of the step. */
+RANK_SCENARIO(get_what_is_not_there)
+{
+    const pmix_proc_t *procs[] = {
+        peer(PMIX_RANK_WILDCARD),
+        peer(PMIX_RANK_UNDEF),
+        peer(6),
+        peer(1000000),
+        peer(PMIX_RANK_LOCAL_NODE),
+        peer((me.rank + 3) % 6),
+        proc_of("another", 0),
+        proc_of("another", PMIX_RANK_WILDCARD),
+        proc_of("slurm.pmix.99.0", 3),
+    };
+    const char *keys[] = {"absent", PMIX_CREDENTIAL};
+    pmix_value_t *value;
+
+    put_string("word", textf("from %u", me.rank));
+    CHECK_OK(PMIx_Commit());
+    barrier();
+    for (size_t i = 0; i < sizeof procs / sizeof *procs; i++) {
+        for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
+            CHECK(PMIx_Get(procs[i], keys[k], INFOS(INT_INFO(PMIX_TIMEOUT, 1)), &value) !=
+                  PMIX_SUCCESS);
+            CHECK(PMIx_Get(procs[i], keys[k],
+                           INFOS(INT_INFO(PMIX_TIMEOUT, 1), FLAG(PMIX_GET_REFRESH_CACHE)),
+                           &value) != PMIX_SUCCESS);
+        }
+    }
+    for (pmix_rank_t rank = 0; rank < 6; rank++) {
+        CHECK_STR(get_string(peer(rank), "word"), textf("from %u", rank));
+        /* Slurm gives every rank the id of the node that it tells. */
+        CHECK_EQ(get_number(peer(rank), PMIX_NODEID), rank / 2);
+        CHECK_STR(get_string(peer(rank), PMIX_HOSTNAME), textf("n%u", rank / 2 + 1));
+    }
+    barrier();
+}
+
+Test(slurm, survives_any_get)
+{
+    check_success_at(HERE, run_scenario("", "", get_what_is_not_there));
+}
+
+/* Slurm ends the step on any event that reaches its handler. */
+RANK_SCENARIO(raise_events)
+{
+    CHECK_OK(PMIx_Notify_event(PMIX_MODEL_DECLARED, &me, PMIX_RANGE_LOCAL, NULL, 0, NULL, NULL));
+    PMIx_Notify_event(PMIX_EXTERNAL_ERR_BASE - 1, &me, PMIX_RANGE_NAMESPACE, NULL, 0, NULL, NULL);
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    barrier();
+}
+
+Test(slurm, is_not_told_of_harmless_events)
+{
+    check_success_at(HERE, run_scenario("", "", raise_events));
+}
+
+Test(slurm, runs_programs_that_do_not_use_pmix)
+{
+    struct command *run = SLURM_OK(AS_NOBODY " " SRUN " hostname | sort");
+
+    CHECK_STR(run->out, "n1\nn1\nn2\nn2\nn3\nn3\n");
+    CHECK_STR(run->err, "");
+}
