@@ -38,4 +38,21 @@
 /* Requests that the threads of one PMI-2 rank have in flight. */
 #define LIMIT_PMI_REQUESTS 64
 
+/* Hardware threads, and so the highest index in a cpuset or a locality string. */
+#define LIMIT_CPUS 65536
+
+/* Events kept for handlers that register late, by a server and again by each process. */
+#define LIMIT_CACHED_EVENTS 512
+#define LIMIT_CACHED_EVENT_BYTES ((size_t)16 << 20)
+/* Different codes that one peer listens for. */
+#define LIMIT_EVENT_CODES 65536
+
+/* Paths that one job has registered for clean-up, and how deep a folder is emptied. */
+#define LIMIT_CLEANUP_PATHS 65536
+#define LIMIT_CLEANUP_DEPTH 128
+/* How long work with another user's rights may take. */
+#define LIMIT_ERRAND_SECONDS 60
+/* Heartbeats and files watched for one peer. */
+#define LIMIT_MONITORS 64
+
 #endif

@@ -1,1 +1,1 @@
-lib_sources += files()
+lib_sources += files('cpuset.c', 'device.c', 'locality.c', 'topology.c')

@@ -1,5 +1,7 @@
 # A target is NAME.c, with its seeds in seeds/NAME/. One a line, sorted.
 fuzz_targets = [
+  'cpuset',
+  'locality',
   'pmi',
   'pmi_mapping',
 ]

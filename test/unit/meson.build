@@ -2,6 +2,7 @@
 unit_tests = [
   'buf',
   'pmi',
+  'topology',
 ]
 
 foreach name : unit_tests

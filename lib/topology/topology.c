@@ -1,0 +1,129 @@
+/* The process's one topology: the host's, the job's, or else what hwloc discovers. */
+#include "topology/topology.h"
+
+#include "base/diag.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <pmix.h>
+#include <pthread.h>
+#include <string.h>
+#include <strings.h>
+
+static struct {
+    pthread_mutex_t lock;
+    hwloc_topology_t shared;     /* from the host or the job */
+    hwloc_topology_t discovered; /* has devices */
+} node = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+bool topology_source_is_ours(const char *source)
+{
+    /* A version may follow the name. */
+    return !source || strncasecmp(source, TOPOLOGY_SOURCE, strlen(TOPOLOGY_SOURCE)) == 0;
+}
+
+static bool read_from_xml(hwloc_topology_t topology, const char *xml)
+{
+    size_t size = strlen(xml) + 1;
+
+    /* Without the flag hwloc takes the XML for another machine's, and reports no bindings. */
+    return size <= INT_MAX && hwloc_topology_set_xmlbuffer(topology, xml, (int)size) == 0 &&
+           hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM) == 0;
+}
+
+static hwloc_topology_t build(const char *xml)
+{
+    hwloc_topology_t topology;
+
+    if (hwloc_topology_init(&topology) != 0)
+        return NULL;
+    if (hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
+        (!xml || read_from_xml(topology, xml)) && hwloc_topology_load(topology) == 0)
+        return topology;
+
+    int error = errno;
+    hwloc_topology_destroy(topology);
+    errno = error;
+    return NULL;
+}
+
+static hwloc_topology_t discover_once(void)
+{
+    if (!node.discovered && !(node.discovered = build(NULL)))
+        diag("cannot discover this machine's topology: %s", strerror(errno));
+    return node.discovered;
+}
+
+static hwloc_topology_t current(void)
+{
+    return node.shared ? node.shared : node.discovered;
+}
+
+pmix_status_t topology_adopt(const pmix_topology_t *given)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    if (!given || !given->topology)
+        return PMIX_ERR_BAD_PARAM;
+    if (!topology_source_is_ours(given->source))
+        return PMIX_ERR_NOT_SUPPORTED;
+    pthread_mutex_lock(&node.lock);
+    if (!current() && hwloc_topology_dup(&node.shared, given->topology) != 0)
+        status = PMIX_ERR_NOMEM;
+    pthread_mutex_unlock(&node.lock);
+    return status;
+}
+
+hwloc_topology_t topology_at_hand(void)
+{
+    pthread_mutex_lock(&node.lock);
+    hwloc_topology_t topology = current();
+    pthread_mutex_unlock(&node.lock);
+    return topology;
+}
+
+pmix_status_t topology_load(const char *xml, hwloc_topology_t *topology)
+{
+    pthread_mutex_lock(&node.lock);
+    if (!current() && xml)
+        node.shared = build(xml);
+    *topology = node.shared ? node.shared : discover_once();
+    pthread_mutex_unlock(&node.lock);
+    return *topology ? PMIX_SUCCESS : PMIX_ERR_NOT_AVAILABLE;
+}
+
+hwloc_topology_t topology_for_devices(hwloc_topology_t topology)
+{
+    pthread_mutex_lock(&node.lock);
+    if (topology == node.shared && !hwloc_get_next_osdev(topology, NULL) && discover_once())
+        topology = node.discovered;
+    pthread_mutex_unlock(&node.lock);
+    return topology;
+}
+
+pmix_status_t topology_export(pmix_info_t *xml)
+{
+    hwloc_topology_t topology;
+    pmix_status_t status = topology_load(NULL, &topology);
+    char *text;
+    int size;
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (hwloc_topology_export_xmlbuffer(topology, &text, &size, 0) != 0)
+        return PMIX_ERR_NOMEM;
+    status = PMIx_Info_load(xml, PMIX_HWLOC_XML_V2, text, PMIX_STRING);
+    hwloc_free_xmlbuffer(topology, text);
+    return status;
+}
+
+void topology_release(void)
+{
+    pthread_mutex_lock(&node.lock);
+    if (node.shared)
+        hwloc_topology_destroy(node.shared);
+    if (node.discovered)
+        hwloc_topology_destroy(node.discovered);
+    node.shared = node.discovered = NULL;
+    pthread_mutex_unlock(&node.lock);
+}
