@@ -1,14 +1,18 @@
-/* Lets Criterion run under ThreadSanitizer. Criterion maps its arenas at random addresses that
- * mincore calls free, and most of those lie where ThreadSanitizer allows no mapping. So this
- * mincore calls everything taken but a range that it does allow, just below the program. */
-#include <stdint.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+/* Lets Criterion run under ThreadSanitizer. Criterion maps each of its arenas at the address
+ * 0x200000000000 + (rand_r() << 24), where ThreadSanitizer mostly allows no mapping. So its calls
+ * of rand_r, and no others, get numbers that lead to a free range just below the program. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
 
-int mincore(void *start, size_t length, unsigned char *resident)
+enum { FIRST_SLOT = 0x350000, SLOTS = 0x5000 };
+
+int rand_r(unsigned *seed)
 {
-    if ((uintptr_t)start < 0x550000000000 || (uintptr_t)start >= 0x555000000000)
-        return 0;
-    return (int)syscall(SYS_mincore, start, length, resident);
+    int number = ((int (*)(unsigned *))dlsym(RTLD_NEXT, "rand_r"))(seed);
+    Dl_info caller;
+
+    if (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libcriterion"))
+        return FIRST_SLOT + number % SLOTS;
+    return number;
 }
