@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_SLOT = 0x350000, SLOTS = 0x5000 };
+enum {
+    FIRST_SLOT = 0x350000,
+    SLOTS = 0x5000
+};
 
 int rand_r(unsigned *seed)
 {
