@@ -6,7 +6,7 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -146,22 +146,29 @@ class Collect(Experiment):
         hosted = Hosted("collect", self.clients, nodes=self.remote_nodes + 1)
         entrants = []
         for library in [site.ours] if self.synthetic else site.libraries:
-            blobs = site.scratch / f"blobs {self.remote_nodes} {self.synthetic} {library.name}"
-            prepare = partial(self._make_blobs, site, library, blobs)
+            # The store does not change what a peer sends, so the quicker one makes blobs for both.
+            maker = library if library == site.ours else replace(library, store="hash")
+            blobs = site.scratch / f"blobs {self.remote_nodes} {self.synthetic} {maker.name}"
+            prepare = partial(self._make_blobs, site, maker, blobs)
             entrants.append(hosted.entrant(site, library, "-b", str(blobs), prepare=prepare))
         if not self.synthetic:
             entrants.append(_floor(site, "collect", self.remote_nodes * RANKS_PER_NODE))
         return entrants
 
     def _make_blobs(self, site: Site, library: Library, blobs: Path) -> None:
-        nodes = self.remote_nodes + 1
-        if self.synthetic:
-            command = [site.program("blobs"), str(self.clients), str(nodes), str(blobs)]
-            execute(command, {}, site.scratch, self.timeout)
+        if blobs.exists():
             return
-        other = Hosted("contribute", RANKS_PER_NODE, self.clients, nodes)
-        for node in range(1, nodes):
-            other.entrant(site, library, "-k", str(node), "-o", str(blobs)).run(site, self.timeout)
+        nodes, partial_file = self.remote_nodes + 1, f"{blobs}.partial"
+        Path(partial_file).unlink(missing_ok=True)
+        if self.synthetic:
+            command = [site.program("blobs"), str(self.clients), str(nodes), partial_file]
+            execute(command, {}, site.scratch, self.timeout)
+        else:
+            other = Hosted("contribute", RANKS_PER_NODE, self.clients, nodes)
+            for node in range(1, nodes):
+                options = ("-k", str(node), "-o", partial_file)
+                other.entrant(site, library, *options).run(site, self.timeout)
+        os.rename(partial_file, blobs)
 
 
 @dataclass(frozen=True)

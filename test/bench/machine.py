@@ -42,9 +42,13 @@ class Failure(Exception):
 class Library:
     """A libpmix.so.2 and the store that it is told to use."""
 
-    name: str
+    release: str
     folder: Path
-    store: str = ""
+    store: str = ""  # left to itself, OpenPMIx picks its shared-memory store
+
+    @property
+    def name(self) -> str:
+        return OURS if self.release == OURS else f"{self.release} {self.store or 'shmem'}"
 
     @property
     def file(self) -> Path:
@@ -70,10 +74,9 @@ class Site:
 
     @property
     def libraries(self) -> list[Library]:
-        # Left to itself, OpenPMIx picks its shared-memory store.
         folders = {"4.2": SYSTEM_PMIX, "5.0": PEERS / "ompi5/lib", "6.1": PEERS / "pmix6/lib"}
         return [self.ours] + [
-            Library(f"OpenPMIx {version} {store or 'shmem'}", folder, store)
+            Library(f"OpenPMIx {version}", folder, store)
             for version, folder in folders.items()
             for store in ("", "hash")
         ]
