@@ -8,7 +8,8 @@ named_headers = files('uvpmix/constants.h', 'uvpmix/statuses.h', 'uvpmix/attribu
 install_headers(
   'pmix.h', 'pmix_common.h', 'pmix_server.h', 'pmix_tool.h', 'pmix_version.h', 'uvpmix.h',
 )
-install_headers(named_headers, 'uvpmix/helpers.h', 'uvpmix/macros.h', 'uvpmix/structs.h',
+install_headers(
+  named_headers, 'uvpmix/callbacks.h', 'uvpmix/helpers.h', 'uvpmix/macros.h', 'uvpmix/structs.h',
   subdir: 'uvpmix',
 )
 install_headers('pmix/src/include/pmix_frameworks.h', subdir: 'pmix/src/include')

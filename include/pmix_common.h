@@ -1,6 +1,23 @@
+/* What clients, hosts and tools share: constants, attributes, structs and their helpers.
+ *
+ * These rules hold for every call, unless its comment says otherwise.
+ *
+ * Memory
+ *   - Arguments are borrowed. The library copies what it keeps, and frees nothing of the caller's.
+ *   - Results are the caller's. Every pointer in them is a block of its own from malloc.
+ *   - What a callback is given lasts until it returns. If it is also given a `release` function,
+ *     it lasts until that is called, and it must be called unless it is NULL.
+ *
+ * Threads
+ *   - Any thread may call, and so may a callback. There, a blocking call either completes or
+ *     returns PMIX_ERR_WOULD_BLOCK.
+ *   - A call whose name ends in _nb either fails at once and never calls back, or returns
+ *     PMIX_SUCCESS and calls back exactly once, from the library's thread.
+ */
 #ifndef PMIX_COMMON_H
 #define PMIX_COMMON_H
 
+/* Programs that were written for other PMIx libraries count on getting all of these. */
 #include <ctype.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -17,14 +34,13 @@
 #define PMIX_EXPORT __attribute__((visibility("default")))
 
 #include <pmix_version.h>
-
 #include <uvpmix/attributes.h>
-
 #include <uvpmix/constants.h>
 #include <uvpmix/statuses.h>
 
 #include <uvpmix/structs.h>
 
+#include <uvpmix/callbacks.h>
 #include <uvpmix/helpers.h>
 
 #include <uvpmix/macros.h>

@@ -1,3 +1,6 @@
+/* What a host needs to serve PMIx to the processes that it starts. The library talks to the clients
+ * on one node; the host answers its upcalls, and carries what has to cross between nodes.
+ * <pmix_common.h> has the rules on memory and threads. */
 #ifndef PMIX_SERVER_H
 #define PMIX_SERVER_H
 
@@ -7,80 +10,131 @@
 extern "C" {
 #endif
 
-typedef pmix_status_t (*pmix_server_client_connected_fn_t)(const pmix_proc_t *, void *,
-                                                           pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_client_connected2_fn_t)(const pmix_proc_t *, void *,
-                                                            pmix_info_t[], size_t, pmix_op_cbfunc_t,
-                                                            void *);
-typedef pmix_status_t (*pmix_server_client_finalized_fn_t)(const pmix_proc_t *, void *,
-                                                           pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_abort_fn_t)(const pmix_proc_t *, void *, int, const char[],
-                                                pmix_proc_t[], size_t, pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_fencenb_fn_t)(const pmix_proc_t[], size_t, const pmix_info_t[],
-                                                  size_t, char *, size_t, pmix_modex_cbfunc_t,
-                                                  void *);
-typedef pmix_status_t (*pmix_server_dmodex_req_fn_t)(const pmix_proc_t *, const pmix_info_t[],
-                                                     size_t, pmix_modex_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_publish_fn_t)(const pmix_proc_t *, const pmix_info_t[], size_t,
-                                                  pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_lookup_fn_t)(const pmix_proc_t *, char **, const pmix_info_t[],
-                                                 size_t, pmix_lookup_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_unpublish_fn_t)(const pmix_proc_t *, char **,
-                                                    const pmix_info_t[], size_t, pmix_op_cbfunc_t,
-                                                    void *);
-typedef pmix_status_t (*pmix_server_spawn_fn_t)(const pmix_proc_t *, const pmix_info_t[], size_t,
-                                                const pmix_app_t[], size_t, pmix_spawn_cbfunc_t,
-                                                void *);
-typedef pmix_status_t (*pmix_server_connect_fn_t)(const pmix_proc_t[], size_t, const pmix_info_t[],
-                                                  size_t, pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_disconnect_fn_t)(const pmix_proc_t[], size_t,
-                                                     const pmix_info_t[], size_t, pmix_op_cbfunc_t,
-                                                     void *);
-typedef pmix_status_t (*pmix_server_register_events_fn_t)(pmix_status_t *, size_t,
-                                                          const pmix_info_t[], size_t,
-                                                          pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_deregister_events_fn_t)(pmix_status_t *, size_t,
-                                                            pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_notify_event_fn_t)(pmix_status_t, const pmix_proc_t *,
-                                                       pmix_data_range_t, pmix_info_t[], size_t,
-                                                       pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_listener_fn_t)(int, pmix_connection_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_query_fn_t)(pmix_proc_t *, pmix_query_t *, size_t,
-                                                pmix_info_cbfunc_t, void *);
-typedef void (*pmix_server_tool_connection_fn_t)(pmix_info_t *, size_t,
-                                                 pmix_tool_connection_cbfunc_t, void *);
-typedef void (*pmix_server_log_fn_t)(const pmix_proc_t *, const pmix_info_t[], size_t,
-                                     const pmix_info_t[], size_t, pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_alloc_fn_t)(const pmix_proc_t *, pmix_alloc_directive_t,
-                                                const pmix_info_t[], size_t, pmix_info_cbfunc_t,
-                                                void *);
-typedef pmix_status_t (*pmix_server_job_control_fn_t)(const pmix_proc_t *, const pmix_proc_t[],
-                                                      size_t, const pmix_info_t[], size_t,
-                                                      pmix_info_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_monitor_fn_t)(const pmix_proc_t *, const pmix_info_t *,
-                                                  pmix_status_t, const pmix_info_t[], size_t,
-                                                  pmix_info_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_get_cred_fn_t)(const pmix_proc_t *, const pmix_info_t[], size_t,
-                                                   pmix_credential_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_validate_cred_fn_t)(const pmix_proc_t *,
-                                                        const pmix_byte_object_t *,
-                                                        const pmix_info_t[], size_t,
-                                                        pmix_validation_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_iof_fn_t)(const pmix_proc_t[], size_t, const pmix_info_t[],
-                                              size_t, pmix_iof_channel_t, pmix_op_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_stdin_fn_t)(const pmix_proc_t *, const pmix_proc_t[], size_t,
-                                                const pmix_info_t[], size_t,
-                                                const pmix_byte_object_t *, pmix_op_cbfunc_t,
-                                                void *);
-typedef pmix_status_t (*pmix_server_grp_fn_t)(pmix_group_operation_t, char[], const pmix_proc_t[],
-                                              size_t, const pmix_info_t[], size_t,
-                                              pmix_info_cbfunc_t, void *);
-typedef pmix_status_t (*pmix_server_fabric_fn_t)(const pmix_proc_t *, pmix_fabric_operation_t,
-                                                 const pmix_info_t[], size_t, pmix_info_cbfunc_t,
-                                                 void *);
-typedef pmix_status_t (*pmix_server_session_control_fn_t)(const pmix_proc_t *, uint32_t,
-                                                          const pmix_info_t[], size_t,
-                                                          pmix_info_cbfunc_t, void *);
+/* Upcalls. They come from the library's thread, so they should not block. One that returns
+ *     PMIX_SUCCESS               calls `cbfunc` once, from any thread, now or later, and its
+ *                                arguments last until then;
+ *     PMIX_OPERATION_SUCCEEDED   is done, and does not call back;
+ *     anything else              has failed, and does not call back.
+ * `server_object` is what the host gave to PMIx_server_register_client. */
+
+typedef pmix_status_t (*pmix_server_client_connected_fn_t)(const pmix_proc_t *proc,
+                                                           void *server_object,
+                                                           pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_client_connected2_fn_t)(const pmix_proc_t *proc,
+                                                            void *server_object, pmix_info_t info[],
+                                                            size_t ninfo, pmix_op_cbfunc_t cbfunc,
+                                                            void *cbdata);
+typedef pmix_status_t (*pmix_server_client_finalized_fn_t)(const pmix_proc_t *proc,
+                                                           void *server_object,
+                                                           pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_abort_fn_t)(const pmix_proc_t *proc, void *server_object,
+                                                int status, const char message[],
+                                                pmix_proc_t procs[], size_t nprocs,
+                                                pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+/* All local members have arrived. The host answers with every node's `data`, joined in any order.
+ */
+typedef pmix_status_t (*pmix_server_fencenb_fn_t)(const pmix_proc_t procs[], size_t nprocs,
+                                                  const pmix_info_t info[], size_t ninfo,
+                                                  char *data, size_t size,
+                                                  pmix_modex_cbfunc_t cbfunc, void *cbdata);
+/* The host answers with what PMIx_server_dmodex_request gives on the node of `proc`. */
+typedef pmix_status_t (*pmix_server_dmodex_req_fn_t)(const pmix_proc_t *proc,
+                                                     const pmix_info_t info[], size_t ninfo,
+                                                     pmix_modex_cbfunc_t cbfunc, void *cbdata);
+
+typedef pmix_status_t (*pmix_server_publish_fn_t)(const pmix_proc_t *proc, const pmix_info_t info[],
+                                                  size_t ninfo, pmix_op_cbfunc_t cbfunc,
+                                                  void *cbdata);
+typedef pmix_status_t (*pmix_server_lookup_fn_t)(const pmix_proc_t *proc, char **keys,
+                                                 const pmix_info_t info[], size_t ninfo,
+                                                 pmix_lookup_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_unpublish_fn_t)(const pmix_proc_t *proc, char **keys,
+                                                    const pmix_info_t info[], size_t ninfo,
+                                                    pmix_op_cbfunc_t cbfunc, void *cbdata);
+
+typedef pmix_status_t (*pmix_server_spawn_fn_t)(const pmix_proc_t *proc,
+                                                const pmix_info_t job_info[], size_t ninfo,
+                                                const pmix_app_t apps[], size_t napps,
+                                                pmix_spawn_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_connect_fn_t)(const pmix_proc_t procs[], size_t nprocs,
+                                                  const pmix_info_t info[], size_t ninfo,
+                                                  pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_disconnect_fn_t)(const pmix_proc_t procs[], size_t nprocs,
+                                                     const pmix_info_t info[], size_t ninfo,
+                                                     pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_grp_fn_t)(pmix_group_operation_t operation, char group[],
+                                              const pmix_proc_t procs[], size_t nprocs,
+                                              const pmix_info_t directives[], size_t ndirectives,
+                                              pmix_info_cbfunc_t cbfunc, void *cbdata);
+
+typedef pmix_status_t (*pmix_server_register_events_fn_t)(pmix_status_t *codes, size_t ncodes,
+                                                          const pmix_info_t info[], size_t ninfo,
+                                                          pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_deregister_events_fn_t)(pmix_status_t *codes, size_t ncodes,
+                                                            pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* The event's range reaches beyond this server's clients. */
+typedef pmix_status_t (*pmix_server_notify_event_fn_t)(pmix_status_t code,
+                                                       const pmix_proc_t *source,
+                                                       pmix_data_range_t range, pmix_info_t info[],
+                                                       size_t ninfo, pmix_op_cbfunc_t cbfunc,
+                                                       void *cbdata);
+
+typedef pmix_status_t (*pmix_server_query_fn_t)(pmix_proc_t *proc, pmix_query_t *queries,
+                                                size_t nqueries, pmix_info_cbfunc_t cbfunc,
+                                                void *cbdata);
+typedef void (*pmix_server_log_fn_t)(const pmix_proc_t *proc, const pmix_info_t data[],
+                                     size_t ndata, const pmix_info_t directives[],
+                                     size_t ndirectives, pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_alloc_fn_t)(const pmix_proc_t *proc,
+                                                pmix_alloc_directive_t directive,
+                                                const pmix_info_t info[], size_t ninfo,
+                                                pmix_info_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_job_control_fn_t)(const pmix_proc_t *proc,
+                                                      const pmix_proc_t targets[], size_t ntargets,
+                                                      const pmix_info_t directives[],
+                                                      size_t ndirectives, pmix_info_cbfunc_t cbfunc,
+                                                      void *cbdata);
+typedef pmix_status_t (*pmix_server_session_control_fn_t)(const pmix_proc_t *proc, uint32_t session,
+                                                          const pmix_info_t directives[],
+                                                          size_t ndirectives,
+                                                          pmix_info_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_monitor_fn_t)(const pmix_proc_t *proc,
+                                                  const pmix_info_t *monitor, pmix_status_t code,
+                                                  const pmix_info_t directives[],
+                                                  size_t ndirectives, pmix_info_cbfunc_t cbfunc,
+                                                  void *cbdata);
+typedef pmix_status_t (*pmix_server_get_cred_fn_t)(const pmix_proc_t *proc,
+                                                   const pmix_info_t directives[],
+                                                   size_t ndirectives,
+                                                   pmix_credential_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_validate_cred_fn_t)(
+    const pmix_proc_t *proc, const pmix_byte_object_t *credential, const pmix_info_t directives[],
+    size_t ndirectives, pmix_validation_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_fabric_fn_t)(const pmix_proc_t *proc,
+                                                 pmix_fabric_operation_t operation,
+                                                 const pmix_info_t directives[], size_t ndirectives,
+                                                 pmix_info_cbfunc_t cbfunc, void *cbdata);
+
+/* The host decides whether to admit a tool, and names it. */
+typedef void (*pmix_server_tool_connection_fn_t)(pmix_info_t *info, size_t ninfo,
+                                                 pmix_tool_connection_cbfunc_t cbfunc,
+                                                 void *cbdata);
+typedef pmix_status_t (*pmix_server_iof_fn_t)(const pmix_proc_t procs[], size_t nprocs,
+                                              const pmix_info_t directives[], size_t ndirectives,
+                                              pmix_iof_channel_t channels, pmix_op_cbfunc_t cbfunc,
+                                              void *cbdata);
+typedef pmix_status_t (*pmix_server_stdin_fn_t)(const pmix_proc_t *source,
+                                                const pmix_proc_t targets[], size_t ntargets,
+                                                const pmix_info_t directives[], size_t ndirectives,
+                                                const pmix_byte_object_t *payload,
+                                                pmix_op_cbfunc_t cbfunc, void *cbdata);
+typedef pmix_status_t (*pmix_server_listener_fn_t)(int descriptor, pmix_connection_cbfunc_t cbfunc,
+                                                   void *cbdata);
+
+/* The host's upcalls. Any may be NULL, and a request that needs that one fails with
+ * PMIX_ERR_NOT_SUPPORTED. Older hosts' modules end before session_control, so it is read only if
+ * the host passes UVPMIX_MODULE_SIZE, of <uvpmix.h>. */
 typedef struct pmix_server_module_4_0_0_t {
     pmix_server_client_connected_fn_t client_connected;
     pmix_server_client_finalized_fn_t client_finalized;
@@ -112,41 +166,82 @@ typedef struct pmix_server_module_4_0_0_t {
     pmix_server_client_connected2_fn_t client_connected2;
     pmix_server_session_control_fn_t session_control;
 } pmix_server_module_t;
-PMIX_EXPORT pmix_status_t PMIx_Register_attributes(const char *, char *[]);
-PMIX_EXPORT pmix_status_t PMIx_generate_ppn(const char *, char **);
-PMIX_EXPORT pmix_status_t PMIx_generate_regex(const char *, char **);
-PMIX_EXPORT pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *, pmix_iof_channel_t,
-                                                  const pmix_byte_object_t *, const pmix_info_t[],
-                                                  size_t, pmix_op_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_server_collect_inventory(pmix_info_t[], size_t, pmix_info_cbfunc_t,
-                                                        void *);
-PMIX_EXPORT pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *, size_t, pmix_data_buffer_t *);
-PMIX_EXPORT pmix_status_t PMIx_server_define_process_set(const pmix_proc_t *, size_t, const char *);
-PMIX_EXPORT pmix_status_t PMIx_server_delete_process_set(const char *);
-PMIX_EXPORT pmix_status_t PMIx_server_deliver_inventory(pmix_info_t[], size_t, pmix_info_t[],
-                                                        size_t, pmix_op_cbfunc_t, void *);
-PMIX_EXPORT void PMIx_server_deregister_client(const pmix_proc_t *, pmix_op_cbfunc_t, void *);
-PMIX_EXPORT void PMIx_server_deregister_nspace(const pmix_nspace_t, pmix_op_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_server_deregister_resources(pmix_info_t[], size_t, pmix_op_cbfunc_t,
-                                                           void *);
-PMIX_EXPORT pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *, pmix_dmodex_response_fn_t,
-                                                     void *);
+
+/* Starting and stopping */
+
+/* Copies the module, and starts listening. */
+PMIX_EXPORT pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[],
+                                           size_t ninfo);
 PMIX_EXPORT pmix_status_t PMIx_server_finalize(void);
-PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset(const char *, pmix_cpuset_t *);
-PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset_string(const pmix_cpuset_t *, char **);
-PMIX_EXPORT pmix_status_t PMIx_server_generate_locality_string(const pmix_cpuset_t *, char **);
-PMIX_EXPORT pmix_status_t PMIx_server_init(pmix_server_module_t *, pmix_info_t[], size_t);
-PMIX_EXPORT pmix_status_t PMIx_server_register_client(const pmix_proc_t *, uid_t, gid_t, void *,
-                                                      pmix_op_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t, int, pmix_info_t[],
-                                                      size_t, pmix_op_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_server_register_resources(pmix_info_t[], size_t, pmix_op_cbfunc_t,
-                                                         void *);
-PMIX_EXPORT pmix_status_t PMIx_server_setup_application(const pmix_nspace_t, pmix_info_t[], size_t,
-                                                        pmix_setup_application_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_server_setup_fork(const pmix_proc_t *, char ***);
-PMIX_EXPORT pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t, pmix_info_t[],
-                                                          size_t, pmix_op_cbfunc_t, void *);
+/* Says which attributes the host supports in an upcall. The names end with NULL. */
+PMIX_EXPORT pmix_status_t PMIx_Register_attributes(const char *function, char *attributes[]);
+
+/* Jobs. Without a `cbfunc`, the calls that take a pmix_op_cbfunc_t block. */
+
+/* The values of PMIX_NODE_MAP, from "n1,n2", and of PMIX_PROC_MAP, from "0,1;2,3". Each result is
+ * one C string, for the caller to free. */
+PMIX_EXPORT pmix_status_t PMIx_generate_regex(const char *nodes, char **regex);
+PMIX_EXPORT pmix_status_t PMIx_generate_ppn(const char *ranks, char **regex);
+/* Describes a job, of which `nlocal` processes will run on this node. */
+PMIX_EXPORT pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal,
+                                                      pmix_info_t info[], size_t ninfo,
+                                                      pmix_op_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t cbfunc,
+                                               void *cbdata);
+/* Lets a process that runs as that user connect under the name `proc`. */
+PMIX_EXPORT pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gid_t gid,
+                                                      void *server_object, pmix_op_cbfunc_t cbfunc,
+                                                      void *cbdata);
+PMIX_EXPORT void PMIx_server_deregister_client(const pmix_proc_t *proc, pmix_op_cbfunc_t cbfunc,
+                                               void *cbdata);
+/* Adds what the process needs to find this server to `env`, a vector from malloc, as PMIx_Setenv
+ * does. It may be called in the child of a fork. */
+PMIX_EXPORT pmix_status_t PMIx_server_setup_fork(const pmix_proc_t *proc, char ***env);
+/* Gets the committed data of a local process, for another node's direct_modex. */
+PMIX_EXPORT pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
+                                                     pmix_dmodex_response_fn_t cbfunc,
+                                                     void *cbdata);
+/* Called once for a job, before its launch. Each node passes the results to the next call. */
+PMIX_EXPORT pmix_status_t PMIx_server_setup_application(const pmix_nspace_t nspace,
+                                                        pmix_info_t info[], size_t ninfo,
+                                                        pmix_setup_application_cbfunc_t cbfunc,
+                                                        void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace,
+                                                          pmix_info_t info[], size_t ninfo,
+                                                          pmix_op_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs,
+                                                       pmix_data_buffer_t *buffer);
+/* Passes a process's output to the tools that have asked for it. */
+PMIX_EXPORT pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source,
+                                                  pmix_iof_channel_t channel,
+                                                  const pmix_byte_object_t *payload,
+                                                  const pmix_info_t info[], size_t ninfo,
+                                                  pmix_op_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_server_define_process_set(const pmix_proc_t *members,
+                                                         size_t nmembers, const char *name);
+PMIX_EXPORT pmix_status_t PMIx_server_delete_process_set(const char *name);
+
+/* The node */
+
+/* Facts that belong to no one job. */
+PMIX_EXPORT pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
+                                                         pmix_op_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
+                                                           pmix_op_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_server_collect_inventory(pmix_info_t directives[],
+                                                        size_t ndirectives,
+                                                        pmix_info_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_server_deliver_inventory(pmix_info_t info[], size_t ninfo,
+                                                        pmix_info_t directives[],
+                                                        size_t ndirectives, pmix_op_cbfunc_t cbfunc,
+                                                        void *cbdata);
+/* The values of PMIX_LOCALITY_STRING and PMIX_CPUSET, for the caller to free. */
+PMIX_EXPORT pmix_status_t PMIx_server_generate_locality_string(const pmix_cpuset_t *cpuset,
+                                                               char **text);
+PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset_string(const pmix_cpuset_t *cpuset,
+                                                             char **text);
+/* The caller destructs the cpuset. */
+PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset(const char *text, pmix_cpuset_t *cpuset);
 
 #ifdef __cplusplus
 }

@@ -1,3 +1,6 @@
+/* What a tool needs, such as a debugger or a monitor: a process that no server started, and that
+ * attaches to one. It can then make the calls of <pmix.h>. <pmix_common.h> has the rules on memory
+ * and threads. */
 #ifndef PMIX_TOOL_H
 #define PMIX_TOOL_H
 
@@ -7,23 +10,42 @@
 extern "C" {
 #endif
 
-PMIX_EXPORT pmix_status_t PMIx_IOF_deregister(size_t, const pmix_info_t[], size_t, pmix_op_cbfunc_t,
-                                              void *);
-PMIX_EXPORT pmix_status_t PMIx_IOF_pull(const pmix_proc_t[], size_t, const pmix_info_t[], size_t,
-                                        pmix_iof_channel_t, pmix_iof_cbfunc_t,
-                                        pmix_hdlr_reg_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_IOF_push(const pmix_proc_t[], size_t, pmix_byte_object_t *,
-                                        const pmix_info_t[], size_t, pmix_op_cbfunc_t, void *);
-PMIX_EXPORT pmix_status_t PMIx_tool_attach_to_server(pmix_proc_t *, pmix_proc_t *, pmix_info_t[],
-                                                     size_t);
-PMIX_EXPORT pmix_status_t PMIx_tool_connect_to_server(pmix_proc_t *, pmix_info_t[], size_t);
-PMIX_EXPORT pmix_status_t PMIx_tool_disconnect(const pmix_proc_t *);
+/* Finds a server as the directives say, and stores the name that the tool is given in `proc`. */
+PMIX_EXPORT pmix_status_t PMIx_tool_init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo);
 PMIX_EXPORT pmix_status_t PMIx_tool_finalize(void);
-PMIX_EXPORT pmix_status_t PMIx_tool_get_servers(pmix_proc_t *[], size_t *);
-PMIX_EXPORT pmix_status_t PMIx_tool_init(pmix_proc_t *, pmix_info_t[], size_t);
 PMIX_EXPORT bool PMIx_tool_is_connected(void);
-PMIX_EXPORT pmix_status_t PMIx_tool_set_server(const pmix_proc_t *, pmix_info_t[], size_t);
-PMIX_EXPORT pmix_status_t PMIx_tool_set_server_module(pmix_server_module_t *);
+/* For a tool that also serves processes of its own. */
+PMIX_EXPORT pmix_status_t PMIx_tool_set_server_module(pmix_server_module_t *module);
+
+/* Several servers */
+
+/* Attaches to one more, and stores the tool's name and the server's, unless they are NULL. */
+PMIX_EXPORT pmix_status_t PMIx_tool_attach_to_server(pmix_proc_t *proc, pmix_proc_t *server,
+                                                     pmix_info_t info[], size_t ninfo);
+/* Chooses the one to which calls go. */
+PMIX_EXPORT pmix_status_t PMIx_tool_set_server(const pmix_proc_t *server, pmix_info_t info[],
+                                               size_t ninfo);
+/* The caller frees them with PMIx_Proc_free. */
+PMIX_EXPORT pmix_status_t PMIx_tool_get_servers(pmix_proc_t *servers[], size_t *nservers);
+PMIX_EXPORT pmix_status_t PMIx_tool_disconnect(const pmix_proc_t *server);
+/* Deprecated: use PMIx_tool_attach_to_server. */
+PMIX_EXPORT pmix_status_t PMIx_tool_connect_to_server(pmix_proc_t *proc, pmix_info_t info[],
+                                                      size_t ninfo);
+
+/* Forwarding input and output. Without a `cbfunc`, these block. */
+
+/* Has `handler` called with what the processes write to those channels. */
+PMIX_EXPORT pmix_status_t PMIx_IOF_pull(const pmix_proc_t procs[], size_t nprocs,
+                                        const pmix_info_t directives[], size_t ndirectives,
+                                        pmix_iof_channel_t channels, pmix_iof_cbfunc_t handler,
+                                        pmix_hdlr_reg_cbfunc_t cbfunc, void *cbdata);
+PMIX_EXPORT pmix_status_t PMIx_IOF_deregister(size_t id, const pmix_info_t directives[],
+                                              size_t ndirectives, pmix_op_cbfunc_t cbfunc,
+                                              void *cbdata);
+/* Sends the payload to the targets' standard input. */
+PMIX_EXPORT pmix_status_t PMIx_IOF_push(const pmix_proc_t targets[], size_t ntargets,
+                                        pmix_byte_object_t *payload, const pmix_info_t directives[],
+                                        size_t ndirectives, pmix_op_cbfunc_t cbfunc, void *cbdata);
 
 #ifdef __cplusplus
 }

@@ -1,78 +1,20 @@
+/* The public structs. Each owns what its pointers lead to, and all zeros is an empty one.
+ * Include <pmix_common.h> for these. */
 #ifndef UVPMIX_STRUCTS_H
 #define UVPMIX_STRUCTS_H
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+/* Processes */
 
-typedef char pmix_nspace_t[256];
-typedef char pmix_key_t[512];
-typedef struct pmix_device {
-    char *uuid;
-    char *osname;
-    pmix_device_type_t type;
-} pmix_device_t;
-typedef struct pmix_resource_unit {
-    pmix_device_type_t type;
-    size_t count;
-} pmix_resource_unit_t;
-typedef struct pmix_node_pid {
-    char *hostname;
-    uint32_t nodeid;
-    pid_t pid;
-} pmix_node_pid_t;
-typedef struct pmix_coord {
-    pmix_coord_view_t view;
-    uint32_t *coord;
-    size_t dims;
-} pmix_coord_t;
-typedef struct {
-    char *source;
-    void *bitmap;
-} pmix_cpuset_t;
-typedef struct {
-    char *source;
-    void *topology;
-} pmix_topology_t;
-typedef struct pmix_geometry {
-    size_t fabric;
-    char *uuid;
-    char *osname;
-    pmix_coord_t *coordinates;
-    size_t ncoords;
-} pmix_geometry_t;
-typedef struct pmix_device_distance {
-    char *uuid;
-    char *osname;
-    pmix_device_type_t type;
-    uint16_t mindist;
-    uint16_t maxdist;
-} pmix_device_distance_t;
-typedef struct pmix_byte_object {
-    char *bytes;
-    size_t size;
-} pmix_byte_object_t;
-typedef struct pmix_endpoint {
-    char *uuid;
-    char *osname;
-    pmix_byte_object_t endpt;
-} pmix_endpoint_t;
-typedef struct {
-    char *envar;
-    char *value;
-    char separator;
-} pmix_envar_t;
-typedef struct pmix_data_buffer {
-    char *base_ptr;
-    char *pack_ptr;
-    char *unpack_ptr;
-    size_t bytes_allocated;
-    size_t bytes_used;
-} pmix_data_buffer_t;
+typedef char pmix_nspace_t[PMIX_MAX_NSLEN + 1];
+typedef char pmix_key_t[PMIX_MAX_KEYLEN + 1];
+
+/* A process: its job's namespace, and its rank there. */
 typedef struct pmix_proc {
     pmix_nspace_t nspace;
     pmix_rank_t rank;
 } pmix_proc_t;
+
+/* A row of a table of processes. */
 typedef struct pmix_proc_info {
     pmix_proc_t proc;
     char *hostname;
@@ -81,11 +23,103 @@ typedef struct pmix_proc_info {
     int exit_code;
     pmix_proc_state_t state;
 } pmix_proc_info_t;
+
+/* A process that PMIx may not know, by its node and pid. */
+typedef struct pmix_node_pid {
+    char *hostname;
+    uint32_t nodeid;
+    pid_t pid;
+} pmix_node_pid_t;
+
+/* Containers */
+
+typedef struct pmix_byte_object {
+    char *bytes;
+    size_t size;
+} pmix_byte_object_t;
+
+/* `size` items of one type, side by side. A string is a char *, and a struct stands in place. */
 typedef struct pmix_data_array {
     pmix_data_type_t type;
     size_t size;
     void *array;
 } pmix_data_array_t;
+
+/* Packed data. Set unpack_ptr back to base_ptr to read it again. */
+typedef struct pmix_data_buffer {
+    char *base_ptr;
+    char *pack_ptr;
+    char *unpack_ptr;
+    size_t bytes_allocated;
+    size_t bytes_used;
+} pmix_data_buffer_t;
+
+/* A change to an environment variable. The separator joins it to what is there already. */
+typedef struct {
+    char *envar;
+    char *value;
+    char separator;
+} pmix_envar_t;
+
+/* Hardware. With the source "hwloc", `bitmap` is an hwloc_bitmap_t and `topology` an
+ * hwloc_topology_t. */
+
+typedef struct {
+    char *source;
+    void *bitmap;
+} pmix_cpuset_t;
+
+typedef struct {
+    char *source;
+    void *topology;
+} pmix_topology_t;
+
+typedef struct pmix_device {
+    char *uuid;
+    char *osname;
+    pmix_device_type_t type;
+} pmix_device_t;
+
+/* How far a device is from the nearest and the farthest CPU of a process. */
+typedef struct pmix_device_distance {
+    char *uuid;
+    char *osname;
+    pmix_device_type_t type;
+    uint16_t mindist;
+    uint16_t maxdist;
+} pmix_device_distance_t;
+
+/* An amount of one kind of device. */
+typedef struct pmix_resource_unit {
+    pmix_device_type_t type;
+    size_t count;
+} pmix_resource_unit_t;
+
+/* A position in a fabric: `dims` numbers. */
+typedef struct pmix_coord {
+    pmix_coord_view_t view;
+    uint32_t *coord;
+    size_t dims;
+} pmix_coord_t;
+
+/* Every position of one fabric device. */
+typedef struct pmix_geometry {
+    size_t fabric;
+    char *uuid;
+    char *osname;
+    pmix_coord_t *coordinates;
+    size_t ncoords;
+} pmix_geometry_t;
+
+/* The address of one fabric device. */
+typedef struct pmix_endpoint {
+    char *uuid;
+    char *osname;
+    pmix_byte_object_t endpt;
+} pmix_endpoint_t;
+
+/* Statistics */
+
 typedef struct pmix_proc_stats {
     char *node;
     pmix_proc_t proc;
@@ -103,6 +137,7 @@ typedef struct pmix_proc_stats {
     uint16_t processor;
     struct timeval sample_time;
 } pmix_proc_stats_t;
+
 typedef struct {
     char *disk;
     uint64_t num_reads_completed;
@@ -117,6 +152,7 @@ typedef struct {
     uint64_t milliseconds_io;
     uint64_t weighted_milliseconds_io;
 } pmix_disk_stats_t;
+
 typedef struct {
     char *net_interface;
     uint64_t num_bytes_recvd;
@@ -126,6 +162,7 @@ typedef struct {
     uint64_t num_packets_sent;
     uint64_t num_send_errs;
 } pmix_net_stats_t;
+
 typedef struct {
     char *node;
     float la;
@@ -145,6 +182,12 @@ typedef struct {
     pmix_net_stats_t *netstats;
     size_t nnetstats;
 } pmix_node_stats_t;
+
+/* Values and requests */
+
+/* One item of any data type; `type` says which member holds it. A regex and the compressed types
+ * are in `bo`. A small type with no member of its own is in the integer of its size, and a struct
+ * with none is behind `ptr`. The target of a PMIX_POINTER is never owned. */
 typedef struct pmix_value {
     pmix_data_type_t type;
     union {
@@ -202,16 +245,22 @@ typedef struct pmix_value {
         pmix_node_pid_t *nodepid;
     } data;
 } pmix_value_t;
+
+/* A key and a value: a directive to a call, or a result of one. */
 typedef struct pmix_info {
     pmix_key_t key;
     pmix_info_directives_t flags;
     pmix_value_t value;
 } pmix_info_t;
+
+/* A published key and value, and who published it. */
 typedef struct pmix_pdata {
     pmix_proc_t proc;
     pmix_key_t key;
     pmix_value_t value;
 } pmix_pdata_t;
+
+/* One program of a job to spawn. `argv` and `env` end with NULL. */
 typedef struct pmix_app {
     char *cmd;
     char **argv;
@@ -221,17 +270,23 @@ typedef struct pmix_app {
     pmix_info_t *info;
     size_t ninfo;
 } pmix_app_t;
+
+/* The keys to ask about, ending with NULL, and qualifiers that narrow all of them. */
 typedef struct pmix_query {
     char **keys;
     pmix_info_t *qualifiers;
     size_t nqual;
 } pmix_query_t;
+
+/* An attribute that a function supports: its name, its key, and lines that describe it. */
 typedef struct pmix_regattr_t {
     char *name;
     pmix_key_t string;
     pmix_data_type_t type;
     char **description;
 } pmix_regattr_t;
+
+/* A registered fabric. PMIx_Fabric_register fills it, and PMIx_Fabric_deregister empties it. */
 typedef struct pmix_fabric_s {
     char *name;
     size_t index;
@@ -239,37 +294,5 @@ typedef struct pmix_fabric_s {
     size_t ninfo;
     void *module;
 } pmix_fabric_t;
-typedef void (*pmix_release_cbfunc_t)(void *);
-typedef void (*pmix_modex_cbfunc_t)(pmix_status_t, const char *, size_t, void *,
-                                    pmix_release_cbfunc_t, void *);
-typedef void (*pmix_spawn_cbfunc_t)(pmix_status_t, pmix_nspace_t, void *);
-typedef void (*pmix_op_cbfunc_t)(pmix_status_t, void *);
-typedef void (*pmix_lookup_cbfunc_t)(pmix_status_t, pmix_pdata_t[], size_t, void *);
-typedef void (*pmix_event_notification_cbfunc_fn_t)(pmix_status_t, pmix_info_t *, size_t,
-                                                    pmix_op_cbfunc_t, void *, void *);
-typedef void (*pmix_notification_fn_t)(size_t, pmix_status_t, const pmix_proc_t *, pmix_info_t[],
-                                       size_t, pmix_info_t *, size_t,
-                                       pmix_event_notification_cbfunc_fn_t, void *);
-typedef void (*pmix_hdlr_reg_cbfunc_t)(pmix_status_t, size_t, void *);
-typedef void (*pmix_evhdlr_reg_cbfunc_t)(pmix_status_t, size_t, void *);
-typedef void (*pmix_value_cbfunc_t)(pmix_status_t, pmix_value_t *, void *);
-typedef void (*pmix_info_cbfunc_t)(pmix_status_t, pmix_info_t *, size_t, void *,
-                                   pmix_release_cbfunc_t, void *);
-typedef void (*pmix_credential_cbfunc_t)(pmix_status_t, pmix_byte_object_t *, pmix_info_t[], size_t,
-                                         void *);
-typedef void (*pmix_validation_cbfunc_t)(pmix_status_t, pmix_info_t[], size_t, void *);
-typedef void (*pmix_device_dist_cbfunc_t)(pmix_status_t, pmix_device_distance_t *, size_t, void *,
-                                          pmix_release_cbfunc_t, void *);
-typedef void (*pmix_connection_cbfunc_t)(int, void *);
-typedef void (*pmix_tool_connection_cbfunc_t)(pmix_status_t, pmix_proc_t *, void *);
-typedef void (*pmix_dmodex_response_fn_t)(pmix_status_t, char *, size_t, void *);
-typedef void (*pmix_setup_application_cbfunc_t)(pmix_status_t, pmix_info_t[], size_t, void *,
-                                                pmix_op_cbfunc_t, void *);
-typedef void (*pmix_iof_cbfunc_t)(size_t, pmix_iof_channel_t, pmix_proc_t *, pmix_byte_object_t *,
-                                  pmix_info_t[], size_t);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif
