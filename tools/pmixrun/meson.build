@@ -11,3 +11,9 @@ pmixrun = executable('pmixrun',
   install_rpath: get_option('prefix') / get_option('libdir'),
   install: true,
 )
+
+install_man('pmixrun.1')
+install_data('completion.bash',
+  rename: 'pmixrun',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+)

@@ -18,8 +18,8 @@ static const hwloc_obj_type_t object_types[] = {
     [BIND_NUMA] = HWLOC_OBJ_NUMANODE,
 };
 
-/* hwloc's plugins load X11, OpenCL and libxml2, which takes several times longer than all the rest
- * of a launch. Its Linux back end finds PCI and network devices without them. */
+/* hwloc's plugins load X11, OpenCL and libxml2, and its search for PCI devices reads their
+ * registers. Each takes longer than all the rest of a launch, and one machine needs neither. */
 static int init_without_plugins(void)
 {
     static const char variable[] = "HWLOC_PLUGINS_PATH";
@@ -41,7 +41,6 @@ void topology_load(void)
     /* It would visit every CPU, to learn little that Linux does not say. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
 #endif
-    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     if (hwloc_topology_load(topology) < 0 ||
         hwloc_topology_export_xmlbuffer(topology, &xml, &size, 0) < 0)
         die(EXIT_FAILURE, "cannot discover the machine's topology: %s", strerror(errno));
