@@ -5,6 +5,7 @@ if not criterion.found()
 endif
 
 subdir('support')
+subdir('abi')
 subdir('unit')
 subdir('fuzz')
 subdir('integration')

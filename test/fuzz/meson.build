@@ -2,6 +2,7 @@
 fuzz_targets = [
   'cpuset',
   'locality',
+  'packed',
   'pmi',
   'pmi_mapping',
 ]

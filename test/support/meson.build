@@ -27,6 +27,13 @@ failing_libpmix = shared_library('pmix',
   soversion: '2',
 )
 
+random_value_dep = declare_dependency(
+  link_with: static_library('random_value', 'random_value.c',
+    include_directories: [test_headers, public_headers],
+    dependencies: hwloc,
+  ),
+)
+
 support = static_library('support',
   'check.c',
   'command.c',
@@ -48,5 +55,5 @@ support_dep = declare_dependency(
   include_directories: test_headers,
   link_with: support,
   link_args: ['-no-pie', '-Wl,--undefined=main'],
-  dependencies: [pmix_dep, criterion, threads],
+  dependencies: [pmix_dep, random_value_dep, criterion, threads],
 )

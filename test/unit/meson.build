@@ -3,13 +3,16 @@ unit_tests = [
   'buf',
   'pmi',
   'topology',
+  'types_buffer',
+  'types_encoding',
+  'types_helpers',
 ]
 
 foreach name : unit_tests
   test(name,
     executable(name, name + '.c',
       c_args: test_defines,
-      dependencies: [internal_dep, allocation_dep, criterion],
+      dependencies: [internal_dep, allocation_dep, random_value_dep, criterion],
     ),
     args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
     suite: 'unit',

@@ -1,0 +1,9 @@
+foreach part : ['headers', 'alone', 'exports']
+  test('abi-' + part, find_program('check.py'),
+    args: [part, meson.project_source_root() / 'include', libpmix, cc.cmd_array()],
+    suite: 'abi',
+    timeout: 300,
+  )
+endforeach
+
+test('abi-macros', executable('macros', 'macros.c', dependencies: pmix_dep), suite: 'abi')
