@@ -4,7 +4,6 @@
 
 #include <search.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +25,7 @@ static void choose_name(struct job *job)
 
     do {
         job->number = last = last % LAST_JOB_NUMBER + 1;
-        snprintf(job->nspace, sizeof(job->nspace), "%s@%u", session.name, job->number);
+        session_name_job(job->number, job->nspace);
     } while (job_find(job->nspace));
 }
 

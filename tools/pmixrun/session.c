@@ -2,16 +2,59 @@
  * their temporary files and their shared memory. */
 #include "job.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 struct session session;
+
+/* In memory that the warden shares. */
+static uint32_t *highest_job;
+
+void session_name_job(uint32_t number, pmix_nspace_t nspace)
+{
+    snprintf(nspace, sizeof(pmix_nspace_t), "%s@%u", session.name, number);
+    if (number > *highest_job)
+        *highest_job = number;
+}
+
+static bool is_hash_of_a_job(unsigned long wanted)
+{
+    for (uint32_t number = 1; number <= *highest_job; number++) {
+        pmix_nspace_t nspace;
+        uint32_t hash = 2166136261U;
+
+        session_name_job(number, nspace);
+        for (const char *c = nspace; *c; c++)
+            hash = (hash ^ (unsigned char)*c) * 16777619U;
+        if (hash == wanted)
+            return true;
+    }
+    return false;
+}
+
+/* MPICH 5 cannot be given a folder. It names its segments after the FNV-1a hash of the job's name,
+ * and a rank that is killed leaves them there. */
+static void remove_mpich_segments(void)
+{
+    static const char prefix[] = "mpich_shm_";
+    DIR *folder = opendir("/dev/shm");
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
+            is_hash_of_a_job(strtoul(entry->d_name + strlen(prefix), NULL, 16)))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}
 
 /* The warden hears of it first, so that there is no instant at which it could be left behind. */
 static char *make_folder(const char *parent)
@@ -37,13 +80,15 @@ void session_open(void)
 
     if (!tmpdir || !*tmpdir)
         tmpdir = "/tmp";
-    if (getrandom(&session.id, sizeof(session.id), 0) < 0 ||
+    highest_job =
+        mmap(NULL, sizeof(*highest_job), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (highest_job == MAP_FAILED || getrandom(&session.id, sizeof(session.id), 0) < 0 ||
         gethostname(session.hostname, sizeof(session.hostname) - 1) < 0)
         die(EXIT_FAILURE, "cannot name the session: %s", strerror(errno));
     snprintf(session.name, sizeof(session.name), "pmixrun-%d-%06" PRIx64, (int)getpid(),
              session.id & 0xffffff);
 
-    warden_start(session.id);
+    warden_start(session.id, remove_mpich_segments);
     session.folder = make_folder(tmpdir);
     if (!session.folder)
         die(EXIT_FAILURE, "cannot make a folder in %s: %s", tmpdir, strerror(errno));
@@ -55,6 +100,7 @@ void session_close(void)
     remove_tree(session.folder);
     if (session.shm_folder)
         remove_tree(session.shm_folder);
+    remove_mpich_segments();
     warden_dismiss();
     free(session.folder);
     free(session.shm_folder);

@@ -114,7 +114,7 @@ static void detach(int from_pmixrun)
     close(STDERR_FILENO);
 }
 
-static _Noreturn void keep_watch(void)
+static void keep_watch(void)
 {
     struct buffer paths = {0};
     char bytes[4096];
@@ -127,10 +127,10 @@ static _Noreturn void keep_watch(void)
     for (size_t at = 0; at < paths.size && memchr(paths.bytes + at, '\0', paths.size - at);
          at += strlen(paths.bytes + at) + 1)
         remove_tree(paths.bytes + at);
-    _exit(EXIT_SUCCESS);
+    buffer_free(&paths);
 }
 
-void warden_start(uint64_t unique)
+void warden_start(uint64_t unique, void (*last_duty)(void))
 {
     int ends[2];
 
@@ -148,6 +148,8 @@ void warden_start(uint64_t unique)
     if (warden == 0) {
         detach(ends[0]);
         keep_watch();
+        last_duty();
+        _exit(EXIT_SUCCESS);
     }
     close(ends[0]);
 }
