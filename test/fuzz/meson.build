@@ -5,6 +5,9 @@ fuzz_targets = [
   'packed',
   'pmi',
   'pmi_mapping',
+  'store_job',
+  'store_records',
+  'store_segment',
 ]
 
 replay = static_library('replay', 'replay.c', dependencies: criterion)

@@ -2,6 +2,10 @@
 unit_tests = [
   'buf',
   'pmi',
+  'store_job',
+  'store_kv',
+  'store_layout',
+  'store_shapes',
   'topology',
   'types_buffer',
   'types_encoding',

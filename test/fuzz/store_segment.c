@@ -1,0 +1,41 @@
+/* Any bytes as a segment: look-ups in one whose header passes stay within it. The seeds are also
+ * the fixtures of test/unit/store_layout.c. */
+#include "fuzz.h"
+#include "store/kv.h"
+#include "store_ask.h"
+
+static bool within(const struct segment *segment, const char *bytes, size_t size)
+{
+    return bytes >= segment->bytes && bytes + size <= segment->bytes + segment->size;
+}
+
+static void ask_records(struct segment *segment)
+{
+    static const pmix_rank_t ranks[] = {0, 1, 64, PMIX_RANK_UNDEF};
+    struct kv_stack stack = {{segment}, 1};
+
+    for (size_t i = 0; i < sizeof ranks / sizeof *ranks; i++) {
+        struct kv_entry entry;
+        struct kv_record record;
+
+        if (kv_stack_find(&stack, ranks[i], "address", &entry))
+            REQUIRE(within(segment, entry.value, entry.size) && strcmp(entry.key, "address") == 0);
+        if (kv_stack_record(&stack, ranks[i], &record))
+            REQUIRE(within(segment, record.bytes, record.size));
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    uint8_t *bytes = malloc(size ? size : 1); /* aligned, and exact for AddressSanitizer */
+    struct segment segment = {.bytes = (const char *)bytes, .size = size};
+
+    REQUIRE(bytes);
+    memcpy(bytes, data, size);
+    if (kv_segment_valid(&segment))
+        ask_records(&segment);
+    if (job_segment_valid(&segment))
+        ask_everything(&segment);
+    free(bytes);
+    return 0;
+}
