@@ -416,7 +416,7 @@ Test(names, every_attribute_is_known)
         if (sscanf(line, "attribute %99s %99s", name, key) != 2)
             continue;
         cr_assert_str_eq(PMIx_Get_attribute_string(name), key);
-        cr_assert_str_neq(PMIx_Get_attribute_name(key), key);
+        cr_assert_eq(strncmp(PMIx_Get_attribute_name(key), "PMIX_", strlen("PMIX_")), 0);
         cr_assert_str_eq(PMIx_Get_attribute_string(PMIx_Get_attribute_name(key)), key);
         count++;
     }
