@@ -160,14 +160,13 @@ class Collect(Experiment):
             return
         nodes, partial_file = self.remote_nodes + 1, f"{blobs}.partial"
         Path(partial_file).unlink(missing_ok=True)
+        other = Hosted("contribute", RANKS_PER_NODE, self.clients, nodes)
+        for node in [1] if self.synthetic else range(1, nodes):
+            options = ("-k", str(node), "-o", partial_file)
+            other.entrant(site, library, *options).run(site, self.timeout)
         if self.synthetic:
             command = [site.program("blobs"), str(self.clients), str(nodes), partial_file]
             execute(command, {}, site.scratch, self.timeout)
-        else:
-            other = Hosted("contribute", RANKS_PER_NODE, self.clients, nodes)
-            for node in range(1, nodes):
-                options = ("-k", str(node), "-o", partial_file)
-                other.entrant(site, library, *options).run(site, self.timeout)
         os.rename(partial_file, blobs)
 
 

@@ -180,6 +180,7 @@ def _collect(nodes: int, synthetic: bool = False) -> Iterator[Row]:
 
 
 def _collect_on_many_nodes() -> Iterator[Row]:
+    yield from _collect(16, synthetic=True)
     small = list(_collect(2048, synthetic=True))
     yield from small
     for base, row in zip(small, _collect(16384, synthetic=True), strict=True):
