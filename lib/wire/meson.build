@@ -1,1 +1,9 @@
-lib_sources += files()
+lib_sources += files(
+  'address.c',
+  'link.c',
+  'msg.c',
+  'receive.c',
+  'self.c',
+  'send.c',
+  'trace.c',
+)

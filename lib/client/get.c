@@ -1,0 +1,342 @@
+/* Get. What the cache can answer never leaves the caller's thread. For the rest, the server brings
+ * the cache up to date, and we look again. */
+#include "client/cache.h"
+#include "client/client.h"
+#include "progress/progress.h"
+#include "types/support.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Flags that stay in the client, above those of the wire. */
+enum {
+    GET_WIRE_FLAGS = GET_IMMEDIATE | GET_REFRESH | GET_PATIENT,
+    GET_OPTIONAL = 1 << 8,
+    GET_STATIC = 1 << 9,
+    GET_LENT = 1 << 10,
+};
+
+struct get {
+    struct lookup lookup;
+    unsigned flags;
+    uint64_t timeout_ms;
+};
+
+static const struct {
+    char key[24];
+    unsigned flag;
+    enum job_realm realm;
+} switches[] = {
+    {PMIX_OPTIONAL, GET_OPTIONAL, REALM_DEFAULT},
+    {PMIX_IMMEDIATE, GET_IMMEDIATE, REALM_DEFAULT},
+    {PMIX_GET_REFRESH_CACHE, GET_REFRESH, REALM_DEFAULT},
+    {PMIX_GET_STATIC_VALUES, GET_STATIC, REALM_DEFAULT},
+    {PMIX_GET_POINTER_VALUES, GET_LENT, REALM_DEFAULT},
+    {PMIX_SESSION_INFO, 0, REALM_SESSION},
+    {PMIX_JOB_INFO, 0, REALM_JOB},
+    {PMIX_APP_INFO, 0, REALM_APP},
+    {PMIX_NODE_INFO, 0, REALM_NODE},
+};
+
+static bool read_switch(struct get *get, const pmix_info_t *info)
+{
+    for (size_t i = 0; i < COUNT_OF(switches); i++) {
+        if (strcmp(info->key, switches[i].key) != 0)
+            continue;
+        if (PMIx_Info_true(info) == PMIX_BOOL_TRUE) {
+            get->flags |= switches[i].flag;
+            if (switches[i].realm != REALM_DEFAULT)
+                get->lookup.query.realm = switches[i].realm;
+        }
+        return true;
+    }
+    return false;
+}
+
+static void read_qualifiers(struct get *get, struct infos directives)
+{
+    struct job_query *query = &get->lookup.query;
+
+    query->hostname = infos_string(directives, PMIX_HOSTNAME);
+    query->nodeid = (uint32_t)infos_integer(directives, PMIX_NODEID, JOB_NONE);
+    query->app = (uint32_t)infos_integer(directives, PMIX_APPNUM, JOB_NONE);
+    query->session = (uint32_t)infos_integer(directives, PMIX_SESSION_ID, JOB_NONE);
+    get->lookup.scope = (pmix_scope_t)infos_integer(directives, PMIX_DATA_SCOPE, PMIX_SCOPE_UNDEF);
+    get->timeout_ms = timeout_ms(directives);
+    if (infos_find(directives, PMIX_TIMEOUT) || infos_find(directives, PMIX_WAIT))
+        get->flags |= GET_PATIENT;
+}
+
+static pmix_status_t read_directives(struct get *get, struct infos directives)
+{
+    bool qualified = false;
+    pmix_status_t status = support_check("PMIx_Get", directives);
+
+    for (size_t i = 0; i < directives.count && status == PMIX_SUCCESS; i++)
+        qualified |= !read_switch(get, &directives.items[i]);
+    if (qualified)
+        read_qualifiers(get, directives);
+    return status;
+}
+
+static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const char *key,
+                             struct infos directives)
+{
+    if (!self_ready())
+        return PMIX_ERR_INIT;
+    if (key && strnlen(key, PMIX_MAX_KEYLEN + 1) > PMIX_MAX_KEYLEN)
+        return PMIX_ERR_BAD_PARAM;
+
+    const char *nspace = proc && proc->nspace[0] ? proc->nspace : self.proc.nspace;
+    bool own_job = strncmp(nspace, self.proc.nspace, sizeof(pmix_nspace_t)) == 0;
+    if (!own_job && !memchr(nspace, '\0', sizeof(pmix_nspace_t)))
+        return PMIX_ERR_BAD_PARAM;
+    *get = (struct get){.lookup.nspace = nspace};
+    get->lookup.query = (struct job_query){
+        .key = key && *key ? key : NULL,
+        .rank = proc ? proc->rank : self.proc.rank,
+        .self = own_job ? self.proc.rank : PMIX_RANK_UNDEF,
+        .nodeid = JOB_NONE,
+        .app = JOB_NONE,
+        .session = JOB_NONE,
+    };
+    return directives.count ? read_directives(get, directives) : PMIX_SUCCESS;
+}
+
+/* False if the server must be asked. */
+static bool answer_here(const struct get *get, pmix_value_t *value, pmix_status_t *status)
+{
+    const struct job_query *query = &get->lookup.query;
+    bool job_known;
+
+    /* The cache cannot tell whether it has all of a rank's keys. */
+    if ((get->flags & GET_REFRESH || (!query->key && !(get->flags & GET_OPTIONAL))) &&
+        !client_is_singleton())
+        return false;
+    *status = cache_lookup(&get->lookup, value, &job_known);
+    if (*status != PMIX_ERR_NOT_FOUND)
+        return true;
+    /* A host or a tool starts with nothing, so its server's data counts as its own. */
+    if (get->flags & GET_OPTIONAL && self.role == ROLE_CLIENT)
+        return true;
+
+    bool is_job_data = !query->key || PMIx_Check_reserved_key(query->key) ||
+                       query->rank == PMIX_RANK_WILDCARD || query->realm != REALM_DEFAULT;
+    return (job_known && is_job_data) || client_is_singleton();
+}
+
+static struct msg build_request(const struct get *get)
+{
+    const struct job_query *query = &get->lookup.query;
+    struct msg request = {.command = CMD_GET, .patience_ms = patience_ms(get->timeout_ms)};
+    unsigned flags = get->flags & GET_WIRE_FLAGS;
+    pmix_proc_t proc;
+
+    if (get->flags & GET_OPTIONAL && !(flags & GET_REFRESH))
+        flags |= GET_IMMEDIATE;
+    PMIx_Load_procid(&proc, get->lookup.nspace,
+                     query->realm == REALM_DEFAULT ? query->rank : PMIX_RANK_WILDCARD);
+    put_holdings(&request.out, &proc, 1);
+    put_item(&request.out, PMIX_PROC, &proc);
+    put_str(&request.out, query->key);
+    put_uint(&request.out, flags);
+    put_uint(&request.out, get->timeout_ms);
+    return request;
+}
+
+static pmix_status_t read_reply(const struct get *get, const struct msg *reply, pmix_value_t *value)
+{
+    struct reader in = msg_reader(reply);
+    bool job_known;
+
+    if (reply->status == PMIX_SUCCESS)
+        return cache_update_and_lookup(&in, reply, &get->lookup, value);
+    /* The server has nothing of the job, but something may have been stored here. */
+    if (reply->status == PMIX_ERR_NOT_FOUND && !(get->flags & GET_REFRESH))
+        return cache_lookup(&get->lookup, value, &job_known);
+    return reply->status;
+}
+
+/* A value lent through PMIX_GET_POINTER_VALUES stays until Finalize. Equal ones share a copy. */
+struct loan {
+    struct writer encoded;
+    pmix_value_t value;
+};
+
+static pthread_mutex_t loans_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map loans; /* by their encoding */
+
+static void loan_free(void *value)
+{
+    struct loan *loan = value;
+
+    buf_free(&loan->encoded.buf);
+    PMIx_Value_destruct(&loan->value);
+    free(loan);
+}
+
+static void recall_loans(void)
+{
+    pthread_mutex_lock(&loans_lock);
+    map_free(&loans, loan_free);
+    pthread_mutex_unlock(&loans_lock);
+}
+
+/* Consumes the value. NULL if memory is short. */
+static pmix_value_t *lend(pmix_value_t *value)
+{
+    static struct cleanup cleanup = {.after_thread = recall_loans};
+    struct loan *loan = calloc(1, sizeof *loan);
+
+    if (!loan) {
+        PMIx_Value_destruct(value);
+        return NULL;
+    }
+    loan->value = *value;
+    put_value(&loan->encoded, value);
+    self_add_cleanup(&cleanup);
+
+    const struct buf *key = &loan->encoded.buf;
+    struct loan *lent = NULL;
+    pthread_mutex_lock(&loans_lock);
+    if (loan->encoded.error == PMIX_SUCCESS) {
+        lent = map_get(&loans, key->bytes, key->size);
+        if (!lent && map_put(&loans, key->bytes, key->size, loan))
+            lent = loan;
+    }
+    pthread_mutex_unlock(&loans_lock);
+    if (lent != loan)
+        loan_free(loan);
+    return lent ? &lent->value : NULL;
+}
+
+/* Consumes the value. */
+static pmix_status_t hand_over(unsigned flags, pmix_value_t *value, pmix_value_t **out)
+{
+    pmix_value_t *held = value;
+
+    if (flags & GET_LENT) {
+        held = lend(value);
+    } else if (!(flags & GET_STATIC)) {
+        held = malloc(sizeof *held);
+        if (held)
+            *held = *value;
+        else
+            PMIx_Value_destruct(value);
+    }
+    if (!held)
+        return PMIX_ERR_NOMEM;
+    if (flags & GET_STATIC)
+        **out = *held;
+    else
+        *out = held;
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t PMIx_Get(const pmix_proc_t *proc, const char key[], const pmix_info_t info[],
+                       size_t ninfo, pmix_value_t **val)
+{
+    struct get get;
+    pmix_value_t value;
+    pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo});
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!val || (get.flags & GET_STATIC && !*val))
+        return PMIX_ERR_BAD_PARAM;
+    if (!(get.flags & GET_STATIC))
+        *val = NULL;
+
+    if (!answer_here(&get, &value, &status)) {
+        struct msg request = build_request(&get);
+        struct msg reply;
+
+        client_wait(&request, &reply);
+        status = read_reply(&get, &reply, &value);
+        msg_free(&reply);
+    }
+    return status == PMIX_SUCCESS ? hand_over(get.flags, &value, val) : status;
+}
+
+struct pending_get {
+    struct task task;
+    struct get get;
+    pmix_status_t status;
+    pmix_value_t value;
+    pmix_value_cbfunc_t cbfunc;
+    void *cbdata;
+    struct writer strings; /* what `get` points into, once it must outlive the caller's */
+};
+
+static void pending_free(struct pending_get *pending)
+{
+    PMIx_Value_destruct(&pending->value);
+    buf_free(&pending->strings.buf);
+    free(pending);
+}
+
+static void call_back(struct task *task)
+{
+    struct pending_get *pending = CONTAINER_OF(task, struct pending_get, task);
+    pmix_value_t *value = pending->status == PMIX_SUCCESS ? &pending->value : NULL;
+
+    if (value && pending->get.flags & GET_LENT) {
+        value = lend(value);
+        pending->value = (pmix_value_t){0};
+        pending->status = value ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    }
+    pending->cbfunc(pending->status, value, pending->cbdata);
+    pending_free(pending);
+}
+
+static void finish(const struct later *later, struct msg *reply)
+{
+    struct pending_get *pending = later->context;
+
+    pending->status = read_reply(&pending->get, reply, &pending->value);
+    call_back(&pending->task);
+}
+
+static pmix_status_t ask_server(struct pending_get *pending)
+{
+    struct lookup *lookup = &pending->get.lookup;
+    const char **strings[] = {&lookup->nspace, &lookup->query.key, &lookup->query.hostname};
+
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        put_str(&pending->strings, *strings[i]);
+    if (pending->strings.error != PMIX_SUCCESS)
+        return pending->strings.error;
+
+    struct msg request = build_request(&pending->get);
+    struct reader in = reader_of(pending->strings.buf.bytes, pending->strings.buf.size);
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = get_str(&in);
+    return client_send(&request, (struct later){finish, .context = pending});
+}
+
+pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_info_t info[],
+                          size_t ninfo, pmix_value_cbfunc_t cbfunc, void *cbdata)
+{
+    struct get get;
+    pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo});
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!cbfunc)
+        return PMIX_ERR_BAD_PARAM;
+    if (get.flags & GET_STATIC)
+        return PMIX_ERR_NOT_SUPPORTED; /* there is no storage to fill */
+
+    struct pending_get *pending = malloc(sizeof *pending);
+    if (!pending)
+        return PMIX_ERR_NOMEM;
+    *pending = (struct pending_get){.get = get, .cbfunc = cbfunc, .cbdata = cbdata};
+    if (answer_here(&get, &pending->value, &pending->status))
+        status = progress_post(&pending->task, call_back);
+    else
+        status = ask_server(pending);
+    if (status != PMIX_SUCCESS)
+        pending_free(pending);
+    return status;
+}

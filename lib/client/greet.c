@@ -1,0 +1,99 @@
+/* Joining and leaving a server, for clients and tools alike. */
+#include "base/diag.h"
+#include "client/cache.h"
+#include "client/client.h"
+#include "wire/address.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* A server that is crowded with silent connections closes the oldest, which may be ours. */
+enum {
+    ATTEMPTS = 3
+};
+
+/* Inside a user namespace even root shows as another uid, hence the secret. */
+static bool trusts(uid_t server_uid, const char *expected, const char *given)
+{
+    return server_uid == 0 || server_uid == geteuid() ||
+           (expected && given && *expected && strcmp(expected, given) == 0);
+}
+
+static pmix_status_t say_hello(struct link *link, uid_t server_uid, struct greeting *greeting)
+{
+    struct msg hello = {.command = CMD_HELLO};
+    struct msg reply;
+
+    put_str(&hello.out, PROTOCOL_MAGIC);
+    put_uint(&hello.out, PROTOCOL_VERSION);
+    put_uint(&hello.out, PROTOCOL_OLDEST);
+    put_str(&hello.out, UVPMIX_VERSION);
+    put_uint(&hello.out, greeting->role);
+    put_str(&hello.out, greeting->proc.nspace);
+    put_uint(&hello.out, greeting->proc.rank);
+    put_items(&hello.out, PMIX_INFO, greeting->infos.items, greeting->infos.count);
+
+    pmix_status_t status = link_wait(link, &hello, &reply);
+    struct reader in = msg_reader(&reply);
+    get_uint(&in); /* the server's version: this release has only one to choose from */
+    if (status == PMIX_SUCCESS && !trusts(server_uid, greeting->secret, get_str(&in))) {
+        diag("the server runs as uid %u, and is not the one that started this process", server_uid);
+        status = PMIX_ERR_INVALID_CRED;
+    }
+    if (status == PMIX_SUCCESS) {
+        get_item(&in, PMIX_PROC, link_server(link));
+        get_item(&in, PMIX_PROC, &greeting->proc);
+        status = cache_update(&in, &reply);
+    }
+    msg_free(&reply);
+    return status;
+}
+
+static pmix_status_t greet_once(const char *address, struct greeting *greeting, struct link **link,
+                                int *error)
+{
+    struct ucred server;
+    socklen_t size = sizeof server;
+    int fd = address_connect(address);
+
+    *link = NULL;
+    *error = fd < 0 || getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &server, &size) != 0 ? errno : 0;
+    if (fd < 0 || *error) {
+        if (fd >= 0)
+            close(fd);
+        return status_of_errno(*error) == PMIX_ERR_OUT_OF_RESOURCE ? PMIX_ERR_OUT_OF_RESOURCE
+                                                                   : PMIX_ERR_UNREACH;
+    }
+    *link = link_open(fd);
+
+    pmix_status_t status = *link ? say_hello(*link, server.uid, greeting) : PMIX_ERR_NOMEM;
+    if (status != PMIX_SUCCESS) {
+        link_close(*link);
+        *link = NULL;
+    }
+    return status;
+}
+
+pmix_status_t client_greet(const char *address, struct greeting *greeting, struct link **link,
+                           int *error)
+{
+    for (int i = 0; i < ATTEMPTS; i++) {
+        pmix_status_t status = greet_once(address, greeting, link, error);
+
+        if (status != PMIX_ERR_LOST_CONNECTION)
+            return status;
+    }
+    *error = ECONNRESET;
+    return PMIX_ERR_UNREACH;
+}
+
+pmix_status_t client_part(struct link *link)
+{
+    struct msg reply;
+    pmix_status_t status = link_wait(link, &(struct msg){.command = CMD_FINALIZE}, &reply);
+
+    msg_free(&reply);
+    return status;
+}

@@ -1,0 +1,189 @@
+/* A client's life: Init, Abort and Finalize. */
+#include "base/diag.h"
+#include "client/cache.h"
+#include "client/client.h"
+#include "progress/progress.h"
+#include "types/support.h"
+#include "wire/address.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ABORT_PATIENCE_MS = 5000
+};
+
+/* OpenPMIx names its server in variables that differ with its release. */
+static bool under_openpmix(void)
+{
+    static const char prefix[] = "PMIX_SERVER_URI";
+
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static pmix_status_t read_name(pmix_proc_t *proc)
+{
+    const char *nspace = getenv("PMIX_NAMESPACE");
+    const char *rank = getenv("PMIX_RANK");
+    char *end = NULL;
+    unsigned long number = rank ? strtoul(rank, &end, 10) : 0;
+
+    if (!nspace || !*nspace || strlen(nspace) > PMIX_MAX_NSLEN || end == rank || *end ||
+        number >= PMIX_RANK_VALID) {
+        diag("PMIX_NAMESPACE and PMIX_RANK do not name a process: \"%s\" and \"%s\"",
+             nspace ? nspace : "", rank ? rank : "");
+        return PMIX_ERR_BAD_PARAM;
+    }
+    PMIx_Load_procid(proc, nspace, (pmix_rank_t)number);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t join_server(const char *path)
+{
+    struct greeting greeting = {.role = ROLE_CLIENT, .secret = getenv(ENV_SECRET)};
+    const char *abstract = getenv(ENV_ABSTRACT);
+    struct link *link = NULL;
+    int error = 0;
+    pmix_status_t status = read_name(&greeting.proc);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (abstract && *abstract)
+        status = client_greet(abstract, &greeting, &link, &error);
+    if (!link && (error || status == PMIX_SUCCESS || status == PMIX_ERR_INVALID_CRED))
+        status = client_greet(path, &greeting, &link, &error);
+    if (error)
+        diag("cannot connect to the server at %s: %s", path, strerror(error));
+    if (status == PMIX_SUCCESS) {
+        self_swap_link(link);
+        self_begin(ROLE_CLIENT, &greeting.proc);
+    }
+    return status;
+}
+
+/* With no server, the process is a job of its own. Open MPI 5 expects PMIX_ERR_UNREACH for that,
+ * and a library that works all the same. */
+static pmix_status_t become_singleton(void)
+{
+    char hostname[200] = "";
+    pmix_proc_t proc = {.rank = 0};
+    struct buf bytes = {0};
+
+    gethostname(hostname, sizeof hostname - 1);
+    snprintf(proc.nspace, sizeof proc.nspace, "singleton.%s.%d", hostname, (int)getpid());
+
+    const pmix_info_t infos[] = {
+        {PMIX_NODE_MAP, .value = {PMIX_STRING, .data.string = hostname}},
+        {PMIX_PROC_MAP, .value = {PMIX_STRING, .data.string = (char[]){"0"}}},
+    };
+    struct job_source source = {proc.nspace, hostname, 1, .infos = {infos, COUNT_OF(infos)}};
+    pmix_status_t status = job_build(&source, &bytes);
+    if (status == PMIX_SUCCESS)
+        status = cache_set_job(proc.nspace, segment_copy(1, bytes.bytes, bytes.size));
+    buf_free(&bytes);
+    if (status != PMIX_SUCCESS)
+        return status;
+    self_begin(ROLE_CLIENT, &proc);
+    return PMIX_ERR_UNREACH;
+}
+
+static pmix_status_t begin(void)
+{
+    const char *path = getenv(ENV_SERVER);
+    const char *nspace = getenv("PMIX_NAMESPACE");
+    const char *our_job = getenv(ENV_JOB);
+    bool ours = path && nspace && our_job && strcmp(nspace, our_job) == 0;
+
+    if (!ours && nspace && under_openpmix()) {
+        diag("this process has loaded uvpmix " UVPMIX_VERSION
+             ", but its server is OpenPMIx: both must use the same libpmix.so.2");
+        return PMIX_ERR_NOT_SUPPORTED;
+    }
+    self_prepare();
+
+    pmix_status_t status = path && nspace ? join_server(path) : become_singleton();
+    if (!self_ready())
+        self_end();
+    return status;
+}
+
+pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
+{
+    pmix_status_t status = support_check("PMIx_Init", (struct infos){info, ninfo});
+
+    if (status == PMIX_SUCCESS)
+        status = self_lock();
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (self_ready())
+        self.uses++;
+    else
+        status = begin();
+    if (proc && self_ready())
+        *proc = self.proc;
+    self_unlock();
+    return status;
+}
+
+int PMIx_Initialized(void)
+{
+    return self_ready();
+}
+
+/* A server that is lost is no reason to fail: all is released either way. */
+static void end(void)
+{
+    struct link *link = self_link();
+
+    if (link)
+        client_part(link);
+    link_unref(link);
+    self_end();
+}
+
+pmix_status_t PMIx_Finalize(const pmix_info_t info[], size_t ninfo)
+{
+    struct infos directives = {info, ninfo};
+    pmix_status_t status = support_check("PMIx_Finalize", directives);
+
+    if (status == PMIX_SUCCESS)
+        status = self_lock();
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (self.uses > 1) {
+        self.uses--;
+    } else if (self.role != ROLE_CLIENT) {
+        status = PMIX_ERR_INIT;
+    } else if (progress_is_current()) {
+        status = PMIX_ERR_WOULD_BLOCK; /* it would wait for its own thread to end */
+    } else {
+        if (infos_flag(directives, PMIX_EMBED_BARRIER))
+            status = PMIx_Fence(NULL, 0, NULL, 0);
+        end();
+    }
+    self_unlock();
+    return status;
+}
+
+/* Our own thread makes all progress, so a caller that polls only needs to let it run. */
+void PMIx_Progress(void)
+{
+    sched_yield();
+}
+
+pmix_status_t PMIx_Abort(int status, const char msg[], pmix_proc_t procs[], size_t nprocs)
+{
+    struct msg request = {.command = CMD_ABORT, .patience_ms = ABORT_PATIENCE_MS};
+
+    put_int(&request.out, status);
+    put_str(&request.out, msg);
+    put_items(&request.out, PMIX_PROC, procs, procs ? nprocs : 0);
+    return client_wait_op(&request);
+}

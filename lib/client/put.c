@@ -1,0 +1,109 @@
+/* Put, Store_internal and Commit. Reserved keys are accepted, since Open MPI puts some. */
+#include "base/limits.h"
+#include "client/cache.h"
+#include "client/client.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* A commit goes in parts of about this size, so that each stays within a request's limit. */
+enum {
+    PART_BYTES = 4 << 20
+};
+
+/* Held for the whole of a commit, which keeps commits in order. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct kv_table uncommitted;
+
+static void clear(void)
+{
+    pthread_mutex_lock(&lock);
+    kv_table_free(&uncommitted);
+    pthread_mutex_unlock(&lock);
+}
+
+static pmix_status_t stage(const struct kv_entry *entry)
+{
+    static struct cleanup cleanup = {.after_thread = clear};
+
+    self_add_cleanup(&cleanup);
+    pthread_mutex_lock(&lock);
+    pmix_status_t status = kv_table_set(&uncommitted, entry);
+    if (status == PMIX_SUCCESS)
+        status = cache_store(&self.proc, entry);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char *key,
+                         const pmix_value_t *value)
+{
+    struct writer encoded = {0};
+
+    if (!self_ready())
+        return PMIX_ERR_INIT;
+    if (!key || !*key || strnlen(key, PMIX_MAX_KEYLEN + 1) > PMIX_MAX_KEYLEN || !value ||
+        scope < PMIX_LOCAL || scope > PMIX_INTERNAL)
+        return PMIX_ERR_BAD_PARAM;
+    put_value(&encoded, value);
+
+    struct kv_entry entry = {scope, key, encoded.buf.bytes, encoded.buf.size};
+    pmix_status_t status = encoded.error;
+    if (status == PMIX_SUCCESS && entry.size > LIMIT_REQUEST_BYTES - 2 * (size_t)PART_BYTES)
+        status = PMIX_ERR_OUT_OF_RESOURCE;
+    if (status == PMIX_SUCCESS)
+        status = scope == PMIX_INTERNAL ? cache_store(proc, &entry) : stage(&entry);
+    buf_free(&encoded.buf);
+    return status;
+}
+
+pmix_status_t PMIx_Put(pmix_scope_t scope, const char key[], pmix_value_t *val)
+{
+    return put(&self.proc, scope, key, val);
+}
+
+pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char key[], pmix_value_t *val)
+{
+    return put(proc ? proc : &self.proc, PMIX_INTERNAL, key, val);
+}
+
+/* Sends the next entries. An empty commit goes too: it tells waiting peers that no key is coming.
+ */
+static pmix_status_t commit_part(size_t *cursor, size_t *left)
+{
+    struct msg request = {.command = CMD_COMMIT};
+    size_t ahead = *cursor;
+    size_t count = 0;
+
+    for (size_t bytes = 0; count < *left && bytes < PART_BYTES; count++) {
+        const struct kv_entry *entry = map_next(&uncommitted.entries, &ahead);
+
+        bytes += entry->size + strlen(entry->key) + sizeof *entry;
+    }
+    *left -= count;
+    put_bool(&request.out, *left == 0);
+    put_uint(&request.out, count);
+    while (count-- > 0)
+        put_entry(&request.out, map_next(&uncommitted.entries, cursor));
+    return client_wait_op(&request);
+}
+
+pmix_status_t PMIx_Commit(void)
+{
+    if (!self_ready())
+        return PMIX_ERR_INIT;
+    if (self.role != ROLE_CLIENT || client_is_singleton())
+        return PMIX_SUCCESS; /* it has no peers to tell */
+
+    pthread_mutex_lock(&lock);
+    size_t cursor = 0;
+    size_t left = uncommitted.entries.count;
+    pmix_status_t status;
+    do {
+        status = commit_part(&cursor, &left);
+    } while (status == PMIX_SUCCESS && left > 0);
+    if (status == PMIX_SUCCESS)
+        kv_table_free(&uncommitted);
+    pthread_mutex_unlock(&lock);
+    return status;
+}

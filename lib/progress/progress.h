@@ -1,0 +1,66 @@
+/* The library's one thread, its private libuv loop, and handing work to it. The thread starts when
+ * it is first given something to do. */
+#ifndef PROGRESS_PROGRESS_H
+#define PROGRESS_PROGRESS_H
+
+#include "base/list.h"
+
+#include <pmix_common.h>
+#include <uv.h>
+
+/* Embedded in whatever it works on, so that posting allocates nothing. `run` may free it. */
+struct task {
+    struct list node;
+    void (*run)(struct task *task);
+};
+
+/* Work is accepted between these two. Closing runs what is posted and joins the thread; every
+ * libuv handle must have been closed by then. Never close from the thread itself. */
+void progress_open(void);
+void progress_close(void);
+
+/* Starts the thread if need be. After one success, posting cannot fail until progress_close. */
+pmix_status_t progress_start(void);
+bool progress_started(void);
+bool progress_is_current(void);
+
+/* Tasks run in order, each with nothing else of the library's on the stack. A task that is
+ * queued already keeps its place. */
+pmix_status_t progress_post(struct task *task, void (*run)(struct task *));
+/* Takes a task off the queue, if it is there. For the thread alone. */
+void progress_cancel(struct task *task);
+/* Runs the function on the thread and returns its result. On the thread it is a plain call. */
+pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument);
+
+/* The rest is for the thread alone. */
+uv_loop_t *progress_loop(void);
+
+/* Fires once for each start. All zeros is a stopped timer, and a stopped timer holds nothing. */
+struct timer {
+    uv_timer_t *handle;
+    void (*fire)(struct timer *timer);
+};
+
+pmix_status_t timer_start(struct timer *timer, uint64_t ms, void (*fire)(struct timer *));
+void timer_stop(struct timer *timer);
+
+/* Watches a descriptor, and makes it non-blocking. Stop it before closing the descriptor. `ready`
+ * gets UV_READABLE and UV_WRITABLE; an error or a hang-up counts as readable. */
+struct watch {
+    uv_poll_t *handle;
+    int events;
+    void (*ready)(struct watch *watch, int events);
+};
+
+pmix_status_t watch_start(struct watch *watch, int fd, void (*ready)(struct watch *, int));
+/* Replaces the events of interest, which begin as UV_READABLE. 0 pauses. */
+void watch_set(struct watch *watch, int events);
+void watch_stop(struct watch *watch);
+
+/* Milliseconds of a clock that never steps. Any thread may read it. */
+static inline uint64_t now_ms(void)
+{
+    return uv_hrtime() / 1000000;
+}
+
+#endif

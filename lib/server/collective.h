@@ -1,0 +1,75 @@
+/* Collectives: gathering the local members of a set, one round at a time.
+ *
+ * Each member's calls on a set queue up in its seat. A round takes the first call of every seat, so
+ * no round ends short or merges with a later one, and the host sees one at a time for each set. A
+ * call that times out has not happened: the member's next call takes its place. */
+#ifndef SERVER_COLLECTIVE_H
+#define SERVER_COLLECTIVE_H
+
+#include "server/jobs.h"
+#include "server/procset.h"
+
+struct collective;
+
+struct collective_kind {
+    const char *name;
+    /* Whether the host has the upcall that crosses nodes. */
+    bool (*host_can)(void);
+    /* Runs a round in a task of its own, so it may make an upcall with `upcall`. It must come to
+     * collective_finish. If `status` is a failure, the local members have been told already, and
+     * the round is only there to tell the other nodes. */
+    void (*run)(struct collective *collective);
+    /* Writes the fields of one successful reply. Optional. */
+    void (*fill)(struct collective *collective, struct request *req);
+};
+
+/* A request's flag: go on without members that are gone. Higher bits are the kind's. */
+enum {
+    COLLECTIVE_TOLERANT = 1
+};
+
+struct collective {
+    const struct collective_kind *kind;
+    const char *label; /* tells apart collectives of one kind and set; may be "" */
+    struct procset set;
+    uint64_t hash; /* of those three; the same on every node */
+    bool crosses_nodes;
+
+    /* The round that is running. */
+    bool running;
+    pmix_status_t status;
+    unsigned flags;       /* its requests', ORed */
+    struct request *lead; /* held for its directives; may be NULL */
+    struct list present;  /* its requests that still wait, by their `waiting` */
+    struct upcall upcall;
+    void *state; /* the kind's; freed with free() when the round ends */
+
+    /* The rest is collective.c's. */
+    struct writer key;
+    struct map seats;
+    size_t seated;   /* seats with a call queued */
+    size_t expected; /* local members */
+    size_t absent;   /* those of them that are gone */
+    bool counted;    /* `expected` is final */
+    bool stale;      /* the three above must be worked out again */
+    bool tolerant;
+    size_t failures, failures_told;
+    struct request *last_failed;
+    struct task task, again;
+};
+
+/* A handler's last call: enters a member's request, with `flags` set. Consumes the set. */
+pmix_status_t collective_join(struct request *req, const struct collective_kind *kind,
+                              const char *label, struct procset set);
+/* Replies to the round's requests, with a line for the user if `reason` is not NULL. */
+void collective_finish(struct collective *collective, pmix_status_t status, const char *reason);
+/* Has the kind run the round once more, in a new task. */
+void collective_run_again(struct collective *collective);
+
+/* Walks the collectives from a cursor of 0 until NULL. */
+struct collective *collectives_next(size_t *cursor);
+/* The member's oldest call that waits for a round, or NULL if it has not arrived. */
+const struct request *collective_arrival(const struct collective *collective,
+                                         const struct member *member);
+
+#endif

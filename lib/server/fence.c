@@ -1,0 +1,149 @@
+/* Fences. One whose members are all on this node never reaches the host. */
+#include "server/blob.h"
+#include "server/collective.h"
+#include "server/handlers.h"
+#include "server/modex.h"
+#include "server/slurm.h"
+#include "types/support.h"
+
+#include <stdlib.h>
+
+enum {
+    FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1,
+    FENCE_AS_RING = COLLECTIVE_TOLERANT << 2, /* see slurm.h */
+};
+
+static bool host_can(void)
+{
+    return server.host.fence_nb;
+}
+
+static struct infos directives_of(const struct collective *fence)
+{
+    return fence->lead ? fence->lead->directives : (struct infos){0};
+}
+
+/* Even a fence that collects nothing replaces local records that clients may hold out of date. */
+static void finish(struct collective *fence, pmix_status_t status)
+{
+    const struct procset *set = &fence->set;
+
+    for (size_t i = 0; i < set->count && status == PMIX_SUCCESS; i = procset_next_nspace(set, i)) {
+        struct job *job = jobs_find(set->procs[i].nspace);
+
+        if (job && (fence->flags & FENCE_COLLECTS || job->outdated))
+            status = modex_publish(job);
+        if (job && fence->flags & FENCE_COLLECTS)
+            gets_wake(job, PMIX_RANK_UNDEF);
+    }
+    collective_finish(fence, status, NULL);
+}
+
+static void put_local_members(struct writer *blob, const struct procset *set)
+{
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
+        const struct job *job = jobs_find(set->procs[i].nspace);
+        size_t cursor = 0;
+
+        if (!job || !job->members.count)
+            continue;
+        blob_put_nspace(blob, job->name);
+        for (const struct member *member; (member = map_next(&job->members, &cursor));) {
+            if (procset_has(set, job->name, member->rank))
+                modex_put_member(blob, member);
+        }
+    }
+}
+
+static void on_answer(struct upcall *answer)
+{
+    struct collective *fence = CONTAINER_OF(answer, struct collective, upcall);
+    pmix_status_t status = answer->status;
+    size_t other_nodes = 0;
+
+    if (status == PMIX_SUCCESS)
+        status =
+            modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &other_nodes);
+    if (status != PMIX_SUCCESS || !slurm_fence_ended_short(&fence->set, other_nodes)) {
+        finish(fence, status);
+    } else if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING)) {
+        collective_finish(fence, PMIX_ERR_COMM_FAILURE, SLURM_FENCE_BROKEN);
+    } else {
+        collective_run_again(fence); /* once Slurm has its data back */
+    }
+}
+
+/* The lead's directives, borrowed, with those that only we can give. NULL if memory is short. */
+static pmix_info_t *host_directives(const struct collective *fence, size_t *count)
+{
+    struct infos given = directives_of(fence);
+    pmix_info_t *infos = calloc(given.count + 2, sizeof *infos);
+    bool collects = fence->flags & FENCE_COLLECTS;
+
+    *count = 0;
+    if (!infos)
+        return NULL;
+    for (size_t i = 0; i < given.count; i++) {
+        if (!PMIx_Check_key(given.items[i].key, PMIX_COLLECT_DATA) &&
+            !PMIx_Check_key(given.items[i].key, PMIX_LOCAL_COLLECTIVE_STATUS))
+            infos[(*count)++] = given.items[i];
+    }
+    if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING))
+        PMIx_Info_load(&infos[(*count)++], PMIX_COLLECT_DATA, &collects, PMIX_BOOL);
+    if (fence->status != PMIX_SUCCESS)
+        PMIx_Info_load(&infos[(*count)++], PMIX_LOCAL_COLLECTIVE_STATUS, &fence->status,
+                       PMIX_STATUS);
+    return infos;
+}
+
+static void ask_host(struct collective *fence)
+{
+    struct writer blob = {0};
+    size_t count;
+
+    blob_begin(&blob, (struct blob_header){server.id, fence->hash, fence->status});
+    if (fence->flags & FENCE_COLLECTS && fence->status == PMIX_SUCCESS)
+        put_local_members(&blob, &fence->set);
+    blob_end(&blob);
+
+    free(fence->state);
+    fence->state = host_directives(fence, &count);
+    if (!fence->state || blob.error != PMIX_SUCCESS) {
+        buf_free(&blob.buf);
+        finish(fence, PMIX_ERR_NOMEM);
+        return;
+    }
+    void *ticket = upcall_begin(&fence->upcall, on_answer);
+    upcall_returned(ticket, server.host.fence_nb(fence->set.procs, fence->set.count, fence->state,
+                                                 count, blob.buf.bytes /* the host's to free */,
+                                                 blob.buf.size, upcall_modex, ticket));
+}
+
+static void run(struct collective *fence)
+{
+    fence->flags |= slurm_needs_ring() ? FENCE_AS_RING : 0;
+    if (fence->crosses_nodes)
+        ask_host(fence);
+    else
+        finish(fence, support_check("PMIx_Fence", directives_of(fence)));
+}
+
+static void fill(struct collective *fence, struct request *req)
+{
+    reply_put_jobs(req, &fence->set);
+}
+
+pmix_status_t on_fence(struct request *req)
+{
+    static const struct collective_kind kind = {"fence", host_can, run, fill};
+
+    request_get_holdings(req);
+    struct procset set = request_get_procset(req);
+    req->flags = infos_flag(request_get_directives(req), PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
+
+    /* Refused before it is gathered, since the other members may never come. */
+    const char *refusal = req->in.error == PMIX_SUCCESS ? slurm_refuses_fence(&set) : NULL;
+    if (refusal)
+        reader_fail(&req->in, request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal));
+    return collective_join(req, &kind, "", set);
+}

@@ -1,0 +1,22 @@
+/* Gets that wait. */
+#ifndef SERVER_GET_H
+#define SERVER_GET_H
+
+#include "server/jobs.h"
+
+/* A rank that requests wait for, in job->wanted. The wildcard stands for the job's data. */
+struct wanted {
+    struct job *job; /* NULL if that was removed while the host had the upcall */
+    pmix_proc_t proc;
+    struct list requests; /* by their `waiting` */
+    struct upcall upcall;
+    struct task task;
+    struct timer retry;
+    uint64_t retry_ms;
+};
+
+/* A handler's last call: replies with the job once the request's `key` is worth looking for, as its
+ * `flags` (GET_*) have it. */
+pmix_status_t get_await(struct request *req, pmix_proc_t proc);
+
+#endif

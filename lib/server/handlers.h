@@ -1,0 +1,24 @@
+/* What the chapters' files give to tables.c. */
+#ifndef SERVER_HANDLERS_H
+#define SERVER_HANDLERS_H
+
+#include "server/request.h"
+
+/* Passes a request to the handler of its command, if its peer may use that. */
+handler_fn route;
+
+handler_fn on_hello, on_finalize, on_abort;
+handler_fn on_commit, on_get, on_fence, on_jobs;
+handler_fn on_publish, on_lookup, on_unpublish;
+
+extern const struct chapter listen_chapter;
+extern const struct chapter socket_chapter;
+extern const struct chapter fork_chapter;
+extern const struct chapter register_chapter;
+extern const struct chapter hello_chapter;
+extern const struct chapter get_chapter;
+extern const struct chapter dmodex_chapter;
+extern const struct chapter collective_chapter;
+extern const struct chapter slurm_chapter;
+
+#endif

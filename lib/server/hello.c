@@ -1,0 +1,185 @@
+/* A client's life: hello, abort and finalize. */
+#include "server/hello.h"
+
+#include "server/handlers.h"
+#include "server/modex.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static struct list early; /* hellos that came before the host's registrations */
+
+pmix_status_t hello_accept(struct request *req, enum role role)
+{
+    struct peer *peer = req->peer;
+    struct writer *out = &req->reply.out;
+
+    peer->role = role;
+    put_uint(out, PROTOCOL_VERSION);
+    put_str(out, peer->guest ? NULL : server.secret);
+    put_item(out, PMIX_PROC, &server.proc);
+    put_item(out, PMIX_PROC, &peer->proc);
+    if (peer->member)
+        reply_put_job(req, peer->member->job);
+    reply_end_jobs(req);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_host_verdict(struct request *req)
+{
+    if (req->upcall.status != PMIX_SUCCESS)
+        return request_refuse(req, req->upcall.status, "the host has refused this process");
+    return hello_accept(req, req->flags);
+}
+
+static void ignore_verdict(pmix_status_t status, void *unused)
+{
+    (void)status;
+    (void)unused;
+}
+
+static pmix_status_t tell_host(struct request *req)
+{
+    const struct peer *peer = req->peer;
+    void *object = peer->member->host_object;
+    pmix_status_t status = PMIX_SUCCESS;
+
+    if (server.host.client_connected2) {
+        pmix_info_t *info = reader_alloc(&req->in, 1, sizeof *info);
+
+        if (!request_own(req, PMIX_INFO, info, 1))
+            return req->in.error;
+        PMIx_Info_load(info, PMIX_PROC_PID, &peer->pid, PMIX_PID);
+        req->on_answer = on_host_verdict;
+        return server.host.client_connected2(&peer->proc, object, info, 1, upcall_op,
+                                             request_ticket(req));
+    }
+    /* Slurm returns success from the older upcall and never calls back, so it is not awaited. */
+    if (server.host.client_connected)
+        status = server.host.client_connected(&peer->proc, object, ignore_verdict, NULL);
+    if (status != PMIX_ERR_NOT_SUPPORTED && status != PMIX_OPERATION_SUCCEEDED)
+        req->upcall.status = status;
+    return on_host_verdict(req);
+}
+
+static pmix_status_t admit_client(struct request *req)
+{
+    struct peer *peer = req->peer;
+    const char *nspace = peer->proc.nspace;
+    pmix_rank_t rank = peer->proc.rank;
+    const struct job *job = jobs_find(nspace);
+    struct member *member = job ? job_member(job, rank) : NULL;
+    bool registered = job && job->registered;
+
+    if (jobs_departed(nspace) || (member && member->deregistered))
+        return request_refuse(req, PMIX_ERR_NOT_FOUND, "rank %u of %s has ended", rank, nspace);
+    if (registered && !member && job_place(job, rank) >= PLACE_ELSEWHERE)
+        return request_refuse(req, PMIX_ERR_NOT_FOUND, "%s has no rank %u on this node", nspace,
+                              rank);
+    if (member && member->uid != peer->uid)
+        return request_refuse(req, PMIX_ERR_NO_PERMISSIONS,
+                              "rank %u of %s belongs to uid %u, and this process has uid %u", rank,
+                              nspace, member->uid, peer->uid);
+    if (!member || !registered) {
+        list_append(&early, &req->waiting);
+        return PMIX_SUCCESS;
+    }
+    if (member->peer && member->peer->closed) {
+        request_resume(req, admit_client); /* after the task that parts the two */
+        return PMIX_SUCCESS;
+    }
+    if (member->peer)
+        return request_refuse(req, PMIX_ERR_EXISTS, "rank %u of %s is in use by pid %d", rank,
+                              nspace, member->pid);
+    member_attach(member, peer);
+    return tell_host(req);
+}
+
+static void close_if_refused(struct request *req)
+{
+    if (req->reply.status == PMIX_SUCCESS)
+        return;
+    /* If it is alive to hear the refusal, it was never a client that could be lost. */
+    req->peer->finalized = !req->peer->closed;
+    peer_close(req->peer);
+}
+
+pmix_status_t on_hello(struct request *req)
+{
+    struct reader *in = &req->in;
+    const char *magic = get_name(in, sizeof PROTOCOL_MAGIC);
+    uint64_t newest = get_uint(in);
+    uint64_t oldest = get_uint(in);
+    const char *release = get_name(in, PMIX_MAX_NSLEN);
+    uint64_t role = get_uint(in);
+    const char *nspace = get_name(in, PMIX_MAX_NSLEN);
+    pmix_rank_t rank = (pmix_rank_t)get_bounded(in, UINT32_MAX);
+
+    req->on_settled = close_if_refused;
+    if (in->error != PMIX_SUCCESS || strcmp(magic, PROTOCOL_MAGIC) != 0)
+        return request_refuse(req, PMIX_ERR_UNPACK_FAILURE, "the first frame is not uvpmix's");
+    if (oldest > PROTOCOL_VERSION || newest < PROTOCOL_OLDEST || role != ROLE_CLIENT)
+        return request_refuse(req, PMIX_ERR_NOT_SUPPORTED,
+                              "this process has uvpmix %s (protocol %" PRIu64 " to %" PRIu64
+                              "), and the server has uvpmix %s (protocol %d to %d)",
+                              release, oldest, newest, UVPMIX_VERSION, PROTOCOL_OLDEST,
+                              PROTOCOL_VERSION);
+    PMIx_Load_procid(&req->peer->proc, nspace, rank);
+    req->flags = (unsigned)role;
+    return admit_client(req);
+}
+
+static pmix_status_t accept_any_answer(struct request *req)
+{
+    (void)req;
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void part(struct request *req)
+{
+    peer_close(req->peer);
+}
+
+pmix_status_t on_finalize(struct request *req)
+{
+    struct peer *peer = req->peer;
+
+    peer->finalized = true;
+    req->on_settled = part;
+    req->on_answer = accept_any_answer;
+    if (!peer->member || !server.host.client_finalized)
+        return PMIX_OPERATION_SUCCEEDED;
+    return server.host.client_finalized(&peer->proc, peer->member->host_object, upcall_op,
+                                        request_ticket(req));
+}
+
+pmix_status_t on_abort(struct request *req)
+{
+    const struct peer *peer = req->peer;
+    int status = get_status(&req->in);
+    const char *message = get_str(&req->in);
+    size_t count;
+    pmix_proc_t *procs = request_get_items(req, PMIX_PROC, &count);
+
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (!server.host.abort)
+        return PMIX_ERR_NOT_SUPPORTED;
+    return server.host.abort(&peer->proc, peer->member ? peer->member->host_object : NULL, status,
+                             message, procs, count, upcall_op, request_ticket(req));
+}
+
+static void retry_early(struct job *job)
+{
+    for (struct list *node = list_first(&early), *next; node; node = next) {
+        struct request *req = CONTAINER_OF(node, struct request, waiting);
+
+        next = list_next(&early, node);
+        if (strcmp(req->peer->proc.nspace, job->name) == 0) {
+            list_remove(node);
+            request_resume(req, admit_client);
+        }
+    }
+}
+
+const struct chapter hello_chapter = {.job_changed = retry_early, .job_removed = retry_early};

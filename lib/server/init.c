@@ -1,0 +1,268 @@
+/* PMIx_server_init and PMIx_server_finalize, and the host's own way in: its link, and errands. */
+#include "base/diag.h"
+#include "base/limits.h"
+#include "server/jobs.h"
+#include "types/support.h"
+#include "wire/address.h"
+#include "wire/self.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+#include <uvpmix.h>
+
+/* Every release's module has the slots before session_control. OpenPMIx 6 moved that one. */
+enum {
+    COMMON_MODULE_SIZE = offsetof(pmix_server_module_t, session_control),
+    MODULE_6_SIZE = 32 * sizeof(void *),
+    MODULE_6_SESSION_CONTROL = 30 * sizeof(void *),
+};
+
+struct server server = {.folder = -1, .shared_lock = PTHREAD_MUTEX_INITIALIZER};
+
+static struct link *host_link;
+
+bool server_ready(void)
+{
+    return self.role == ROLE_HOST;
+}
+
+static void host_deliver(struct peer *peer, struct msg *msg)
+{
+    (void)peer;
+    link_deliver(host_link, msg);
+}
+
+static void host_close(struct peer *peer)
+{
+    (void)peer;
+    server.host_peer = NULL;
+}
+
+static void host_dispatch(struct msg *request)
+{
+    if (server.host_peer)
+        peer_dispatch(server.host_peer, request);
+    else
+        msg_free(request); /* closing the link fails the call */
+}
+
+static pmix_status_t open_host_link(void)
+{
+    static const struct door door = {host_deliver, host_close};
+    struct peer *peer = peer_create(&door, sizeof *peer);
+
+    host_link = link_open_local(host_dispatch);
+    self_swap_link(link_ref(host_link));
+    if (!peer || !host_link)
+        return PMIX_ERR_NOMEM;
+    *link_server(host_link) = peer->proc = server.proc;
+    peer->role = ROLE_HOST;
+    peer->greeted = true;
+    peer->uid = geteuid();
+    peer->gid = getegid();
+    peer->pid = server.pid;
+    server.host_peer = peer;
+    return PMIX_SUCCESS;
+}
+
+static void copy_module(const pmix_server_module_t *module, struct infos directives)
+{
+    int64_t size = infos_integer(directives, UVPMIX_MODULE_SIZE, COMMON_MODULE_SIZE);
+
+    server.host = (pmix_server_module_t){0};
+    if (!module)
+        return;
+    memcpy(&server.host, module, size == sizeof *module ? sizeof *module : COMMON_MODULE_SIZE);
+    if (size == MODULE_6_SIZE)
+        memcpy(&server.host.session_control, (const char *)module + MODULE_6_SESSION_CONTROL,
+               sizeof server.host.session_control);
+}
+
+static pmix_status_t draw_tokens(void)
+{
+    unsigned long long bits[5];
+
+    if (getrandom(bits, sizeof bits, 0) != sizeof bits) {
+        diag("cannot get random bytes: %s", strerror(errno));
+        return PMIX_ERROR;
+    }
+    server.id = bits[0];
+    snprintf(server.abstract_name, sizeof server.abstract_name, "@uvpmix.%016llx%016llx", bits[1],
+             bits[2]);
+    snprintf(server.secret, sizeof server.secret, "%016llx%016llx", bits[3], bits[4]);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t choose_tmpdir(struct infos directives)
+{
+    const char *choices[] = {infos_string(directives, PMIX_SERVER_TMPDIR),
+                             getenv("PMIX_SERVER_TMPDIR"), getenv("TMPDIR")};
+    const char *chosen = "/tmp";
+
+    for (size_t i = COUNT_OF(choices); i-- > 0;) {
+        if (choices[i] && *choices[i])
+            chosen = choices[i];
+    }
+    server.tmpdir = realpath(chosen, NULL); /* clients may run in another folder */
+    if (server.tmpdir)
+        return PMIX_SUCCESS;
+
+    int error = errno;
+    diag("cannot use the temporary folder %s: %s", chosen, strerror(error));
+    return status_of_errno(error);
+}
+
+static pmix_status_t choose_names(struct infos directives)
+{
+    const char *hostname = infos_string(directives, PMIX_HOSTNAME);
+    const char *nspace = infos_string(directives, PMIX_SERVER_NSPACE);
+
+    if (hostname)
+        snprintf(server.hostname, sizeof server.hostname, "%s", hostname);
+    else
+        gethostname(server.hostname, sizeof server.hostname - 1);
+    server.pid = getpid();
+    PMIx_Load_procid(&server.proc, nspace,
+                     (pmix_rank_t)infos_integer(directives, PMIX_SERVER_RANK, 0));
+    if (!server.proc.nspace[0])
+        snprintf(server.proc.nspace, sizeof server.proc.nspace, "uvpmix.%.200s.%d", server.hostname,
+                 server.pid);
+
+    server.shared = PMIx_Info_create(2);
+    if (!server.shared)
+        return PMIX_ERR_NOMEM;
+    server.shared_count = 2;
+    PMIx_Info_load(&server.shared[0], PMIX_SERVER_RANK, &server.proc.rank, PMIX_PROC_RANK);
+    return PMIx_Info_load(&server.shared[1], PMIX_SERVER_NSPACE, server.proc.nspace, PMIX_STRING);
+}
+
+static pmix_status_t start(void *directives)
+{
+    server.budget = (struct budget){.limit = LIMIT_SERVER_BYTES};
+    server.running = true;
+
+    pmix_status_t status = open_host_link();
+    return status == PMIX_SUCCESS ? chapters_start(*(struct infos *)directives) : status;
+}
+
+static pmix_status_t stop(void *unused)
+{
+    (void)unused;
+    server.running = false;
+    peers_close();
+    upcalls_abandon();
+    jobs_remove_all();
+    chapters_stop();
+    return PMIX_SUCCESS;
+}
+
+static void end(void)
+{
+    if (progress_started())
+        progress_call(stop, NULL);
+    self_end();
+    link_unref(host_link);
+    host_link = NULL;
+    PMIx_Info_free(server.shared, server.shared_count);
+    server.shared = NULL;
+    server.shared_count = 0;
+    free(server.tmpdir);
+    server.tmpdir = NULL;
+}
+
+static pmix_status_t begin(const pmix_server_module_t *module, struct infos directives)
+{
+    self_prepare();
+    copy_module(module, directives);
+
+    pmix_status_t status = draw_tokens();
+    if (status == PMIX_SUCCESS)
+        status = choose_tmpdir(directives);
+    if (status == PMIX_SUCCESS)
+        status = choose_names(directives);
+    if (status == PMIX_SUCCESS)
+        status = progress_call(start, &directives);
+    if (status == PMIX_SUCCESS)
+        self_begin(ROLE_HOST, &server.proc);
+    else
+        end();
+    return status;
+}
+
+pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[], size_t ninfo)
+{
+    struct infos directives = {info, ninfo};
+    pmix_status_t status = support_check("PMIx_server_init", directives);
+
+    if (status == PMIX_SUCCESS)
+        status = self_lock();
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (self.role == ROLE_NONE)
+        status = begin(module, directives);
+    else if (self.role == ROLE_HOST)
+        self.uses++;
+    else
+        status = PMIX_ERR_INIT;
+    self_unlock();
+    return status;
+}
+
+pmix_status_t PMIx_server_finalize(void)
+{
+    pmix_status_t status = self_lock();
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (self.role != ROLE_HOST)
+        status = PMIX_ERR_INIT;
+    else if (self.uses > 1)
+        self.uses--;
+    else if (progress_is_current())
+        status = PMIX_ERR_WOULD_BLOCK;
+    else
+        end();
+    self_unlock();
+    return status;
+}
+
+static pmix_status_t errand_run(void *argument)
+{
+    struct errand *errand = argument;
+
+    return server.running ? errand->run(errand) : PMIX_ERR_INIT;
+}
+
+static void errand_free(struct errand *errand)
+{
+    if (errand->destruct)
+        errand->destruct(errand);
+    free(errand);
+}
+
+static void errand_task(struct task *task)
+{
+    struct errand *errand = CONTAINER_OF(task, struct errand, task);
+
+    errand->cbfunc(errand_run(errand), errand->cbdata);
+    errand_free(errand);
+}
+
+pmix_status_t errand_send(struct errand *errand)
+{
+    pmix_status_t status = PMIX_ERR_INIT;
+
+    if (server_ready() && errand->cbfunc) {
+        status = progress_post(&errand->task, errand_task);
+        if (status == PMIX_SUCCESS)
+            return status;
+    } else if (server_ready()) {
+        status = progress_call(errand_run, errand);
+    }
+    errand_free(errand);
+    return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
+}

@@ -1,0 +1,219 @@
+#include "server/jobs.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Names of late jobs, as hashes, so that a call that needs one fails instead of waiting for it. */
+enum {
+    REMEMBERED_JOBS = 4096
+};
+static uint64_t departed[REMEMBERED_JOBS];
+
+static uint64_t name_hash(const char *name)
+{
+    return hash_bytes(name, strlen(name), server.id);
+}
+
+struct job *jobs_find(const char *name)
+{
+    return map_get(&server.jobs, name, strlen(name));
+}
+
+bool jobs_departed(const char *name)
+{
+    uint64_t hash = name_hash(name);
+
+    return departed[hash % REMEMBERED_JOBS] == hash && !jobs_find(name);
+}
+
+struct job *jobs_obtain(const char *name)
+{
+    struct job *job = jobs_find(name);
+
+    if (job)
+        return job;
+    job = calloc(1, sizeof *job);
+    if (!job)
+        return NULL;
+    PMIx_Load_nspace(job->name, name);
+    job->uid = (uid_t)-1;
+    if (!map_put(&server.jobs, job->name, strlen(job->name), job)) {
+        free(job);
+        return NULL;
+    }
+    return job;
+}
+
+static void member_free(void *value)
+{
+    struct member *member = value;
+
+    if (member->peer) {
+        member->peer->member = NULL;
+        member->peer->finalized = true; /* the host has ended it, and needs no news of that */
+        peer_close(member->peer);
+    }
+    kv_table_free(&member->table);
+    free(member);
+}
+
+static void job_free(struct job *job)
+{
+    map_free(&job->members, member_free);
+    map_free(&job->wanted, NULL);
+    kv_stack_free(&job->stack);
+    buf_free(&job->incoming);
+    segment_unref(job->data);
+    free(job);
+}
+
+void job_tidy(struct job *job)
+{
+    if (job->registered || job->data || job->members.count || job->stack.depth ||
+        job->wanted.count || !list_empty(&job->inquiries))
+        return;
+    if (map_remove(&server.jobs, job->name, strlen(job->name)))
+        job_free(job);
+}
+
+void job_remove(struct job *job)
+{
+    uint64_t hash = name_hash(job->name);
+
+    departed[hash % REMEMBERED_JOBS] = hash;
+    map_remove(&server.jobs, job->name, strlen(job->name));
+    chapters_job_removed(job);
+    job_free(job);
+}
+
+void jobs_remove_all(void)
+{
+    for (size_t cursor = 0; server.jobs.count > 0;) {
+        struct job *job = map_next(&server.jobs, &cursor);
+
+        if (job)
+            job_remove(job);
+        else
+            cursor = 0; /* a removal has shifted some back */
+    }
+    map_free(&server.jobs, NULL);
+}
+
+uint32_t job_rank_count(const struct job *job)
+{
+    return job->data ? job_size(job->data) : 0;
+}
+
+bool peer_may_see(const struct peer *peer, const struct job *job)
+{
+    return !peer->guest || peer->uid == 0 || peer->uid == job->uid;
+}
+
+enum place job_place(const struct job *job, pmix_rank_t rank)
+{
+    uint32_t size = job_rank_count(job);
+
+    if (job_member(job, rank))
+        return PLACE_HERE;
+    if (size && rank >= size)
+        return PLACE_NOWHERE;
+    if (!job->registered)
+        return job->members.count ? PLACE_UNKNOWN : PLACE_ELSEWHERE;
+    if (job->members.count >= job->local_count)
+        return PLACE_ELSEWHERE;
+    if (size == job->local_count)
+        return PLACE_HERE;
+
+    /* Some clients are still to be registered. The map tells, if it agrees with the host's count.
+     */
+    uint32_t here = job->data ? job_this_node(job->data) : JOB_NONE;
+    if (here == JOB_NONE || job_node_size(job->data, here) != job->local_count)
+        return PLACE_UNKNOWN;
+    return job_node_of(job->data, rank) == here ? PLACE_HERE : PLACE_ELSEWHERE;
+}
+
+struct member *job_member(const struct job *job, pmix_rank_t rank)
+{
+    return map_get(&job->members, &rank, sizeof rank);
+}
+
+struct member *members_find(const pmix_proc_t *proc)
+{
+    const struct job *job = jobs_find(proc->nspace);
+
+    return job ? job_member(job, proc->rank) : NULL;
+}
+
+static struct member *member_create(struct job *job, pmix_rank_t rank)
+{
+    static uint64_t last_serial;
+    struct member *member = calloc(1, sizeof *member);
+
+    if (!member)
+        return NULL;
+    member->job = job;
+    member->rank = rank;
+    member->serial = ++last_serial;
+    member->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = &server.budget};
+    member->table.budget = &member->budget;
+    if (!map_put(&job->members, &member->rank, sizeof member->rank, member)) {
+        free(member);
+        return NULL;
+    }
+    return member;
+}
+
+struct member *member_register(struct job *job, pmix_rank_t rank, uid_t uid, gid_t gid)
+{
+    struct member *member = job_member(job, rank);
+
+    if (!member)
+        member = member_create(job, rank);
+    if (!member)
+        return NULL;
+    job->uid = member->uid = uid;
+    member->gid = gid;
+    member->deregistered = false;
+    if (!member->peer)
+        member->state = MEMBER_EXPECTED;
+    list_remove(&member->gone_node);
+    return member;
+}
+
+static void announce_gone(struct member *member)
+{
+    if (list_empty(&member->gone_node)) {
+        list_append(&member->job->gone, &member->gone_node);
+        chapters_member_gone(member);
+    }
+}
+
+void member_deregister(struct member *member)
+{
+    member->deregistered = true;
+    if (member->peer)
+        peer_close(member->peer); /* which comes to member_detach */
+    else
+        announce_gone(member);
+}
+
+void member_attach(struct member *member, struct peer *peer)
+{
+    member->peer = peer;
+    member->pid = peer->pid;
+    member->state = MEMBER_CONNECTED;
+    peer->member = member;
+    list_remove(&member->gone_node);
+}
+
+void member_detach(struct member *member)
+{
+    member->state = member->peer->finalized ? MEMBER_FINALIZED : MEMBER_LOST;
+    member->peer->member = NULL;
+    member->peer = NULL;
+    if (member_gone(member))
+        announce_gone(member);
+}

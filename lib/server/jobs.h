@@ -1,0 +1,93 @@
+/* The namespaces that this server knows, and their local ranks. */
+#ifndef SERVER_JOBS_H
+#define SERVER_JOBS_H
+
+#include "server/request.h"
+#include "store/job.h"
+#include "store/kv.h"
+
+/* A job may be known before the host registers it, or without that: a client of it is registered,
+ * something waits for it, or data of it has come from another node. */
+struct job {
+    pmix_nspace_t name;
+    bool registered;
+    uint32_t local_count; /* as the host declared it */
+    uid_t uid;            /* of its clients, once it has one */
+    struct segment *data; /* or NULL */
+    struct map members;   /* by rank */
+    struct list gone;     /* its members that are */
+
+    struct kv_stack stack;   /* what clients are shown of what ranks put */
+    struct list unpublished; /* members that have committed since the stack took their records */
+    bool outdated;           /* the stack has an older record of one of those */
+    struct buf incoming;     /* records from other nodes, on their way to the stack */
+    struct map wanted;       /* get.c's, by rank */
+    struct list inquiries;   /* dmodex.c's */
+};
+
+enum member_state {
+    MEMBER_EXPECTED,
+    MEMBER_CONNECTED,
+    MEMBER_FINALIZED, /* it may come back, and still counts */
+    MEMBER_LOST,      /* it went without finalizing */
+};
+
+/* A local rank. It stays, with what it committed, for as long as its job. */
+struct member {
+    struct job *job;
+    pmix_rank_t rank;
+    uint64_t serial; /* never used again */
+    uid_t uid;
+    gid_t gid;
+    pid_t pid; /* of its latest connection, or 0 */
+    void *host_object;
+    enum member_state state;
+    bool deregistered;
+    struct peer *peer; /* or NULL */
+    struct list gone_node;
+
+    struct kv_table table;
+    struct budget budget;
+    uint64_t version; /* 0 until it commits */
+    struct list unpublished_node;
+};
+
+struct job *jobs_find(const char *name);
+/* Finds or adds it. NULL if memory is short. */
+struct job *jobs_obtain(const char *name);
+/* Whether a job of this name was deregistered lately, and is not known again. */
+bool jobs_departed(const char *name);
+/* Frees a job that was never registered, if it has nothing and nothing waits for it. */
+void job_tidy(struct job *job);
+void job_remove(struct job *job);
+void jobs_remove_all(void);
+
+/* 0 if unknown. */
+uint32_t job_rank_count(const struct job *job);
+bool peer_may_see(const struct peer *peer, const struct job *job);
+
+enum place {
+    PLACE_UNKNOWN, /* until the host has registered more */
+    PLACE_HERE,
+    PLACE_ELSEWHERE,
+    PLACE_NOWHERE, /* the job has no such rank */
+};
+
+/* For a real rank. */
+enum place job_place(const struct job *job, pmix_rank_t rank);
+
+struct member *job_member(const struct job *job, pmix_rank_t rank);
+struct member *members_find(const pmix_proc_t *proc);
+/* Adds the member, or renews one that is there. NULL if memory is short. */
+struct member *member_register(struct job *job, pmix_rank_t rank, uid_t uid, gid_t gid);
+void member_deregister(struct member *member);
+void member_attach(struct member *member, struct peer *peer);
+/* Parts it from its peer. If that has not finalized, the member is lost. */
+void member_detach(struct member *member);
+
+static inline bool member_gone(const struct member *member)
+{
+    return member->deregistered || member->state == MEMBER_LOST;
+}
+
+#endif

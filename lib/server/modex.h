@@ -1,0 +1,31 @@
+/* What ranks put, on its way: from a commit to the job's stack, to clients, and between nodes. */
+#ifndef SERVER_MODEX_H
+#define SERVER_MODEX_H
+
+#include "server/jobs.h"
+#include "server/procset.h"
+
+/* Brings the job's stack up to date with all that its local ranks have committed. */
+pmix_status_t modex_publish(struct job *job);
+
+/* A reply's list of jobs. Each brings the peer's copy of a job in line with ours: its data and its
+ * stack, less the segments that the request says the peer has. */
+void reply_put_job(struct request *req, const struct job *job);
+/* The whole list: every job with a rank in the set, and the list's end. */
+void reply_put_jobs(struct request *req, const struct procset *set);
+void reply_end_jobs(struct request *req);
+
+/* Appends the member's record, as other nodes may see it, to a blob. */
+void modex_put_member(struct writer *blob, const struct member *member);
+
+/* Stores what blobs from other nodes hold about the set's namespaces, together with what local
+ * ranks have committed, and counts the nodes that sent them. A blob of another fence, or one that
+ * carries a failure, fails the call. */
+pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const char *bytes,
+                               size_t size, size_t *other_nodes);
+
+/* A rank has committed: those who wait for it may go on. */
+void gets_wake(struct job *job, pmix_rank_t rank);
+void inquiries_wake(struct job *job);
+
+#endif

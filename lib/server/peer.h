@@ -1,0 +1,51 @@
+/* A peer is whoever sends requests: a client, a tool, or the host itself. */
+#ifndef SERVER_PEER_H
+#define SERVER_PEER_H
+
+#include "server/server.h"
+#include "wire/msg.h"
+
+/* How a peer is reached. */
+struct door {
+    /* Consumes a reply or a push. It may call peer_close, but must not dispatch: post a task. */
+    void (*deliver)(struct peer *peer, struct msg *msg);
+    /* Lets go of all that the door holds but the peer's own block. */
+    void (*close)(struct peer *peer);
+};
+
+struct peer {
+    struct list node; /* in server.peers */
+    const struct door *door;
+    enum role role; /* ROLE_NONE until it is admitted */
+    bool guest;     /* a tool that only the library has admitted: it may look at its own jobs */
+    bool greeted, finalized, closed;
+    pmix_proc_t proc;
+    uid_t uid; /* these three are the kernel's word, never the peer's */
+    gid_t gid;
+    pid_t pid;
+    struct member *member; /* NULL unless it is a registered client */
+    struct list requests;  /* those that are not settled */
+    struct budget budget;
+    unsigned references;
+    struct task closing;
+};
+
+/* A zeroed block of `size` bytes that starts with the peer, so that a door can keep its own state
+ * after it. NULL if memory is short. */
+struct peer *peer_create(const struct door *door, size_t size);
+/* Consumes a request, whose id is not 0. The reply comes through the door, maybe at once. */
+void peer_dispatch(struct peer *peer, struct msg *request);
+/* Consumes a reply or a push. Does nothing for a closed peer. */
+void peer_deliver(struct peer *peer, struct msg *msg);
+/* Safe anywhere, and more than once: it only marks the peer, and a task does the rest. */
+void peer_close(struct peer *peer);
+void peer_unref(struct peer *peer);
+/* Closes every peer at once, for PMIx_server_finalize. */
+void peers_close(void);
+
+/* Takes a socket that was accepted, and serves it. */
+void socket_peer_open(int fd);
+/* Tells the other end of a socket why it is not served, and closes it. */
+void socket_refuse(int fd, pmix_status_t status, const char *reason);
+
+#endif

@@ -1,0 +1,24 @@
+/* A set of processes in its one canonical form, which is a collective's identity on every node:
+ * sorted, each once, and a whole namespace as its wildcard. */
+#ifndef SERVER_PROCSET_H
+#define SERVER_PROCSET_H
+
+#include "server/request.h"
+
+struct procset {
+    pmix_proc_t *procs; /* from malloc */
+    size_t count;
+};
+
+/* Reads a list of processes; an empty one means the peer's namespace. The set is the caller's even
+ * after a failure, which goes to `in.error`. */
+struct procset request_get_procset(struct request *req);
+/* Puts any list in that form. PMIX_ERR_BAD_PARAM for a rank that its job does not have. */
+pmix_status_t procset_normalize(struct procset *set);
+
+bool procset_has(const struct procset *set, const char *nspace, pmix_rank_t rank);
+bool procset_has_nspace(const struct procset *set, const char *nspace);
+/* The index of the first process after `index` that is in another namespace, or the count. */
+size_t procset_next_nspace(const struct procset *set, size_t index);
+
+#endif

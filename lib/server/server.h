@@ -1,0 +1,97 @@
+/* The server: one to a process. Its state belongs to the progress thread, but for what is marked.
+ *
+ * Peers (peer.h) send requests (request.h), which tables.c routes to a handler in the file of their
+ * chapter. A handler answers from the jobs (jobs.h), or asks the host (upcall.h).
+ *
+ * The host may call back into the server from inside an upcall. So an upcall is always the last
+ * thing that a handler or a task does, and is never made while a list is being walked. */
+#ifndef SERVER_SERVER_H
+#define SERVER_SERVER_H
+
+#include "base/map.h"
+#include "progress/progress.h"
+#include "types/types.h"
+
+#include <pmix_server.h>
+#include <pthread.h>
+
+struct job;
+struct member;
+struct peer;
+
+enum {
+    TOKEN_SIZE = 33
+}; /* 128 random bits in hexadecimal, and a NUL */
+
+struct server {
+    /* Set by PMIx_server_init and then constant, so any thread may read them. */
+    pmix_server_module_t host;
+    pmix_proc_t proc;
+    pid_t pid;
+    uint64_t id; /* random; tells this node's blobs from others' */
+    char hostname[256];
+    char *tmpdir;      /* holds our folder */
+    char *folder_path; /* ours alone */
+    char *socket_path;
+    char abstract_name[sizeof "@uvpmix." + TOKEN_SIZE];
+    char secret[TOKEN_SIZE];
+
+    bool running;
+    int folder; /* open, so that no link is followed into it */
+    struct budget budget;
+    struct list peers;
+    size_t peer_count;
+    struct peer *host_peer;
+    struct map jobs; /* by name */
+
+    /* Job data is built on the caller's thread, which takes this lock. */
+    pthread_mutex_t shared_lock;
+    pmix_info_t *shared; /* what every later job is told; the server frees it */
+    size_t shared_count;
+};
+
+extern struct server server;
+
+/* For any thread: is this process a host, between its init and finalize? */
+bool server_ready(void);
+
+/* What a chapter does when things happen. Each is optional. tables.c lists the chapters. */
+struct chapter {
+    /* If one fails, PMIx_server_init does. Every chapter is then stopped, started or not. */
+    pmix_status_t (*start)(struct infos directives);
+    /* Peers, upcalls and jobs are gone by now. It closes its handles and resets its state. */
+    void (*stop)(void);
+    /* Runs on any thread, or in a forked child: no lock, no waiting. */
+    pmix_status_t (*setup_fork)(const pmix_proc_t *proc, char ***env);
+    /* Its requests are settled. `member` is still set, unless the host has removed the job. */
+    void (*peer_closed)(struct peer *peer);
+    /* It was lost or deregistered. Called once, unless it connects again. */
+    void (*member_gone)(struct member *member);
+    /* The job, or one of its clients, was registered. */
+    void (*job_changed)(struct job *job);
+    /* It is out of server.jobs already, and is freed next. */
+    void (*job_removed)(struct job *job);
+};
+
+pmix_status_t chapters_start(struct infos directives);
+void chapters_stop(void);
+pmix_status_t chapters_setup_fork(const pmix_proc_t *proc, char ***env);
+void chapters_peer_closed(struct peer *peer);
+void chapters_member_gone(struct member *member);
+void chapters_job_changed(struct job *job);
+void chapters_job_removed(struct job *job);
+
+/* A PMIx_server_* call on its way to the progress thread. It heads a block from malloc. */
+struct errand {
+    pmix_status_t (*run)(struct errand *errand);
+    void (*destruct)(struct errand *errand); /* optional; called whether it ran or not */
+    pmix_op_cbfunc_t cbfunc;
+    void *cbdata;
+    struct task task;
+};
+
+/* Consumes the errand. With a callback, returns PMIX_SUCCESS and calls it once. Without, waits, and
+ * gives PMIX_OPERATION_SUCCEEDED for success, which hosts test for. */
+pmix_status_t errand_send(struct errand *errand);
+
+#endif

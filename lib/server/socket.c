@@ -1,0 +1,201 @@
+/* The door of peers that come through a listening socket. Until one is admitted it is a stranger:
+ * it may send one small frame, within a deadline, and the oldest gives way when there are many. */
+#include "base/diag.h"
+#include "base/limits.h"
+#include "server/handlers.h"
+#include "wire/conn.h"
+
+#include <pmix.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* A client's hello is its first request, so a refusal can answer it unread. */
+enum {
+    HELLO_ID = 1
+};
+
+struct socket_peer {
+    struct peer peer;
+    struct conn conn;
+    struct watch watch;
+    struct list stranger;
+    uint64_t deadline;
+};
+
+static struct list strangers; /* oldest first */
+static size_t stranger_count;
+static struct timer stranger_timer;
+
+static void end_strangeness(struct socket_peer *socket)
+{
+    if (!list_empty(&socket->stranger))
+        stranger_count--;
+    list_remove(&socket->stranger);
+}
+
+static void drop(struct socket_peer *socket, const char *why)
+{
+    struct peer *peer = &socket->peer;
+
+    if (peer->role != ROLE_NONE && !peer->closed)
+        diag("dropped %s:%u (pid %d): %s", peer->proc.nspace, peer->proc.rank, peer->pid, why);
+    end_strangeness(socket);
+    peer_close(peer);
+}
+
+static void turn_away_oldest(pmix_status_t status)
+{
+    struct socket_peer *oldest = CONTAINER_OF(list_first(&strangers), struct socket_peer, stranger);
+    struct list *hello = list_first(&oldest->peer.requests);
+
+    if (hello) {
+        struct request *req = CONTAINER_OF(hello, struct request, node);
+
+        request_reply(req, request_refuse(req, status, "the host has not admitted this process"));
+    }
+    drop(oldest, "it was not admitted");
+}
+
+static void expire_strangers(struct timer *timer)
+{
+    uint64_t now = now_ms();
+
+    for (struct list *node; (node = list_first(&strangers));) {
+        uint64_t deadline = CONTAINER_OF(node, struct socket_peer, stranger)->deadline;
+
+        if (deadline > now) {
+            timer_start(timer, deadline - now, expire_strangers);
+            return;
+        }
+        turn_away_oldest(PMIX_ERR_TIMEOUT);
+    }
+}
+
+static void flush(struct socket_peer *socket)
+{
+    pmix_status_t status = conn_flush(&socket->conn);
+
+    /* After a failed write, read on: the peer's last request may be its Finalize or its Abort. */
+    if (status != PMIX_SUCCESS && status != PMIX_ERR_WOULD_BLOCK) {
+        conn_drop_output(&socket->conn);
+        shutdown(socket->conn.fd, SHUT_RDWR);
+    }
+    watch_set(&socket->watch, UV_READABLE | (status == PMIX_ERR_WOULD_BLOCK ? UV_WRITABLE : 0));
+}
+
+static void deliver(struct peer *peer, struct msg *msg)
+{
+    struct socket_peer *socket = CONTAINER_OF(peer, struct socket_peer, peer);
+    bool backed_up = !list_empty(&socket->conn.output);
+
+    if (peer->role != ROLE_NONE) {
+        end_strangeness(socket);
+        socket->conn.frame_limit = LIMIT_REQUEST_BYTES + LIMIT_HELLO_BYTES;
+    }
+    if (msg->id == 0 && socket->conn.unasked > LIMIT_QUEUED_BYTES) {
+        msg_free(msg);
+        drop(socket, "it does not read what is sent to it");
+        return;
+    }
+
+    pmix_status_t status = conn_queue(&socket->conn, msg);
+    if (status != PMIX_SUCCESS)
+        drop(socket, "there is no memory for what is sent to it");
+    else if (!backed_up)
+        flush(socket);
+}
+
+static void receive(struct socket_peer *socket)
+{
+    pmix_status_t status = conn_fill(&socket->conn, false);
+    struct msg msg;
+
+    while (status == PMIX_SUCCESS && !socket->peer.closed &&
+           (status = conn_next(&socket->conn, &msg)) == PMIX_SUCCESS)
+        peer_dispatch(&socket->peer, &msg);
+
+    if (status == PMIX_ERR_LOST_CONNECTION)
+        peer_close(&socket->peer);
+    else if (status == PMIX_ERR_UNPACK_FAILURE)
+        drop(socket, "it sent a malformed frame");
+    else if (status != PMIX_SUCCESS && status != PMIX_ERR_WOULD_BLOCK)
+        drop(socket, "there is no room for its frame");
+}
+
+static void on_ready(struct watch *watch, int events)
+{
+    struct socket_peer *socket = CONTAINER_OF(watch, struct socket_peer, watch);
+
+    if (events & UV_WRITABLE)
+        flush(socket);
+    if (events & UV_READABLE && !socket->peer.closed)
+        receive(socket);
+}
+
+static void close_socket(struct peer *peer)
+{
+    struct socket_peer *socket = CONTAINER_OF(peer, struct socket_peer, peer);
+
+    end_strangeness(socket);
+    watch_stop(&socket->watch);
+    /* A child that the host has forked may still hold the descriptor. */
+    shutdown(socket->conn.fd, SHUT_RDWR);
+    conn_free(&socket->conn);
+}
+
+static const struct door socket_door = {deliver, close_socket};
+
+void socket_refuse(int fd, pmix_status_t status, const char *reason)
+{
+    struct msg refusal = {CMD_HELLO, HELLO_ID, status, .reason = strdup(reason)};
+    struct conn conn = {.fd = fd};
+
+    if (conn_queue(&conn, &refusal) == PMIX_SUCCESS)
+        conn_flush(&conn);
+    conn_free(&conn);
+}
+
+void socket_peer_open(int fd)
+{
+    struct ucred kernel;
+    socklen_t size = sizeof kernel;
+
+    if (server.peer_count >= LIMIT_CLIENTS) {
+        socket_refuse(fd, PMIX_ERR_OUT_OF_RESOURCE, "the server has its limit of connections");
+        return;
+    }
+    struct peer *peer = NULL;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &kernel, &size) == 0)
+        peer = peer_create(&socket_door, sizeof(struct socket_peer));
+    if (!peer) {
+        socket_refuse(fd, PMIX_ERR_NOMEM, "the server is out of memory");
+        return;
+    }
+    peer->uid = kernel.uid;
+    peer->gid = kernel.gid;
+    peer->pid = kernel.pid;
+
+    struct socket_peer *socket = CONTAINER_OF(peer, struct socket_peer, peer);
+    socket->conn = (struct conn){fd, &peer->budget, .frame_limit = LIMIT_HELLO_BYTES};
+    socket->deadline = now_ms() + (uint64_t)LIMIT_HELLO_SECONDS * 1000;
+    if (stranger_count == LIMIT_STRANGERS)
+        turn_away_oldest(PMIX_ERR_OUT_OF_RESOURCE);
+    list_append(&strangers, &socket->stranger);
+    stranger_count++;
+    if (!stranger_timer.handle)
+        expire_strangers(&stranger_timer);
+
+    receive(socket); /* the hello is usually there, and its answer need not wait for the watch */
+    if (!peer->closed && watch_start(&socket->watch, fd, on_ready) != PMIX_SUCCESS)
+        drop(socket, "the server is out of memory");
+    else if (!list_empty(&socket->conn.output))
+        flush(socket);
+}
+
+static void stop(void)
+{
+    timer_stop(&stranger_timer);
+}
+
+const struct chapter socket_chapter = {.stop = stop};

@@ -1,0 +1,102 @@
+/* The two tables that join the chapters to the core: who handles which command, and who is told
+ * when things happen. */
+#include "server/handlers.h"
+
+enum audience {
+    RANKS,    /* registered clients */
+    ADMITTED, /* those, the host, and tools that the host has admitted */
+    EVERYONE, /* guests too */
+};
+
+static const struct {
+    handler_fn *handler;
+    enum audience audience;
+} routes[CMD_COUNT + 1] = {
+    [CMD_HELLO] = {on_hello, EVERYONE},   [CMD_FINALIZE] = {on_finalize, EVERYONE},
+    [CMD_ABORT] = {on_abort, ADMITTED},   [CMD_COMMIT] = {on_commit, RANKS},
+    [CMD_GET] = {on_get, EVERYONE},       [CMD_FENCE] = {on_fence, RANKS},
+    [CMD_JOBS] = {on_jobs, EVERYONE},     [CMD_PUBLISH] = {on_publish, ADMITTED},
+    [CMD_LOOKUP] = {on_lookup, ADMITTED}, [CMD_UNPUBLISH] = {on_unpublish, ADMITTED},
+};
+
+/* They start in this order, and stop in the reverse. */
+static const struct chapter *const chapters[] = {
+    &listen_chapter, &socket_chapter, &fork_chapter,       &register_chapter, &hello_chapter,
+    &get_chapter,    &dmodex_chapter, &collective_chapter, &slurm_chapter,
+};
+
+pmix_status_t route(struct request *req)
+{
+    enum command command = req->msg.command;
+
+    if (!routes[command].handler)
+        return request_refuse(req, PMIX_ERR_NOT_SUPPORTED,
+                              "the server, uvpmix " UVPMIX_VERSION ", does not know this request");
+    if (req->peer->guest && routes[command].audience != EVERYONE)
+        return PMIX_ERR_NO_PERMISSIONS;
+    if (!req->peer->member && routes[command].audience == RANKS)
+        return PMIX_ERR_INVALID_OPERATION;
+    return routes[command].handler(req);
+}
+
+pmix_status_t chapters_start(struct infos directives)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    for (size_t i = 0; i < COUNT_OF(chapters) && status == PMIX_SUCCESS; i++) {
+        if (chapters[i]->start)
+            status = chapters[i]->start(directives);
+    }
+    return status;
+}
+
+void chapters_stop(void)
+{
+    for (size_t i = COUNT_OF(chapters); i-- > 0;) {
+        if (chapters[i]->stop)
+            chapters[i]->stop();
+    }
+}
+
+pmix_status_t chapters_setup_fork(const pmix_proc_t *proc, char ***env)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    for (size_t i = 0; i < COUNT_OF(chapters) && status == PMIX_SUCCESS; i++) {
+        if (chapters[i]->setup_fork)
+            status = chapters[i]->setup_fork(proc, env);
+    }
+    return status;
+}
+
+void chapters_peer_closed(struct peer *peer)
+{
+    for (size_t i = 0; i < COUNT_OF(chapters); i++) {
+        if (chapters[i]->peer_closed)
+            chapters[i]->peer_closed(peer);
+    }
+}
+
+void chapters_member_gone(struct member *member)
+{
+    for (size_t i = 0; i < COUNT_OF(chapters); i++) {
+        if (chapters[i]->member_gone)
+            chapters[i]->member_gone(member);
+    }
+}
+
+void chapters_job_changed(struct job *job)
+{
+    for (size_t i = 0; i < COUNT_OF(chapters); i++) {
+        if (chapters[i]->job_changed)
+            chapters[i]->job_changed(job);
+    }
+}
+
+void chapters_job_removed(struct job *job)
+{
+    for (size_t i = 0; i < COUNT_OF(chapters); i++) {
+        if (chapters[i]->job_removed)
+            chapters[i]->job_removed(job);
+    }
+}

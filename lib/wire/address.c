@@ -1,0 +1,123 @@
+#include "wire/address.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    BACKLOG = 65535
+}; /* the kernel lowers it to its own limit */
+
+static int close_failed(int fd)
+{
+    int error = errno;
+
+    close(fd);
+    errno = error;
+    return -1;
+}
+
+int descriptor_lift(int fd)
+{
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd;
+
+    int lifted = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close_failed(fd);
+    return lifted;
+}
+
+/* Returns the address's length, or 0 if it does not fit. */
+static socklen_t fill(struct sockaddr_un *out, const char *address)
+{
+    size_t length = strlen(address);
+
+    if (length >= sizeof out->sun_path) {
+        errno = ENAMETOOLONG;
+        return 0;
+    }
+    *out = (struct sockaddr_un){.sun_family = AF_UNIX};
+    memcpy(out->sun_path, address, length);
+    if (address[0] == '@')
+        out->sun_path[0] = '\0';
+    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+}
+
+static int connect_short(const char *address)
+{
+    struct sockaddr_un name;
+    socklen_t length = fill(&name, address);
+    int fd = length ? descriptor_lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) : -1;
+
+    while (fd >= 0 && connect(fd, (struct sockaddr *)&name, length) != 0) {
+        if (errno != EINTR)
+            return close_failed(fd);
+    }
+    return fd;
+}
+
+int address_connect(const char *address)
+{
+    int fd = connect_short(address);
+    if (fd >= 0 || errno != ENAMETOOLONG)
+        return fd;
+
+    char alias[sizeof "/proc/self/fd/2147483647"];
+    int file = open(address, O_PATH | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    snprintf(alias, sizeof alias, "/proc/self/fd/%d", file);
+    fd = connect_short(alias);
+    close_failed(file);
+    return fd;
+}
+
+int address_listen(int folder, const char *address)
+{
+    char alias[PATH_MAX];
+
+    /* Through the open folder, the path's length does not matter and no link is followed. */
+    if (address[0] != '@' && address[0] != '/') {
+        snprintf(alias, sizeof alias, "/proc/self/fd/%d/%s", folder, address);
+        address = alias;
+    }
+
+    struct sockaddr_un name;
+    socklen_t length = fill(&name, address);
+    int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
+    int fd = length ? descriptor_lift(socket(AF_UNIX, type, 0)) : -1;
+    if (fd >= 0 && (bind(fd, (struct sockaddr *)&name, length) != 0 || listen(fd, BACKLOG) != 0))
+        return close_failed(fd);
+    return fd;
+}
+
+pmix_status_t status_of_errno(int error)
+{
+    switch (error) {
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return PMIX_ERR_NO_PERMISSIONS;
+    case EMFILE:
+    case ENFILE:
+    case ENOSPC:
+    case EDQUOT:
+    case ENOBUFS:
+        return PMIX_ERR_OUT_OF_RESOURCE;
+    case ENOMEM:
+        return PMIX_ERR_NOMEM;
+    case ENOENT:
+    case ENOTDIR:
+        return PMIX_ERR_NOT_FOUND;
+    case ENAMETOOLONG:
+        return PMIX_ERR_BAD_PARAM;
+    default:
+        return PMIX_ERROR;
+    }
+}

@@ -1,0 +1,25 @@
+/* Where a server listens. An address is the path of a socket file, of any length, or "@" and an
+ * abstract name. The calls take no lock and allocate nothing, so a forked child may use them. */
+#ifndef WIRE_ADDRESS_H
+#define WIRE_ADDRESS_H
+
+#include <pmix_common.h>
+
+/* What PMIx_server_setup_fork tells a client, beside PMIX_NAMESPACE and PMIX_RANK. */
+#define ENV_SERVER "UVPMIX_SERVER"
+#define ENV_ABSTRACT "UVPMIX_SERVER_ABSTRACT"
+#define ENV_SECRET "UVPMIX_SERVER_SECRET"
+#define ENV_JOB                                                                                    \
+    "UVPMIX_JOB" /* shows whether another library's server has set PMIX_NAMESPACE since */
+
+/* Each returns a close-on-exec descriptor above 2, or -1 and errno. */
+int address_connect(const char *address);
+/* A path is taken relative to the open `folder`. The socket does not block. */
+int address_listen(int folder, const char *address);
+
+/* Moves a new descriptor out of 0 to 2, where the program's own output would reach it. */
+int descriptor_lift(int fd);
+/* The status that fits a system call's failure. */
+pmix_status_t status_of_errno(int error);
+
+#endif

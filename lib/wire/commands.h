@@ -1,0 +1,68 @@
+/* The protocol's numbers; docs/formats-wire.md gives each command's fields. A release may add
+ * commands, and fields at the end of one. It never changes or reuses what is here. */
+#ifndef WIRE_COMMANDS_H
+#define WIRE_COMMANDS_H
+
+#define PROTOCOL_MAGIC "uvpmix"
+enum {
+    PROTOCOL_VERSION = 1,
+    PROTOCOL_OLDEST = 1
+};
+
+enum role {
+    ROLE_NONE = 0,
+    ROLE_CLIENT = 1,
+    ROLE_TOOL = 2,
+    ROLE_HOST = 3,
+    ROLE_PMI = 4,
+};
+
+enum command {
+    CMD_HELLO = 0,
+    CMD_SEGMENT = 1, /* goes ahead of the message that it belongs to */
+    CMD_FINALIZE = 2,
+    CMD_ABORT = 3,
+    CMD_COMMIT = 4,
+    CMD_GET = 5,
+    CMD_FENCE = 6,
+    CMD_JOBS = 7,
+    CMD_PUBLISH = 8,
+    CMD_LOOKUP = 9,
+    CMD_UNPUBLISH = 10,
+    CMD_EVENT_REGISTER = 11,
+    CMD_EVENT_DEREGISTER = 12,
+    CMD_EVENT_NOTIFY = 13,
+    CMD_EVENT = 14, /* pushed */
+    CMD_SPAWN = 15,
+    CMD_CONNECT = 16,
+    CMD_DISCONNECT = 17,
+    CMD_GROUP_CONSTRUCT = 18,
+    CMD_GROUP_DESTRUCT = 19,
+    CMD_GROUP_INVITE = 20,
+    CMD_GROUP_JOIN = 21,
+    CMD_GROUP_LEAVE = 22,
+    CMD_QUERY = 23,
+    CMD_JOB_CONTROL = 24,
+    CMD_ALLOCATE = 25,
+    CMD_SESSION_CONTROL = 26,
+    CMD_MONITOR = 27,
+    CMD_LOG = 28,
+    CMD_GET_CREDENTIAL = 29,
+    CMD_VALIDATE_CREDENTIAL = 30,
+    CMD_FABRIC = 31,
+    CMD_IOF_PULL = 32,
+    CMD_IOF_DEREGISTER = 33,
+    CMD_IOF_PUSH = 34,
+    CMD_IOF_OUTPUT = 35, /* pushed */
+    CMD_LOST = 36,       /* never sent: a link pushes it to its own process when it breaks */
+    CMD_COUNT,           /* also stands for every command of a later release */
+};
+
+/* The flags of CMD_GET. */
+enum {
+    GET_IMMEDIATE = 1 << 0, /* answer from what the server has */
+    GET_REFRESH = 1 << 1,   /* fetch a remote rank's data anew */
+    GET_PATIENT = 1 << 2,   /* wait for the key even if the rank has committed without it */
+};
+
+#endif

@@ -1,0 +1,43 @@
+/* Messages as frames on a Unix stream socket: the same code in servers and clients. Its receiving
+ * half and its sending half share only the descriptor, so two threads may each use one. */
+#ifndef WIRE_CONN_H
+#define WIRE_CONN_H
+
+#include "base/list.h"
+#include "wire/msg.h"
+
+enum {
+    FRAME_PREFIX = 4
+}; /* the body's length, least significant byte first */
+
+struct conn {
+    int fd;
+    struct budget *budget; /* charged for both halves, if not NULL */
+
+    size_t frame_limit;
+    bool takes_segments; /* only clients do: a server accepts no descriptor */
+    struct buf input;
+    size_t parsed;
+    struct buf descriptors; /* received, and waiting for their frames; -1 for one that was lost */
+    struct msg next;        /* gathers the segments of the coming message */
+
+    struct list output;
+    size_t unasked; /* bytes of pushes in `output` */
+};
+
+/* One read. PMIX_ERR_WOULD_BLOCK if there was nothing, PMIX_ERR_LOST_CONNECTION at the end. */
+pmix_status_t conn_fill(struct conn *conn, bool may_block);
+/* The next whole message that was read, or PMIX_ERR_WOULD_BLOCK. After any other error the
+ * connection is of no more use. A message whose segment could not be mapped has a failed status. */
+pmix_status_t conn_next(struct conn *conn, struct msg *msg);
+
+/* Queues the message, whole or not at all. */
+pmix_status_t conn_queue(struct conn *conn, struct msg *msg);
+/* Never blocks. PMIX_ERR_WOULD_BLOCK if some is left for when the socket has room. */
+pmix_status_t conn_flush(struct conn *conn);
+void conn_drop_output(struct conn *conn);
+
+/* Closes the descriptor too. */
+void conn_free(struct conn *conn);
+
+#endif

@@ -1,0 +1,56 @@
+/* A message: a request, its reply (the same command and id), or a push (id 0). */
+#ifndef WIRE_MSG_H
+#define WIRE_MSG_H
+
+#include "store/segment.h"
+#include "types/types.h"
+#include "wire/commands.h"
+
+/* All zeros but for the command is an empty message. A call that sends one consumes it, sent or
+ * not, and fails with the error of `out` if that has one. */
+struct msg {
+    enum command command;
+    uint64_t id;
+    pmix_status_t status; /* of a reply */
+    char *reason;         /* of a refusal, for the user to read; from malloc, or NULL */
+    struct writer out;    /* the fields */
+    struct segment **segments;
+    size_t segment_count;
+    uint64_t patience_ms; /* not sent: how long the sender waits for a reply; 0 is for ever */
+};
+
+static inline struct reader msg_reader(const struct msg *msg)
+{
+    return reader_of(msg->out.buf.bytes, msg->out.buf.size);
+}
+
+/* Moves the contents out, and leaves the message empty. */
+static inline struct msg msg_take(struct msg *msg)
+{
+    struct msg taken = *msg;
+
+    *msg = (struct msg){0};
+    return taken;
+}
+
+/* Adds a reference. */
+void msg_attach(struct msg *msg, struct segment *segment);
+/* The attached segment with that id, borrowed, or NULL. */
+struct segment *msg_segment(const struct msg *msg, uint64_t id);
+/* Writes the infos. If they hold a timeout, the sender gives up a little after the server should
+ * have answered, as the server may be stopped. */
+void msg_put_directives(struct msg *msg, const pmix_info_t *info, size_t count);
+void msg_free(struct msg *msg);
+
+/* PMIX_TIMEOUT in milliseconds, or 0 for none. */
+uint64_t timeout_ms(struct infos directives);
+/* How long a sender waits for the reply to a request with that timeout. */
+uint64_t patience_ms(uint64_t timeout);
+
+/* Looks at the environment. Each Init calls it. */
+void trace_setup(void);
+/* If tracing is on, prints the message on one line. The verb is "to" or "from". */
+void trace_msg(const char *verb, const pmix_proc_t *other, const struct msg *msg);
+const char *command_name(enum command command);
+
+#endif

@@ -1,0 +1,195 @@
+/* The sending half of a connection. */
+#include "wire/conn.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+enum {
+    PIECES_PER_WRITE = 32
+};
+
+/* A frame that waits to be sent: its head, then either a message's fields or a segment. */
+struct frame {
+    struct list node;
+    struct writer head;
+    struct buf fields;
+    struct segment *segment;
+    bool by_descriptor, unasked;
+    size_t sent, charged;
+};
+
+static struct iovec frame_tail(const struct frame *frame)
+{
+    if (frame->segment && !frame->by_descriptor)
+        return (struct iovec){(void *)frame->segment->bytes, frame->segment->size};
+    return (struct iovec){frame->fields.bytes, frame->fields.size};
+}
+
+static pmix_status_t write_head(struct frame *frame, const struct msg *msg)
+{
+    struct writer *head = &frame->head;
+    uint32_t prefix = 0;
+
+    head->buf.size = 0;
+    put_raw(head, &prefix, sizeof prefix);
+    put_uint(head, msg->command);
+    put_uint(head, msg->id);
+    put_int(head, msg->status);
+    put_str(head, msg->reason);
+    if (frame->segment) {
+        put_uint(head, frame->segment->id);
+        put_uint(head, frame->by_descriptor ? frame->segment->size : 0);
+        put_bytes_header(head, frame_tail(frame).iov_len);
+    }
+    if (head->error != PMIX_SUCCESS)
+        return head->error;
+
+    size_t length = head->buf.size - FRAME_PREFIX + frame_tail(frame).iov_len;
+    prefix = htole32((uint32_t)length);
+    memcpy(head->buf.bytes, &prefix, sizeof prefix);
+    return length > UINT32_MAX ? PMIX_ERR_OUT_OF_RESOURCE : PMIX_SUCCESS;
+}
+
+static void frame_free(struct conn *conn, struct frame *frame)
+{
+    budget_refund(conn->budget, frame->charged);
+    if (frame->unasked)
+        conn->unasked -= frame->charged;
+    segment_unref(frame->segment);
+    buf_free(&frame->head.buf);
+    buf_free(&frame->fields);
+    free(frame);
+}
+
+static void frames_free(struct conn *conn, struct list *frames)
+{
+    for (struct list *node; (node = list_pop(frames));)
+        frame_free(conn, CONTAINER_OF(node, struct frame, node));
+}
+
+/* Makes a frame of the segment or, without one, takes the message's fields. */
+static pmix_status_t add_frame(struct conn *conn, struct list *frames, struct msg *msg,
+                               struct segment *segment)
+{
+    struct frame *frame = calloc(1, sizeof *frame);
+    if (!frame)
+        return PMIX_ERR_NOMEM;
+    list_append(frames, &frame->node);
+
+    frame->segment = segment_ref(segment);
+    frame->by_descriptor = segment && segment->fd >= 0;
+    if (!segment) {
+        frame->fields = msg->out.buf;
+        msg->out.buf = (struct buf){0};
+        frame->unasked = msg->id == 0;
+    }
+    size_t cost = sizeof *frame + frame->fields.size;
+    if (!budget_charge(conn->budget, cost))
+        return PMIX_ERR_OUT_OF_RESOURCE;
+    frame->charged = cost;
+    if (frame->unasked)
+        conn->unasked += cost;
+    return write_head(frame, segment ? &(struct msg){.command = CMD_SEGMENT} : msg);
+}
+
+pmix_status_t conn_queue(struct conn *conn, struct msg *msg)
+{
+    struct list frames = {0};
+    pmix_status_t status = msg->out.error;
+
+    for (size_t i = 0; i < msg->segment_count && status == PMIX_SUCCESS; i++)
+        status = add_frame(conn, &frames, msg, msg->segments[i]);
+    if (status == PMIX_SUCCESS)
+        status = add_frame(conn, &frames, msg, NULL);
+    if (status == PMIX_SUCCESS)
+        list_move(&conn->output, &frames);
+    frames_free(conn, &frames);
+    msg_free(msg);
+    return status;
+}
+
+/* What is left of the first frames, up to the next one that brings a descriptor. */
+static size_t gather(const struct conn *conn, struct iovec pieces[PIECES_PER_WRITE])
+{
+    size_t count = 0;
+
+    for (struct list *node = list_first(&conn->output); node && count < PIECES_PER_WRITE - 1;
+         node = list_next(&conn->output, node)) {
+        const struct frame *frame = CONTAINER_OF(node, struct frame, node);
+        struct iovec parts[] = {{frame->head.buf.bytes, frame->head.buf.size}, frame_tail(frame)};
+        size_t skip = frame->sent;
+
+        if (count && frame->by_descriptor)
+            break;
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            if (skip < parts[i].iov_len)
+                pieces[count++] =
+                    (struct iovec){(char *)parts[i].iov_base + skip, parts[i].iov_len - skip};
+            skip -= skip < parts[i].iov_len ? skip : parts[i].iov_len;
+        }
+    }
+    return count;
+}
+
+static ssize_t write_some(const struct conn *conn, int descriptor)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    struct iovec pieces[PIECES_PER_WRITE];
+    struct msghdr header = {.msg_iov = pieces, .msg_iovlen = gather(conn, pieces)};
+
+    if (descriptor >= 0) {
+        header.msg_control = control;
+        header.msg_controllen = sizeof control;
+        struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
+        rights->cmsg_level = SOL_SOCKET;
+        rights->cmsg_type = SCM_RIGHTS;
+        rights->cmsg_len = CMSG_LEN(sizeof descriptor);
+        memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+    }
+    return sendmsg(conn->fd, &header, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static void advance(struct conn *conn, size_t written)
+{
+    while (written > 0) {
+        struct frame *frame = CONTAINER_OF(list_first(&conn->output), struct frame, node);
+        size_t left = frame->head.buf.size + frame_tail(frame).iov_len - frame->sent;
+
+        if (written < left) {
+            frame->sent += written;
+            return;
+        }
+        written -= left;
+        list_pop(&conn->output);
+        frame_free(conn, frame);
+    }
+}
+
+pmix_status_t conn_flush(struct conn *conn)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    while (status == PMIX_SUCCESS && !list_empty(&conn->output)) {
+        struct frame *first = CONTAINER_OF(list_first(&conn->output), struct frame, node);
+        int descriptor = first->by_descriptor && !first->sent ? first->segment->fd : -1;
+        ssize_t written = write_some(conn, descriptor);
+
+        if (written >= 0) {
+            advance(conn, (size_t)written);
+        } else if (errno == ETOOMANYREFS && descriptor >= 0) {
+            first->by_descriptor = false; /* too many are in flight, so send the bytes */
+            status = write_head(first, &(struct msg){.command = CMD_SEGMENT});
+        } else if (errno != EINTR) {
+            status = errno == EAGAIN ? PMIX_ERR_WOULD_BLOCK : PMIX_ERR_LOST_CONNECTION;
+        }
+    }
+    return status;
+}
+
+void conn_drop_output(struct conn *conn)
+{
+    frames_free(conn, &conn->output);
+}
