@@ -47,4 +47,7 @@ subdir('include')
 subdir('lib')
 subdir('pkgconfig')
 subdir('tools')
-subdir('test')
+# A project that includes this one gets its tests only by asking.
+if not meson.is_subproject() or get_option('tests').enabled()
+  subdir('test')
+endif

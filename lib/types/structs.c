@@ -35,11 +35,13 @@ static void copy(pmix_data_type_t id, void *to, const void *from)
         destruct(id, item);                                                                        \
     }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): these expand to definitions
 #define CREATE(Name, name, id)                                                                     \
     pmix_##name##_t *PMIx_##Name##_create(size_t count)                                            \
     {                                                                                              \
         return items_create(id, count);                                                            \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define FREE(Name, name, id)                                                                       \
     void PMIx_##Name##_free(pmix_##name##_t *items, size_t count)                                  \

@@ -14,6 +14,7 @@ static void check(bool holds, const char *condition, int line)
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot stand in parentheses
 /* `member` is one that is 0 or NULL in an empty struct. */
 #define LIFE(NAME, type, initializer, member)                                                      \
     do {                                                                                           \
@@ -37,6 +38,7 @@ static void check(bool holds, const char *condition, int line)
         PMIX_##NAME##_RELEASE(one);                                                                \
         CHECK(!one);                                                                               \
     } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void lives(void)
 {
@@ -88,7 +90,8 @@ static void values(void)
     PMIX_VALUE_LOAD(&value, &small, PMIX_UINT16);
     PMIX_VALUE_GET_NUMBER(rc, &value, wide, double);
     CHECK(rc == PMIX_SUCCESS && wide == 300);
-    CHECK(PMIX_CHECK_BOOL(&value) == PMIX_NON_BOOL && !PMIX_CHECK_TRUE(&value));
+    CHECK(PMIX_CHECK_BOOL(&value) == PMIX_NON_BOOL);
+    CHECK(!PMIX_CHECK_TRUE(&value));
     PMIX_VALUE_XFER_DIRECT(rc, &direct, &value);
     CHECK(rc == PMIX_SUCCESS && direct.data.uint16 == 300);
 
