@@ -5,6 +5,11 @@ endif
 
 # One program for each NAME.c. One a line, sorted.
 consumer_tests = [
+  'examples',
+  'mpirun',
+  'open_mpi',
+  'redirect',
+  'slurm',
 ]
 
 foreach name : consumer_tests

@@ -1,5 +1,6 @@
 # One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
 integration_tests = [
+  'host',
 ]
 
 foreach name : integration_tests
