@@ -11,6 +11,7 @@
 #include <uvpmix.h>
 
 #define REDIRECT_NAME "libuvpmix-redirect.so"
+#define TLS_RESERVE "glibc.rtld.optional_static_tls"
 
 static atomic_bool started;
 /* The audit module beside this library, which has a rank load ours whatever its RPATH says. */
@@ -33,24 +34,36 @@ static void find_redirect(void)
     free(path);
 }
 
-static pmix_status_t add_redirect(char ***env)
+/* Puts an item first in a variable's list, unless the list mentions `sign` already. */
+static pmix_status_t add_to_list(char ***env, const char *name, const char *item, const char *sign)
 {
-    static const char name[] = "LD_AUDIT=";
+    size_t length = strlen(name);
     const char *others = "";
     char *list;
 
     for (char **entry = *env; entry && *entry; entry++) {
-        if (strncmp(*entry, name, strlen(name)) == 0)
-            others = *entry + strlen(name);
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            others = *entry + length + 1;
     }
-    if (strstr(others, redirect))
+    if (strstr(others, sign))
         return PMIX_SUCCESS;
-    if (asprintf(&list, "%s%s%s", redirect, *others ? ":" : "", others) < 0)
+    if (asprintf(&list, "%s%s%s", item, *others ? ":" : "", others) < 0)
         return PMIX_ERR_NOMEM;
 
-    pmix_status_t status = PMIx_Setenv("LD_AUDIT", list, true, env);
+    pmix_status_t status = PMIx_Setenv(name, list, true, env);
     free(list);
     return status;
+}
+
+/* Under LD_AUDIT, glibc sizes static TLS before it has seen the program's libraries, and its usual
+ * reserve is too small for jemalloc. */
+static pmix_status_t add_redirect(char ***env)
+{
+    pmix_status_t status = add_to_list(env, "LD_AUDIT", redirect, redirect);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    return add_to_list(env, "GLIBC_TUNABLES", TLS_RESERVE "=4096", TLS_RESERVE);
 }
 
 static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
