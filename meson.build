@@ -28,6 +28,13 @@ threads = dependency('threads')
 hwloc = dependency('hwloc', version: '>= 2.0')
 if get_option('static_libuv')
   libuv = dependency('libuv-static', 'libuv', version: '>= 1.44', static: true)
+  if not cc.links('#include <uv.h>\nint start(uv_loop_t *loop) { return uv_loop_init(loop); }',
+    args: ['-D_GNU_SOURCE', '-fPIC', '-shared', '-Wl,--exclude-libs,ALL'],
+    dependencies: libuv,
+    name: 'libuv in a shared library',
+  )
+    error('static_libuv needs a static libuv that was built with -fPIC: see docs/install.md')
+  endif
 else
   libuv = dependency('libuv', version: '>= 1.44')
 endif
