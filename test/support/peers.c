@@ -120,8 +120,10 @@ struct command *slurm_start(const char *options, const char *format, ...)
     va_start(args, format);
     const char *line = vtextf(format, args);
     va_end(args);
-    return command_start("%s -L %s %s -- bash -c %s", quoted(SOURCE_DIR "/test/slurm-cluster"),
-                         quoted(public_library_folder()), options, quoted(line));
+    /* A deadline inside the cluster lets it show the daemons' logs. */
+    return command_start("%s -L %s %s -- timeout -s KILL %.0f bash -c %s",
+                         quoted(SOURCE_DIR "/test/slurm-cluster"), quoted(public_library_folder()),
+                         options, patience * 0.9, quoted(line));
 }
 
 void check_ours_at(const char *file, int line, const struct command *command, int ranks, int hosts)
