@@ -53,16 +53,26 @@ uint32_t fact_number(const struct draft *draft, uint32_t realm, uint32_t subject
                : otherwise;
 }
 
-/* Open MPI takes a value of any other type than the Standard's for a missing one. */
-static pmix_value_t in_standard_type(const struct job_rule *rule, const pmix_value_t *value)
+/* Returns the type in which the value is kept as a number, or PMIX_UNDEF. That is the Standard's
+ * type for its key if it fits, since Open MPI takes a value of any other for a missing one. */
+static inline pmix_data_type_t as_number(const struct job_rule *rule, const pmix_value_t *value,
+                                         uint32_t *number)
 {
-    int64_t number = -1;
+    pmix_data_type_t own = job_is_number(value->type) ? value->type : PMIX_UNDEF;
+    pmix_data_type_t standard = rule ? rule->type : PMIX_UNDEF;
+    int64_t wide = -1;
 
-    if (rule && rule->type != PMIX_UNDEF && value->type != rule->type &&
-        value_integer(value, &number) && number >= 0 &&
-        number <= (rule->type == PMIX_UINT16 ? UINT16_MAX : UINT32_MAX))
-        return job_number(rule->type, (uint32_t)number);
-    return *value;
+    if (own == PMIX_INT || own == PMIX_PID)
+        wide = value->data.integer;
+    else if (own != PMIX_UNDEF)
+        wide = own == PMIX_UINT16 ? value->data.uint16 : value->data.uint32;
+    else if (standard != PMIX_UNDEF && !value_integer(value, &wide))
+        return PMIX_UNDEF;
+    *number = (uint32_t)wide;
+    return standard != PMIX_UNDEF && wide >= 0 &&
+                   wide <= (standard == PMIX_UINT16 ? UINT16_MAX : UINT32_MAX)
+               ? standard
+               : own;
 }
 
 static struct fact *fact_add(struct draft *draft, uint32_t realm, uint32_t subject, const char *key)
@@ -97,8 +107,11 @@ void fact_set(struct draft *draft, uint32_t realm, uint32_t subject, const char 
     fact->value = *value;
     if (realm < REALM_COLUMN) {
         struct job_key name = job_key_of(fact->key, fact->key_size);
+        uint32_t number = 0;
+        pmix_data_type_t type = as_number(job_rule_of(&name), value, &number);
 
-        fact->value = in_standard_type(job_rule_of(&name), value);
+        if (type != PMIX_UNDEF)
+            fact->value = job_number(type, number);
     }
 }
 
@@ -220,12 +233,10 @@ static struct job_run encode(struct draft *draft, const struct column *column,
 void column_add(struct draft *draft, struct column *column, pmix_rank_t rank,
                 const pmix_value_t *value)
 {
-    pmix_value_t typed = in_standard_type(column->rule, value);
-    struct job_run run = {.type = typed.type};
+    struct job_run run = {0};
 
-    if (job_is_number(typed.type))
-        run.value = typed.type == PMIX_UINT16 ? typed.data.uint16 : typed.data.uint32;
-    else
+    run.type = as_number(column->rule, value, &run.value);
+    if (run.type == PMIX_UNDEF)
         run = encode(draft, column, value);
     run.ranks = (struct job_span){rank, 1};
     column_add_run(draft, column, run);

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    GUESSES = 32
+    GUESSES = 32,
+    AHEAD = 3,
 };
 
 /* The arrays around an info. */
@@ -210,6 +211,33 @@ static void add_fact(struct walk *walk, const pmix_info_t *info, const struct co
     fact_set(walk->draft, realm, subject, info->key, &info->value, walk->origin);
 }
 
+static const pmix_data_array_t *array_at(struct infos infos, size_t index)
+{
+    return index < infos.count && infos.items[index].value.type == PMIX_DATA_ARRAY
+               ? infos.items[index].value.data.darray
+               : NULL;
+}
+
+/* An info is 552 bytes, of which we read the two ends, and a rank's are three pointers away. So
+ * each level is fetched some ranks ahead of the next, or the walk would wait on memory. Unless this
+ * is inlined, gcc takes it for a function with no effect. */
+__attribute__((always_inline)) static inline void prefetch(struct infos infos, size_t index)
+{
+    const pmix_data_array_t *array = array_at(infos, index + AHEAD);
+
+    if (index + 3 * AHEAD < infos.count) {
+        __builtin_prefetch(infos.items[index + 3 * AHEAD].key);
+        __builtin_prefetch(&infos.items[index + 3 * AHEAD].value);
+        __builtin_prefetch(array_at(infos, index + 2 * AHEAD));
+    }
+    if (!array || array->type != PMIX_INFO || !array->array)
+        return;
+    for (size_t i = 0; i < array->size && i < GUESSES; i++) {
+        __builtin_prefetch(((const pmix_info_t *)array->array)[i].key);
+        __builtin_prefetch(&((const pmix_info_t *)array->array)[i].value);
+    }
+}
+
 static void walk_infos(struct walk *walk, struct infos infos, struct context context)
 {
     static const struct {
@@ -228,6 +256,7 @@ static void walk_infos(struct walk *walk, struct infos infos, struct context con
         const pmix_info_t *info = &infos.items[i];
         size_t kind = 0;
 
+        prefetch(infos, i);
         while (kind < COUNT_OF(arrays) && !is_key(info, arrays[kind].key))
             kind++;
         if (kind == COUNT_OF(arrays))
@@ -274,10 +303,9 @@ void draft_recall(struct draft *draft, const uint32_t *nodes)
             node_set_name(draft, nodes[fact->value], key, FROM_PREVIOUS);
         } else if (fact->given && fact->realm < REALM_COLUMN &&
                    (fact->realm == REALM_NODE) == (nodes != NULL)) {
-            struct reader in = reader_of(previous->bytes + fact->value, fact->size);
-
-            get_value(&in, &draft->kept[i]);
-            draft_fail(draft, in.error, NULL, NULL);
+            draft_fail(draft,
+                       job_value(previous, fact->type, fact->value, fact->size, &draft->kept[i]),
+                       NULL, NULL);
             fact_set(draft, fact->realm, nodes ? nodes[fact->subject] : fact->subject, key,
                      &draft->kept[i], FROM_PREVIOUS);
         }

@@ -24,6 +24,8 @@ static void add_members(struct draft *draft, uint32_t app, uint32_t first, uint3
     struct job_members *last =
         draft->members.size ? members_at(draft, members_count(draft) - 1) : NULL;
 
+    if (count == 0)
+        return;
     if (last && last->app == app && last->ranks.first + last->ranks.count == first)
         last->ranks.count += count;
     else
@@ -184,7 +186,7 @@ static uint32_t first_global_rank(const struct draft *draft)
                : 0;
 }
 
-/* Keeps what the host says of a node's size and leader only where placement says otherwise. */
+/* A node's leader follows from placement. Its sizes are kept where the host says otherwise. */
 static void drop_local_sizes(struct draft *draft)
 {
     static const char *const keys[] = {PMIX_LOCAL_SIZE, PMIX_NODE_SIZE};
@@ -198,9 +200,7 @@ static void drop_local_sizes(struct draft *draft)
             if (fact_number(draft, REALM_NODE, i, keys[k], 0) == size)
                 fact_drop(draft, REALM_NODE, i, keys[k]);
         }
-        if (draft_node_of(draft, fact_number(draft, REALM_NODE, i, PMIX_LOCALLDR, JOB_NONE)) == i &&
-            i != draft->here)
-            fact_drop(draft, REALM_NODE, i, PMIX_LOCALLDR);
+        fact_drop(draft, REALM_NODE, i, PMIX_LOCALLDR);
     }
 }
 

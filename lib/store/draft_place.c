@@ -187,7 +187,7 @@ static void settle_here(struct draft *draft, uint32_t earlier)
     if (draft->here == JOB_NONE)
         return;
     find_here(draft);
-    if (local_count > 0 || id >= draft->listed)
+    if (local_count > 0 || node_with_id(draft, id) == JOB_NONE)
         node_set_id(draft, draft->here, id);
     node_aliases(draft, draft->here, said_of_here(draft, PMIX_HOSTNAME_ALIASES), FROM_HOST);
 }

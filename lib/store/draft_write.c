@@ -149,7 +149,10 @@ static void write_fact(struct output *out, const struct fact *from)
             from->realm == REALM_NODE ? draft_node(draft, from->subject)->position : from->subject,
     };
 
-    if (from->realm < REALM_COLUMN) {
+    if (from->realm < REALM_COLUMN && job_is_number(from->value.type)) {
+        fact.type = from->value.type;
+        fact.value = fact.type == PMIX_UINT16 ? from->value.data.uint16 : from->value.data.uint32;
+    } else if (from->realm < REALM_COLUMN) {
         fact.value = (uint32_t)out->bytes.buf.size;
         put_value(&out->bytes, &from->value);
         draft_fail(draft, out->bytes.error, from->key, "has a value that cannot be stored");

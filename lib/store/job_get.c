@@ -1,7 +1,6 @@
 /* The Standard's retrieval rules: which realms a query looks in, and in what order. */
 #include "store/job_keys.h"
 
-#include "base/limits.h"
 #include "base/list.h"
 #include "base/map.h"
 
@@ -18,7 +17,7 @@ struct search {
 
 static bool is_rank(pmix_rank_t rank)
 {
-    return rank < LIMIT_RANKS;
+    return rank < PMIX_RANK_VALID;
 }
 
 static bool names_node(const struct job_query *query)
@@ -26,13 +25,17 @@ static bool names_node(const struct job_query *query)
     return query->hostname || query->nodeid != JOB_NONE;
 }
 
-static pmix_status_t decode(const struct segment *job, uint32_t offset, uint32_t size,
-                            pmix_value_t *out)
+pmix_status_t job_value(const struct segment *job, uint32_t type, uint32_t value, uint32_t size,
+                        pmix_value_t *out)
 {
-    if ((uint64_t)offset + size > job->size)
+    if (job_is_number(type)) {
+        *out = job_number((pmix_data_type_t)type, value);
+        return PMIX_SUCCESS;
+    }
+    if ((uint64_t)value + size > job->size)
         return PMIX_ERR_UNPACK_FAILURE;
 
-    struct reader in = reader_of(job->bytes + offset, size);
+    struct reader in = reader_of(job->bytes + value, size);
     get_value(&in, out);
     if (in.error != PMIX_SUCCESS)
         PMIx_Value_destruct(out);
@@ -90,7 +93,7 @@ static pmix_status_t from_fact(struct search *search, enum job_realm realm, pmix
     const struct segment *job = search->target.job;
     const struct job_fact *fact = job_fact(job, realm, subject_in(search, realm), &search->key);
 
-    return fact ? decode(job, fact->value, fact->size, out) : PMIX_ERR_NOT_FOUND;
+    return fact ? job_value(job, fact->type, fact->value, fact->size, out) : PMIX_ERR_NOT_FOUND;
 }
 
 static pmix_status_t from_rule(const struct search *search, pmix_value_t *out)
@@ -113,11 +116,9 @@ static pmix_status_t from_column(const struct search *search, pmix_value_t *out)
                       : job_item(job, TABLE_RUNS, column->value);
     if (!run)
         return PMIX_ERR_NOT_FOUND;
-    if (!job_is_number(run->type))
-        return decode(job, run->value, run->step, out);
-    *out = job_number((pmix_data_type_t)run->type,
-                      run->value + (is_rank(rank) ? rank - run->ranks.first : 0) * run->step);
-    return PMIX_SUCCESS;
+
+    uint32_t steps = is_rank(rank) && job_is_number(run->type) ? rank - run->ranks.first : 0;
+    return job_value(job, run->type, run->value + steps * run->step, run->step, out);
 }
 
 /* What a host lists outside any array counts for its node, its applications and its session. */
@@ -206,7 +207,7 @@ static pmix_status_t get(const struct segment *job, const struct job_query *quer
         return status;
     if (rule->realm != REALM_DEFAULT)
         return from_own_realm(&search, out);
-    if (extent && query->rank >= extent && query->rank < PMIX_RANK_VALID)
+    if (extent && is_rank(query->rank) && query->rank >= extent)
         return PMIX_ERR_NOT_FOUND;
     /* What the host says of the whole job cannot stand in for what differs from rank to rank. */
     if (rule->flags & KEY_OF_RANK)

@@ -33,6 +33,9 @@ extern const struct job_rule job_rules[]; /* ends with a NULL key */
 /* NULL for any other key. */
 const struct job_rule *job_rule_of(const struct job_key *key);
 
+/* The value of a fact, or of one rank of a run. */
+pmix_status_t job_value(const struct segment *job, uint32_t type, uint32_t value, uint32_t size,
+                        pmix_value_t *out);
 /* As job_get, for another key and with nothing derived. */
 pmix_status_t job_get_given(const struct job_target *target, const char *key, pmix_value_t *out);
 /* The application that the query is about, or JOB_NONE. */

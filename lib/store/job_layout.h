@@ -74,7 +74,7 @@ struct job_run {
     uint32_t type, value, step;
 };
 
-/* Besides those of enum job_realm, whose facts hold an encoded value. */
+/* Besides those of enum job_realm, whose facts hold a value. */
 enum {
     REALM_COLUMN = 16, /* a key of ranks: `size` runs, from index `value` */
     REALM_NAME,        /* the key is a name of node `value` */
@@ -89,7 +89,8 @@ struct job_fact {
     uint16_t key_size;
     uint8_t realm;
     uint8_t given; /* 1 if the host gave it for this job, so that it outlives a new registration */
-    uint32_t subject, value, size;
+    uint32_t subject;
+    uint32_t type, value, size; /* as a run's type, value and step, for one rank */
 };
 
 /* The least for each table. A later release may lengthen items. */

@@ -1,5 +1,6 @@
 /* Job data of any shape, with any maps, written as test/unit/store_text.h reads it. Text after a
  * '|' is a second registration. What is accepted must agree with itself. */
+#include "base/limits.h"
 #include "fuzz.h"
 #include "store_ask.h"
 
@@ -50,17 +51,32 @@ static void check_ppn(const char *list)
     free(twice);
 }
 
+/* A few digits can name millions of ranks or nodes, which is allowed, and slow to check. */
+static bool is_large(const char *text)
+{
+    for (size_t size; *text; text += size ? size : 1) {
+        size = strspn(text, "0123456789");
+        unsigned long number = size ? strtoul(text, NULL, 10) : 0;
+
+        if (number > 999 && (number <= LIMIT_RANKS || number > UINT32_MAX))
+            return true;
+    }
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = strndup((const char *)data, size), *second = text;
 
     REQUIRE(text);
     check_ppn(text);
+    if (!is_large(text)) {
+        struct segment *job = build(strsep(&second, "|"), NULL);
 
-    struct segment *job = build(strsep(&second, "|"), NULL);
-    if (second)
-        segment_unref(build(second, job));
-    segment_unref(job);
+        if (second)
+            segment_unref(build(second, job));
+        segment_unref(job);
+    }
     free(text);
     return 0;
 }

@@ -55,6 +55,7 @@ Test(store_job, slurm_is_believed_only_where_it_is_right)
     EXPECT(job, 1, PMIX_LOCALITY_STRING, MISSING);
     EXPECT(job, 5, PMIX_HOSTNAME, MISSING);
     EXPECT(job, 5, PMIX_GLOBAL_RANK, MISSING);
+    EXPECT(job, LIMIT_RANKS, PMIX_HOSTNAME, MISSING);
     cr_assert_eq(job_node_named(job, "machine"), 1);
     segment_unref(job);
 }
@@ -72,6 +73,7 @@ Test(store_job, mpirun_numbers_nodes_its_own_way)
     cr_assert_eq(job_this_node(job), JOB_NONE);
     cr_assert_eq(job_node_count(job), 2);
     EXPECT(job, ALL, PMIX_HOSTNAME, "s:login");
+    EXPECT(job, ALL, PMIX_NODEID, "u:0");
     EXPECT(job, ALL, PMIX_LOCAL_SIZE, "u:0");
     EXPECT(job, ALL, PMIX_LOCAL_PEERS, MISSING);
     EXPECT(job, 2, PMIX_NODEID, "u:2");
@@ -133,6 +135,16 @@ Test(store_job, applications)
     EXPECT_WITH(job, ALL, PMIX_LOCAL_SIZE, "u:1", .realm = REALM_APP, .app = ID(0));
     EXPECT_WITH(job, ALL, PMIX_LOCAL_PEERS, "s:3", .realm = REALM_APP, .app = ID(1));
     EXPECT(job, ALL, PMIX_LOCAL_SIZE, "u:2");
+    segment_unref(job);
+}
+
+Test(store_job, an_application_may_have_no_ranks)
+{
+    struct segment *job = JOB("app.arr{ app.size=u:2 aldr=r:0 } app.arr{ app.size=u:0 aldr=r:0 } "
+                              "app.arr{ app.size=u:1 aldr=r:2 }");
+
+    EXPECT(job, 1, PMIX_APPNUM, "u:0");
+    EXPECT(job, 2, PMIX_APPNUM, "u:2");
     segment_unref(job);
 }
 
