@@ -139,7 +139,7 @@ const char *get_str(struct reader *in)
 
     if (!next(in, &item) || item.type == MSGPACK_OBJECT_NIL)
         return NULL;
-    bool is_text = item.type == MSGPACK_OBJECT_STR &&
+    bool is_text = item.type == MSGPACK_OBJECT_STR && item.via.str.size > 0 &&
                    strnlen(item.via.str.ptr, item.via.str.size) + 1 == item.via.str.size;
     return expect(in, is_text) ? item.via.str.ptr : NULL;
 }
