@@ -1,6 +1,7 @@
 # One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
 integration_tests = [
   'host',
+  'values',
 ]
 
 foreach name : integration_tests
