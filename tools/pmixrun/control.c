@@ -5,16 +5,21 @@
 #include <signal.h>
 #include <string.h>
 
+/* The topology is handed over only now. Its discovery so overlaps the ranks' own start, and a
+ * program that never calls Init does not pay for it. */
 void serve_connected(const struct upcall *call)
 {
     struct rank *rank = rank_find(&call->caller);
 
-    if (!rank || !rank->alive)
+    if (!rank || !rank->alive) {
+        upcall_answer(call, PMIX_ERR_NOT_FOUND);
         return;
+    }
     rank->initialized = true;
     rank->lost_at = 0;
     if (rank->state == PMIX_PROC_STATE_RUNNING)
         rank->state = PMIX_PROC_STATE_CONNECTED;
+    upcall_answer(call, job_share_topology(rank->job));
 }
 
 void serve_finalized(const struct upcall *call)

@@ -96,7 +96,7 @@ struct job {
     struct rank *ranks;
     uint32_t size, alive;
     char *folder;
-    bool oversubscribed;
+    bool oversubscribed, has_topology;
     uint64_t deadline;
     pmix_status_t status;
     const struct rank *culprit; /* the first rank that failed */
@@ -134,10 +134,12 @@ pmix_status_t program_find(struct app *app);
 
 /* topology.c */
 
-void topology_load(void);
-void topology_unload(void);
+/* Call it before there is a second thread. */
+void topology_open(void);
+void topology_close(void);
 const char *topology_xml(void);
-/* Counts only what pmixrun itself may run on. */
+/* Both count only what pmixrun itself may run on. The first needs no discovery. */
+uint32_t topology_cpus(void);
 uint32_t topology_count(enum binding level);
 /* Chooses each rank's CPUs, or says why not. */
 pmix_status_t topology_bind(struct job *job);
@@ -145,6 +147,8 @@ void topology_report(const struct rank *rank);
 
 /* registration.c: tells the library about a job and its ranks. */
 pmix_status_t job_register(const struct job *job);
+/* Adds the topology to the job's data, unless it is there. */
+pmix_status_t job_share_topology(struct job *job);
 uint32_t job_universe_size(const struct job *job);
 
 /* environment.c */

@@ -22,15 +22,21 @@ static bool descriptors_suffice(size_t ranks, size_t each)
     return ranks * each + SPARE_DESCRIPTORS <= process_descriptor_limit();
 }
 
-static pmix_status_t settle_sizes(struct spec *spec)
+/* How many ranks the machine holds without sharing a core. */
+static uint32_t slots(const struct spec *spec)
 {
     uint32_t units = topology_count(spec->binding == BIND_HWTHREAD ? BIND_HWTHREAD : BIND_CORE);
-    uint32_t slots = units / (spec->cpus_per_rank ? spec->cpus_per_rank : 1);
+
+    return units / (spec->cpus_per_rank ? spec->cpus_per_rank : 1);
+}
+
+static pmix_status_t settle_sizes(struct spec *spec)
+{
     size_t size = 0;
 
     for (size_t i = 0; i < spec->app_count; i++) {
         if (spec->apps[i].size == 0)
-            spec->apps[i].size = slots ? slots : 1;
+            spec->apps[i].size = slots(spec) ? slots(spec) : 1;
         size += spec->apps[i].size;
     }
 
@@ -41,8 +47,8 @@ static pmix_status_t settle_sizes(struct spec *spec)
     else if (!descriptors_suffice(all, DESCRIPTORS_PER_RANK - 1))
         say("cannot run %zu ranks with %zu descriptors: raise ulimit -Hn", all,
             process_descriptor_limit());
-    else if (spec->no_oversubscribe && all > slots)
-        say("cannot run %zu ranks on %u cores without oversubscribing", all, units);
+    else if (spec->no_oversubscribe && all > slots(spec))
+        say("cannot run %zu ranks without oversubscribing: %u fit", all, slots(spec));
     else if (spec->stdin_rank >= size && spec->stdin_rank <= PMIX_RANK_VALID)
         say("cannot give standard input to rank %u of %zu", spec->stdin_rank, size);
     else
@@ -57,7 +63,7 @@ static pmix_status_t prepare(struct job *job)
 
     if (status != PMIX_SUCCESS)
         return status;
-    job->oversubscribed = (ranks_alive() + job->size) * width > topology_count(BIND_HWTHREAD);
+    job->oversubscribed = (ranks_alive() + job->size) * width > topology_cpus();
     if (mkdir(job->folder, S_IRWXU) < 0) {
         say("cannot make %s: %s", job->folder, strerror(errno));
         return PMIX_ERR_JOB_SYS_OP_FAILED;

@@ -61,7 +61,7 @@ int main(int argc, char **argv)
     session_open();
     process_prepare(descriptors_wanted(&options.spec));
     signals_start();
-    topology_load();
+    topology_open();
 
     sinks_open();
     supervisor_start(&options);
@@ -71,7 +71,7 @@ int main(int argc, char **argv)
     int status = supervisor_run();
 
     server_stop();
-    topology_unload();
+    topology_close();
     session_close();
     signals_finish();
     /* A normal exit would wait for the thread that a stuck reader holds in write(). */

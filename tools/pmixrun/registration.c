@@ -42,9 +42,9 @@ static pmix_status_t add_maps(struct infos *infos, const struct job *job)
 
 uint32_t job_universe_size(const struct job *job)
 {
-    uint32_t cores = topology_count(BIND_CORE);
+    uint32_t cpus = topology_cpus();
 
-    return job->size > cores ? job->size : cores;
+    return job->size > cpus ? job->size : cpus;
 }
 
 static void add_job(struct infos *infos, const struct job *job)
@@ -62,7 +62,6 @@ static void add_job(struct infos *infos, const struct job *job)
     infos_add(infos, PMIX_TMPDIR, session.folder, PMIX_STRING);
     infos_add(infos, PMIX_NSDIR, job->folder, PMIX_STRING);
     add_flag(infos, PMIX_TDIR_RMCLEAN, true);
-    infos_add(infos, PMIX_HWLOC_XML_V2, topology_xml(), PMIX_STRING);
     add_flag(infos, PMIX_NODE_OVERSUBSCRIBED, job->oversubscribed);
     add_flag(infos, PMIX_JOB_RECOVERABLE, spec->keep_going);
     add_flag(infos, PMIX_DEBUG_STOP_IN_APP, spec->stop_in_app);
@@ -140,4 +139,18 @@ pmix_status_t job_register(const struct job *job)
     if (succeeded(status))
         status = register_ranks(job);
     return succeeded(status) ? PMIX_SUCCESS : status;
+}
+
+/* Registering a namespace again adds to its data. */
+pmix_status_t job_share_topology(struct job *job)
+{
+    if (job->has_topology)
+        return PMIX_SUCCESS;
+
+    pmix_info_t xml = {.key = PMIX_HWLOC_XML_V2,
+                       .value = {PMIX_STRING, .data.string = (char *)topology_xml()}};
+
+    job->has_topology =
+        succeeded(PMIx_server_register_nspace(job->nspace, (int)job->size, &xml, 1, NULL, NULL));
+    return job->has_topology ? PMIX_SUCCESS : PMIX_ERR_OUT_OF_RESOURCE;
 }

@@ -15,11 +15,12 @@ static pmix_status_t tell(void (*serve)(const struct upcall *), const pmix_proc_
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
-                                  void *cbdata)
+static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_info_t info[],
+                                  size_t count, pmix_op_cbfunc_t done, void *cbdata)
 {
-    (void)object, (void)done, (void)cbdata;
-    return tell(serve_connected, proc);
+    (void)object, (void)info, (void)count;
+    return upcall_post(&(struct upcall){
+        .serve = serve_connected, .caller = *proc, .done.op = done, .cbdata = cbdata});
 }
 
 static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
@@ -190,7 +191,7 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
 }
 
 static pmix_server_module_t module = {
-    .client_connected = on_connected,
+    .client_connected2 = on_connected,
     .client_finalized = on_finalized,
     .abort = on_abort,
     .publish = on_publish,

@@ -1,11 +1,16 @@
-/* The machine's topology, discovered once, and the choice of each rank's CPUs. Ranks take cores in
- * order, starting over when there are more ranks than cores; packages and NUMA nodes are dealt out
- * in turn. Only CPUs that pmixrun itself may use are given out, so taskset and cgroups hold. */
+/* The machine's topology, discovered once and only when needed, and the choice of each rank's CPUs.
+ * Ranks take the objects of a level in turn, starting over when there are more ranks than objects.
+ * Only CPUs that pmixrun itself may use are given out, so taskset and cgroups hold. */
 #include "io.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    MAX_CPUS = 8192 /* Linux's */
+};
 
 static hwloc_topology_t topology;
 static hwloc_bitmap_t usable;
@@ -20,27 +25,27 @@ static const hwloc_obj_type_t object_types[] = {
 
 /* hwloc's plugins load X11, OpenCL and libxml2, and its search for PCI devices reads their
  * registers. Each takes longer than all the rest of a launch, and one machine needs neither. */
-static int init_without_plugins(void)
+void topology_open(void)
 {
     static const char variable[] = "HWLOC_PLUGINS_PATH";
     bool ours = !getenv(variable) && setenv(variable, "", 0) == 0;
-    int result = hwloc_topology_init(&topology);
 
+    if (hwloc_topology_init(&topology) < 0)
+        die(EXIT_FAILURE, "cannot start hwloc: %s", strerror(errno));
     if (ours)
         unsetenv(variable);
-    return result;
-}
-
-void topology_load(void)
-{
-    int size;
-
-    if (init_without_plugins() < 0)
-        die(EXIT_FAILURE, "cannot start hwloc: %s", strerror(errno));
 #if HWLOC_API_VERSION >= 0x00020100
     /* It would visit every CPU, to learn little that Linux does not say. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
 #endif
+}
+
+static void discover(void)
+{
+    int size;
+
+    if (usable)
+        return;
     if (hwloc_topology_load(topology) < 0 ||
         hwloc_topology_export_xmlbuffer(topology, &xml, &size, 0) < 0)
         die(EXIT_FAILURE, "cannot discover the machine's topology: %s", strerror(errno));
@@ -51,15 +56,26 @@ void topology_load(void)
     hwloc_bitmap_and(usable, usable, hwloc_topology_get_allowed_cpuset(topology));
 }
 
-void topology_unload(void)
+void topology_close(void)
 {
     hwloc_bitmap_free(usable);
-    hwloc_free_xmlbuffer(topology, xml);
+    if (xml)
+        hwloc_free_xmlbuffer(topology, xml);
     hwloc_topology_destroy(topology);
+}
+
+uint32_t topology_cpus(void)
+{
+    cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
+
+    if (sched_getaffinity(0, sizeof(sets), sets) < 0)
+        return 1;
+    return (uint32_t)CPU_COUNT_S(sizeof(sets), sets);
 }
 
 const char *topology_xml(void)
 {
+    discover();
     return xml;
 }
 
@@ -85,6 +101,7 @@ uint32_t topology_count(enum binding level)
 {
     uint32_t count = 0;
 
+    discover();
     for (hwloc_obj_t object = NULL; (object = next_object(level, object));)
         count++;
     return count;
