@@ -2,6 +2,7 @@
 integration_tests = [
   'host',
   'values',
+  'pmixrun_io',
 ]
 
 foreach name : integration_tests
