@@ -178,11 +178,10 @@ static void advance(struct task *task)
     if (collective->stale)
         count_members(collective);
 
-    bool unreachable = collective->crosses_nodes && !collective->kind->host_can();
-    if (collective->absent && !collective->tolerant)
-        fail_queued(collective, MEMBER_DIED, collective->crosses_nodes && !unreachable);
-    else if (unreachable)
+    if (collective->crosses_nodes && !collective->kind->host_can())
         fail_queued(collective, PMIX_ERR_NOT_SUPPORTED, false);
+    else if (collective->absent && !collective->tolerant)
+        fail_queued(collective, MEMBER_DIED, collective->crosses_nodes);
     if (collective->running)
         return;
 

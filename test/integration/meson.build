@@ -1,5 +1,9 @@
 # One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
 integration_tests = [
+  'client',
+  'fence',
+  'get',
+  'server',
   'host',
   'values',
   'pmixrun_io',

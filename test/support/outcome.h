@@ -1,0 +1,34 @@
+/* Where a non-blocking call's callback leaves its result. All zeros is "not yet". */
+#ifndef SUPPORT_OUTCOME_H
+#define SUPPORT_OUTCOME_H
+
+#include "support/check.h"
+
+#include <stdatomic.h>
+
+struct outcome {
+    atomic_int calls;
+    pmix_status_t status;
+    const char *text; /* of a string value */
+};
+
+static inline void outcome_op(pmix_status_t status, void *outcome)
+{
+    ((struct outcome *)outcome)->status = status;
+    CHECK_EQ(++((struct outcome *)outcome)->calls, 1);
+}
+
+static inline void outcome_value(pmix_status_t status, pmix_value_t *value, void *outcome)
+{
+    if (value && value->type == PMIX_STRING)
+        ((struct outcome *)outcome)->text = textf("%s", value->data.string);
+    outcome_op(status, outcome);
+}
+
+static inline pmix_status_t outcome_await(struct outcome *outcome)
+{
+    EVENTUALLY(outcome->calls > 0);
+    return outcome->status;
+}
+
+#endif
