@@ -84,8 +84,9 @@ struct cluster {
     void (*after_finalize)(void);
 };
 
-#define RUN_CLUSTER(...)                                                                           \
-    check_success_at(HERE, command_wait(cluster_start(&(struct cluster){__VA_ARGS__})))
+/* Each run starts without the marks of the run before. */
+#define RUN_CLUSTER(...) check_success_at(HERE, cluster_run(&(struct cluster){__VA_ARGS__}))
+struct command *cluster_run(const struct cluster *description);
 /* The command's status is 0, or 1 after a failure, or what a rank gave to PMIx_Abort. Node N sets
  * the mark "nodeN" once its server is up, and has $TEST_FOLDER/tmp/nodeN as its folder. */
 struct command *cluster_start(const struct cluster *description);

@@ -276,10 +276,11 @@ static void settle_all(void)
 static int owner_of(const pmix_proc_t *proc)
 {
     const struct known_job *known = job_named(proc->nspace);
+    pmix_rank_t rank = proc->rank == PMIX_RANK_WILDCARD ? 0 : proc->rank;
 
-    if (!known || proc->rank >= (pmix_rank_t)known->job.ranks)
+    if (!known || rank >= (pmix_rank_t)known->job.ranks)
         return -1;
-    int node = node_of(&known->job, proc->rank);
+    int node = node_of(&known->job, rank);
     return nodes[node].fd >= 0 ? node : -1;
 }
 
@@ -477,4 +478,14 @@ struct command *cluster_start(const struct cluster *description)
                              ? textf("LD_LIBRARY_PATH=%s", quoted(BUILD_DIR "/test/support"))
                              : "",
                          scenario_command(test_hub));
+}
+
+struct command *cluster_run(const struct cluster *description)
+{
+    static bool ran;
+
+    if (ran)
+        RUN_OK("rm -f %s/marks/*", quoted(test_folder()));
+    ran = true;
+    return command_wait(cluster_start(description));
 }
