@@ -112,6 +112,8 @@ static void set_arguments(struct pmi_request *request, const struct pmi_dialect 
         request->flag = true;
         request->number = 1;
     }
+    if (request->op == PMI_GET)
+        request->number = -1;
     for (const struct pmi_parameter *at = request->command->parameters; at->name; at++) {
         const char *text = pmi_pairs_find(pairs, at->name);
 

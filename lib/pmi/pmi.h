@@ -26,7 +26,7 @@ enum pmi_op {
     PMI_RING,       /* value, right -> rank, and value, right: what the two neighbours offer */
     PMI_PUT,        /* job or NULL, key, value */
     PMI_FENCE,      /* no fields */
-    PMI_GET,        /* job or NULL, key -> value or NULL */
+    PMI_GET,        /* job or NULL, key, number: the rank that put it or -1 -> value or NULL */
     PMI_PUT_NODE,   /* key, value */
     PMI_GET_NODE,   /* key, flag: wait -> value or NULL */
     PMI_GET_JOB,    /* key -> value or NULL */

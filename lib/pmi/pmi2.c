@@ -13,7 +13,8 @@ enum {
 /* clang-format off */
 static const struct pmi_command commands[] = {
     {"kvs-get", .op = PMI_GET,
-     .parameters = {{"jobid", ARG_JOB, .optional = true}, {"key", ARG_KEY, false}},
+     .parameters = {{"jobid", ARG_JOB, .optional = true}, {"key", ARG_KEY, false},
+                    {"srcid", ARG_NUMBER, .optional = true}},
      .outputs = {{"found", RESULT_FOUND}, {"value", RESULT_VALUE}}},
     {"kvs-put", .op = PMI_PUT,
      .parameters = {{"key", ARG_KEY, false}, {"value", ARG_VALUE, false}}},

@@ -64,6 +64,8 @@ static void parse_preput(struct pmi_request *request, const struct pmi_spawn_nam
     struct pmi_dictionary *preput = &request->spawn.preput;
 
     gather_dictionary(request, pairs, &names->preput, preput);
+    if (preput->keys.count > LIMIT_PMI_PREPUT)
+        pmi_complain(request->problem, "the new job has more than %d keys", LIMIT_PMI_PREPUT);
     for (size_t i = 0; !request->problem[0] && i < preput->keys.count; i++) {
         if (strlen(preput->keys.items[i]) > LIMIT_PMI_KEY ||
             strlen(preput->values.items[i]) > LIMIT_PMI_VALUE)

@@ -1,0 +1,234 @@
+/* How a rank gets its PMI descriptor and variables. Neither way waits for the server's thread.
+ *
+ * A host that calls uvpmix_server_setup_pmi gets one end of a socket pair. A host that calls
+ * PMIx_server_setup_fork in the forked child has no such call to make: the child connects to the
+ * server's socket, and says in a hello that gets no reply whose PMI channel this is to be. */
+#include "base/diag.h"
+#include "server/handlers.h"
+#include "server/outline.h"
+#include "server/pmi.h"
+#include "wire/address.h"
+#include "wire/conn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pmix.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uvpmix.h>
+
+static bool offered_in_children;
+
+/* A socket on its way to becoming a channel, behind the registrations that were made before it. */
+struct opening {
+    struct errand errand;
+    pmix_proc_t proc;
+    int fd;
+    struct ucred maker;
+    struct buf input;
+    char **preput;
+};
+
+static const char *open_channel(struct opening *opening)
+{
+    const struct member *member = members_find(&opening->proc);
+    pmix_rank_t rank = opening->proc.rank;
+
+    if (!member || member->deregistered || !member->job->registered)
+        return "the host has not registered it";
+    if (opening->maker.uid != member->uid && opening->maker.uid != 0 &&
+        opening->maker.pid != server.pid)
+        return "it belongs to another user";
+
+    struct pmi_job *job = pmi_job_obtain(member->job);
+    if (!job || pmi_store_preput(job, opening->preput) != PMIX_SUCCESS)
+        return "the server is out of memory";
+
+    /* The host may start a rank again. */
+    struct pmi_channel *older = map_get(&job->channels, &rank, sizeof rank);
+    if (older && older->peer && opening->maker.pid != server.pid)
+        return "it is in use";
+    if (older)
+        pmi_channel_close(older);
+
+    pmix_status_t status =
+        pmi_channel_open(job, rank, opening->fd, opening->maker, &opening->input);
+    opening->fd = -1;
+    return status == PMIX_SUCCESS ? NULL : "the server is out of memory";
+}
+
+static pmix_status_t run_opening(struct errand *errand)
+{
+    struct opening *opening = CONTAINER_OF(errand, struct opening, errand);
+    const char *refusal = open_channel(opening);
+
+    if (refusal)
+        diag("no PMI for rank %u of %s: %s", opening->proc.rank, opening->proc.nspace, refusal);
+    return PMIX_SUCCESS;
+}
+
+static void destruct_opening(struct errand *errand)
+{
+    struct opening *opening = CONTAINER_OF(errand, struct opening, errand);
+
+    if (opening->fd >= 0)
+        close(opening->fd);
+    buf_free(&opening->input);
+    PMIx_Argv_free(opening->preput);
+}
+
+static void ignore_result(pmix_status_t status, void *unused)
+{
+    (void)status;
+    (void)unused;
+}
+
+/* Consumes what the opening holds. */
+static pmix_status_t send_opening(struct opening opening)
+{
+    struct opening *copy = NULL;
+
+    opening.errand = (struct errand){run_opening, destruct_opening, .cbfunc = ignore_result};
+    if (setsockopt(opening.fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0)
+        copy = malloc(sizeof *copy);
+    if (!copy) {
+        destruct_opening(&opening.errand);
+        return PMIX_ERR_NOMEM;
+    }
+    *copy = opening;
+    return errand_send(&copy->errand);
+}
+
+static pmix_status_t set_variables(const pmix_proc_t *proc, struct outline job, int fd, char ***env)
+{
+    const struct {
+        const char *name;
+        unsigned number;
+    } numbers[] = {{"PMI_RANK", proc->rank}, {"PMI_SIZE", job.size}, {"PMI_FD", (unsigned)fd}};
+    /* MPICH 5 aborts if it sees both PMI's and PMIx's variables and is not told which to use. */
+    pmix_status_t status = PMIx_Setenv("MPIR_CVAR_PMI_VERSION", "1", false, env);
+
+    if (status == PMIX_SUCCESS || status == PMIX_ERR_EXISTS)
+        status = PMIx_Setenv("PMI_JOBID", proc->nspace, true, env);
+    if (status == PMIX_SUCCESS)
+        pmi_unset(*env, "PMI_SPAWNED");
+    if (status == PMIX_SUCCESS && job.spawned)
+        status = PMIx_Setenv("PMI_SPAWNED", "1", true, env);
+    for (size_t i = 0; i < COUNT_OF(numbers) && status == PMIX_SUCCESS; i++) {
+        char digits[sizeof "4294967295"];
+
+        snprintf(digits, sizeof digits, "%u", numbers[i].number);
+        status = PMIx_Setenv(numbers[i].name, digits, true, env);
+    }
+    return status;
+}
+
+/* Returns 0 or an errno, and leaves -1 for each end that is not open. */
+static int make_pair(int ends[2])
+{
+    int error = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? 0 : errno;
+
+    for (int i = 0; i < 2 && !error; i++) {
+        ends[i] = descriptor_lift(ends[i]);
+        error = ends[i] < 0 ? errno : 0;
+    }
+    return error;
+}
+
+pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int *fd)
+{
+    struct outline job;
+    int ends[2] = {-1, -1};
+
+    if (fd)
+        *fd = -1;
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (!proc || !env || !fd)
+        return PMIX_ERR_BAD_PARAM;
+    pthread_mutex_lock(&server.shared_lock);
+    bool known = outline_find(proc->nspace, &job);
+    pthread_mutex_unlock(&server.shared_lock);
+    if (!known || proc->rank >= job.size)
+        return PMIX_ERR_NOT_FOUND;
+
+    int error = make_pair(ends);
+    struct opening opening = {.proc = *proc, .fd = ends[0], .maker = {server.pid, -1, -1}};
+    pmix_status_t status = error ? status_of_errno(error) : set_variables(proc, job, ends[1], env);
+    if (status == PMIX_SUCCESS)
+        status = pmi_take_preput(*env, &opening.preput);
+    if (status == PMIX_SUCCESS)
+        status = send_opening(opening);
+    else
+        destruct_opening(&opening.errand);
+    if (status == PMIX_SUCCESS)
+        *fd = ends[1];
+    else if (ends[1] >= 0)
+        close(ends[1]);
+    return status;
+}
+
+pmix_status_t on_pmi_hello(struct request *req)
+{
+    struct peer *peer = req->peer;
+    struct opening opening = {.proc = peer->proc, .maker = {peer->pid, peer->uid, peer->gid}};
+
+    opening.fd = socket_peer_detach(peer, &opening.input);
+    if (opening.fd < 0 || send_opening(opening) != PMIX_SUCCESS)
+        diag("no PMI for rank %u of %s: the server is out of memory", peer->proc.rank,
+             peer->proc.nspace);
+    return PMIX_OPERATION_SUCCEEDED; /* the peer is closed, so this goes nowhere */
+}
+
+/* The descriptor is left open across exec. -1 and errno on failure. */
+static int connect_channel(const pmix_proc_t *proc)
+{
+    struct conn conn = {.fd = address_connect(server.socket_path)};
+    struct msg hello = {CMD_HELLO, .id = 1};
+    int fd = -1;
+
+    if (conn.fd < 0 && server.abstract_name[0])
+        conn.fd = address_connect(server.abstract_name);
+    if (conn.fd < 0)
+        return -1;
+    put_hello(&hello.out, ROLE_PMI, proc, (struct infos){0});
+    if (conn_queue(&conn, &hello) == PMIX_SUCCESS && conn_flush(&conn) == PMIX_SUCCESS &&
+        fcntl(conn.fd, F_SETFD, 0) == 0) {
+        fd = conn.fd;
+        conn.fd = -1;
+    }
+    int error = errno;
+    conn_free(&conn);
+    errno = error;
+    return fd;
+}
+
+/* A task that cannot have PMI must still get its PMIx variables, so that is no error. */
+static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
+{
+    struct outline job;
+
+    if (!offered_in_children || getpid() == server.pid ||
+        !outline_find_unlocked(proc->nspace, &job) || proc->rank >= job.size)
+        return PMIX_SUCCESS;
+
+    int fd = connect_channel(proc);
+    if (fd >= 0)
+        return set_variables(proc, job, fd, env);
+    diag("no PMI for rank %u of %s: cannot reach %s: %s", proc->rank, proc->nspace,
+         server.socket_path, strerror(errno));
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t start(struct infos directives)
+{
+    const char *setting = getenv("UVPMIX_PMI");
+
+    (void)directives;
+    offered_in_children = !setting || strcmp(setting, "0") != 0;
+    return PMIX_SUCCESS;
+}
+
+const struct chapter pmi_setup_chapter = {.start = start, .setup_fork = setup_fork};
