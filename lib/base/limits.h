@@ -32,11 +32,17 @@
 #define LIMIT_PMI_JOB 255
 #define LIMIT_PMI_KEY 64
 #define LIMIT_PMI_VALUE 1024
-#define LIMIT_PMI_NAME 511
+#define LIMIT_PMI_NAME 500
 #define LIMIT_PMI_MESSAGE_BYTES ((size_t)64 << 10)
 #define LIMIT_PMI_SPAWN_BYTES ((size_t)1 << 20)
 /* Requests that the threads of one PMI-2 rank have in flight. */
 #define LIMIT_PMI_REQUESTS 64
+/* Keys that a spawn puts for the new job. */
+#define LIMIT_PMI_PREPUT 256
+/* Lines on standard error about the refused requests of one rank. */
+#define LIMIT_PMI_COMPLAINTS 16
+/* The wait for another job's data. */
+#define LIMIT_PMI_FETCH_SECONDS 30
 
 /* Hardware threads, and so the highest index in a cpuset or a locality string. */
 #define LIMIT_CPUS 65536
