@@ -26,14 +26,7 @@ static pmix_status_t say_hello(struct link *link, uid_t server_uid, struct greet
     struct msg hello = {.command = CMD_HELLO};
     struct msg reply;
 
-    put_str(&hello.out, PROTOCOL_MAGIC);
-    put_uint(&hello.out, PROTOCOL_VERSION);
-    put_uint(&hello.out, PROTOCOL_OLDEST);
-    put_str(&hello.out, UVPMIX_VERSION);
-    put_uint(&hello.out, greeting->role);
-    put_str(&hello.out, greeting->proc.nspace);
-    put_uint(&hello.out, greeting->proc.rank);
-    put_items(&hello.out, PMIX_INFO, greeting->infos.items, greeting->infos.count);
+    put_hello(&hello.out, greeting->role, &greeting->proc, greeting->infos);
 
     pmix_status_t status = link_wait(link, &hello, &reply);
     struct reader in = msg_reader(&reply);

@@ -10,6 +10,7 @@ handler_fn route;
 handler_fn on_hello, on_finalize, on_abort;
 handler_fn on_commit, on_get, on_fence, on_jobs;
 handler_fn on_publish, on_lookup, on_unpublish;
+handler_fn on_pmi_hello, on_node_attribute;
 
 extern const struct chapter listen_chapter;
 extern const struct chapter socket_chapter;
@@ -20,5 +21,7 @@ extern const struct chapter get_chapter;
 extern const struct chapter dmodex_chapter;
 extern const struct chapter collective_chapter;
 extern const struct chapter slurm_chapter;
+extern const struct chapter pmi_setup_chapter;
+extern const struct chapter pmi_job_chapter;
 
 #endif

@@ -100,7 +100,7 @@ static void close_if_refused(struct request *req)
     if (req->reply.status == PMIX_SUCCESS)
         return;
     /* If it is alive to hear the refusal, it was never a client that could be lost. */
-    req->peer->finalized = !req->peer->closed;
+    req->peer->finalized |= !req->peer->closed;
     peer_close(req->peer);
 }
 
@@ -118,13 +118,16 @@ pmix_status_t on_hello(struct request *req)
     req->on_settled = close_if_refused;
     if (in->error != PMIX_SUCCESS || strcmp(magic, PROTOCOL_MAGIC) != 0)
         return request_refuse(req, PMIX_ERR_UNPACK_FAILURE, "the first frame is not uvpmix's");
-    if (oldest > PROTOCOL_VERSION || newest < PROTOCOL_OLDEST || role != ROLE_CLIENT)
+    if (oldest > PROTOCOL_VERSION || newest < PROTOCOL_OLDEST ||
+        (role != ROLE_CLIENT && role != ROLE_PMI))
         return request_refuse(req, PMIX_ERR_NOT_SUPPORTED,
                               "this process has uvpmix %s (protocol %" PRIu64 " to %" PRIu64
                               "), and the server has uvpmix %s (protocol %d to %d)",
                               release, oldest, newest, UVPMIX_VERSION, PROTOCOL_OLDEST,
                               PROTOCOL_VERSION);
     PMIx_Load_procid(&req->peer->proc, nspace, rank);
+    if (role == ROLE_PMI)
+        return on_pmi_hello(req);
     req->flags = (unsigned)role;
     return admit_client(req);
 }

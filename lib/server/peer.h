@@ -45,6 +45,9 @@ void peers_close(void);
 
 /* Takes a socket that was accepted, and serves it. */
 void socket_peer_open(int fd);
+/* Closes a peer of socket_peer_open but for its socket, which it returns, with the bytes that were
+ * read past the last frame. -1 if memory is short. */
+int socket_peer_detach(struct peer *peer, struct buf *unread);
 /* Tells the other end of a socket why it is not served, and closes it. */
 void socket_refuse(int fd, pmix_status_t status, const char *reason);
 

@@ -98,7 +98,8 @@ void pmi_finish(struct pmi_call *call, struct pmi_reply reply)
 
 void pmi_finish_status(struct pmi_call *call, pmix_status_t status)
 {
-    pmi_finish(call, (struct pmi_reply){status == PMIX_SUCCESS ? NULL : PMIx_Error_string(status)});
+    pmi_finish(call, (struct pmi_reply){
+                         .error = status == PMIX_SUCCESS ? NULL : PMIx_Error_string(status)});
 }
 
 void pmi_relay_status(struct pmi_call *call, const struct msg *reply)

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
+#include "server/outline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +18,6 @@ struct registration {
     gid_t gid;
     void *host_object;
 };
-
-/* The names that are registered once every call so far has taken effect. Under shared_lock. */
-static struct map names;
 
 static void destruct(struct errand *errand)
 {
@@ -76,6 +74,9 @@ static pmix_status_t build_update(struct registration *call)
     pthread_mutex_lock(&server.shared_lock);
     if (in.error == PMIX_SUCCESS)
         in.error = build(call, (struct infos){infos, count}, job ? job->data : NULL);
+    /* Unless a later call has deregistered it. */
+    if (in.error == PMIX_SUCCESS && outline_find(call->proc.nspace, &(struct outline){0}))
+        in.error = outline_set(call->proc.nspace, &call->data);
     pthread_mutex_unlock(&server.shared_lock);
     items_free(PMIX_INFO, infos, count);
     return in.error;
@@ -103,16 +104,6 @@ static pmix_status_t add_job(struct errand *errand)
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t remember_name(const char *nspace)
-{
-    char *name = strdup(nspace);
-
-    if (name && map_put(&names, name, strlen(name), name))
-        return PMIX_SUCCESS;
-    free(name);
-    return PMIX_ERR_NOMEM;
-}
-
 /* The infos are only lent, and may be huge, so they are folded here rather than copied. */
 static pmix_status_t prepare(struct registration *call, struct infos infos)
 {
@@ -120,7 +111,7 @@ static pmix_status_t prepare(struct registration *call, struct infos infos)
     pmix_status_t status;
 
     pthread_mutex_lock(&server.shared_lock);
-    if (map_get(&names, nspace, strlen(nspace))) {
+    if (outline_find(nspace, &(struct outline){0})) {
         put_items(&call->infos, PMIX_INFO, infos.items, infos.count);
         status = call->infos.error;
     } else {
@@ -128,7 +119,7 @@ static pmix_status_t prepare(struct registration *call, struct infos infos)
             call->local_count = 0;
         status = build(call, infos, NULL);
         if (status == PMIX_SUCCESS)
-            status = remember_name(nspace);
+            status = outline_set(nspace, &call->data);
     }
     pthread_mutex_unlock(&server.shared_lock);
     return status;
@@ -227,7 +218,7 @@ void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t 
 {
     if (server_ready() && valid_name(nspace)) {
         pthread_mutex_lock(&server.shared_lock);
-        free(map_remove(&names, nspace, strlen(nspace)));
+        outline_remove(nspace);
         pthread_mutex_unlock(&server.shared_lock);
     }
     deregister(nspace, 0, (struct errand){remove_job, .cbfunc = cbfunc, .cbdata = cbdata});
@@ -268,7 +259,7 @@ static pmix_status_t start(struct infos directives)
 static void stop(void)
 {
     pthread_mutex_lock(&server.shared_lock);
-    map_free(&names, free);
+    outlines_free();
     pthread_mutex_unlock(&server.shared_lock);
 }
 

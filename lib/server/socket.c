@@ -146,6 +146,21 @@ static void close_socket(struct peer *peer)
 
 static const struct door socket_door = {deliver, close_socket};
 
+int socket_peer_detach(struct peer *peer, struct buf *unread)
+{
+    struct socket_peer *socket = CONTAINER_OF(peer, struct socket_peer, peer);
+    struct conn *conn = &socket->conn;
+    int fd = conn->fd;
+
+    peer_close(peer);
+    if (!buf_append(unread, conn->input.bytes + conn->parsed, conn->input.size - conn->parsed))
+        return -1;
+    end_strangeness(socket);
+    watch_stop(&socket->watch);
+    conn->fd = -1;
+    return fd;
+}
+
 void socket_refuse(int fd, pmix_status_t status, const char *reason)
 {
     struct msg refusal = {CMD_HELLO, HELLO_ID, status, .reason = strdup(reason)};

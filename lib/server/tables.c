@@ -12,17 +12,24 @@ static const struct {
     handler_fn *handler;
     enum audience audience;
 } routes[CMD_COUNT + 1] = {
-    [CMD_HELLO] = {on_hello, EVERYONE},   [CMD_FINALIZE] = {on_finalize, EVERYONE},
-    [CMD_ABORT] = {on_abort, ADMITTED},   [CMD_COMMIT] = {on_commit, RANKS},
-    [CMD_GET] = {on_get, EVERYONE},       [CMD_FENCE] = {on_fence, RANKS},
-    [CMD_JOBS] = {on_jobs, EVERYONE},     [CMD_PUBLISH] = {on_publish, ADMITTED},
-    [CMD_LOOKUP] = {on_lookup, ADMITTED}, [CMD_UNPUBLISH] = {on_unpublish, ADMITTED},
+    [CMD_HELLO] = {on_hello, EVERYONE},
+    [CMD_FINALIZE] = {on_finalize, EVERYONE},
+    [CMD_ABORT] = {on_abort, ADMITTED},
+    [CMD_COMMIT] = {on_commit, RANKS},
+    [CMD_GET] = {on_get, EVERYONE},
+    [CMD_FENCE] = {on_fence, RANKS},
+    [CMD_JOBS] = {on_jobs, EVERYONE},
+    [CMD_PUBLISH] = {on_publish, ADMITTED},
+    [CMD_LOOKUP] = {on_lookup, ADMITTED},
+    [CMD_UNPUBLISH] = {on_unpublish, ADMITTED},
+    [CMD_NODE_ATTRIBUTE] = {on_node_attribute, RANKS},
 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct chapter *const chapters[] = {
-    &listen_chapter, &socket_chapter, &fork_chapter,       &register_chapter, &hello_chapter,
-    &get_chapter,    &dmodex_chapter, &collective_chapter, &slurm_chapter,
+    &listen_chapter, &socket_chapter,    &fork_chapter,    &register_chapter,
+    &hello_chapter,  &get_chapter,       &dmodex_chapter,  &collective_chapter,
+    &slurm_chapter,  &pmi_setup_chapter, &pmi_job_chapter,
 };
 
 pmix_status_t route(struct request *req)

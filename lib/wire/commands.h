@@ -14,7 +14,7 @@ enum role {
     ROLE_CLIENT = 1,
     ROLE_TOOL = 2,
     ROLE_HOST = 3,
-    ROLE_PMI = 4,
+    ROLE_PMI = 4, /* its hello gets no reply: the socket speaks PMI from then on */
 };
 
 enum command {
@@ -53,9 +53,10 @@ enum command {
     CMD_IOF_PULL = 32,
     CMD_IOF_DEREGISTER = 33,
     CMD_IOF_PUSH = 34,
-    CMD_IOF_OUTPUT = 35, /* pushed */
-    CMD_LOST = 36,       /* never sent: a link pushes it to its own process when it breaks */
-    CMD_COUNT,           /* also stands for every command of a later release */
+    CMD_IOF_OUTPUT = 35,     /* pushed */
+    CMD_LOST = 36,           /* never sent: a link pushes it to its own process when it breaks */
+    CMD_NODE_ATTRIBUTE = 37, /* waits until a PMI-2 rank has put it */
+    CMD_COUNT,               /* also stands for every command of a later release */
 };
 
 /* The flags of CMD_GET. */

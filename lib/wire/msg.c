@@ -60,3 +60,15 @@ void msg_free(struct msg *msg)
     buf_free(&msg->out.buf);
     *msg = (struct msg){0};
 }
+
+void put_hello(struct writer *out, enum role role, const pmix_proc_t *proc, struct infos infos)
+{
+    put_str(out, PROTOCOL_MAGIC);
+    put_uint(out, PROTOCOL_VERSION);
+    put_uint(out, PROTOCOL_OLDEST);
+    put_str(out, UVPMIX_VERSION);
+    put_uint(out, role);
+    put_str(out, proc->nspace);
+    put_uint(out, proc->rank);
+    put_items(out, PMIX_INFO, infos.items, infos.count);
+}

@@ -41,6 +41,8 @@ struct segment *msg_segment(const struct msg *msg, uint64_t id);
  * have answered, as the server may be stopped. */
 void msg_put_directives(struct msg *msg, const pmix_info_t *info, size_t count);
 void msg_free(struct msg *msg);
+/* The fields of CMD_HELLO. */
+void put_hello(struct writer *out, enum role role, const pmix_proc_t *proc, struct infos infos);
 
 /* PMIX_TIMEOUT in milliseconds, or 0 for none. */
 uint64_t timeout_ms(struct infos directives);
