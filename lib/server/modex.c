@@ -195,7 +195,7 @@ static pmix_status_t take_job(void *context, const char *bytes, size_t size)
         return PMIX_SUCCESS;
 
     struct segment *theirs = segment_copy(0, bytes, size);
-    struct job_source source = {job->name, server.hostname, .previous = theirs};
+    struct job_source source = {job->name, server.hostname, .previous = theirs, .foreign = true};
     struct buf ours = {0};
     pmix_status_t status = PMIX_ERR_NOMEM;
     if (theirs)

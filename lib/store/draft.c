@@ -306,8 +306,11 @@ void draft_free(struct draft *draft)
 
 pmix_status_t job_build(const struct job_source *source, struct buf *out)
 {
-    struct draft draft = {.source = source, .here = JOB_NONE, .header.session = JOB_NONE};
+    struct draft draft = {
+        .source = source, .here = JOB_NONE, .was_here = JOB_NONE, .header.session = JOB_NONE};
 
+    if (source->foreign && !job_segment_sound(source->previous))
+        return PMIX_ERR_UNPACK_FAILURE;
     draft_collect(&draft);
     if (draft.error == PMIX_SUCCESS)
         draft_place(&draft);

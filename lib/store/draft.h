@@ -73,6 +73,7 @@ struct draft {
     struct buf names;   /* the text of the node map */
     uint32_t listed;    /* how many of the first nodes came from a map */
     uint32_t here;      /* this node, or JOB_NONE */
+    uint32_t was_here;  /* the same, by the previous registration */
     struct buf node_of; /* of uint32_t: 1 + each rank's node, or 0 */
     struct buf members; /* of struct job_members */
 };

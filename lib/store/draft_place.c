@@ -144,6 +144,8 @@ static void find_here(struct draft *draft)
     }
     if (draft->here == JOB_NONE)
         draft->here = node_named(draft, name_said_of_here(draft));
+    if (draft->here == JOB_NONE && draft->was_here < draft->listed)
+        draft->here = draft->was_here;
     if (draft->here == JOB_NONE)
         draft->here = node_named(draft, draft->source->hostname);
     if (draft->here == JOB_NONE)
@@ -169,14 +171,14 @@ static uint32_t only_node(const struct draft *draft)
 
 /* This node always gets a record, even if it is none of the job's. mpirun's id for a node without
  * ranks is no index into the map. */
-static void settle_here(struct draft *draft, uint32_t earlier)
+static void settle_here(struct draft *draft)
 {
     uint32_t id = fact_number(draft, REALM_NODE, JOB_NONE, PMIX_NODEID, JOB_NONE);
     uint32_t local_count = draft->source->local_count;
 
     find_here(draft);
     if (draft->here == JOB_NONE)
-        draft->here = earlier;
+        draft->here = draft->was_here;
     if (draft->here == JOB_NONE && local_count > 0)
         draft->here = node_with_id(draft, id);
     if (draft->here == JOB_NONE && local_count > 0 &&
@@ -353,6 +355,8 @@ static uint32_t *recall_nodes(struct draft *draft)
         draft->listed = job_node_count(previous);
         draft->header.all_nodes = true;
     }
+    if (!draft->source->foreign)
+        draft->was_here = nodes[job_header(previous)->this_node];
     draft_recall(draft, nodes);
     return nodes;
 }
@@ -413,8 +417,6 @@ static void place_whole_job(struct draft *draft)
 
 void draft_place(struct draft *draft)
 {
-    const struct segment *previous = draft->source->previous;
-
     read_node_map(draft);
     uint32_t *recalled = recall_nodes(draft);
     bool mapped = read_proc_map(draft);
@@ -422,7 +424,7 @@ void draft_place(struct draft *draft)
     read_reports(draft, true, mapped);
     read_rank_columns(draft, mapped);
     read_reports(draft, false, mapped);
-    settle_here(draft, recalled ? recalled[job_header(previous)->this_node] : JOB_NONE);
+    settle_here(draft);
     if (!mapped && said_of_here(draft, PMIX_LOCAL_PEERS))
         read_peers(draft, draft->here, said_of_here(draft, PMIX_LOCAL_PEERS));
     if (!mapped && recalled)

@@ -16,6 +16,7 @@ struct job_source {
     struct infos infos;             /* in any shape that PMIx_server_register_nspace takes */
     struct infos shared;            /* the same shapes, from the server for all jobs; `infos` win */
     const struct segment *previous; /* an earlier registration that this one adds to, or NULL */
+    bool foreign; /* `previous` is another node's, of which only the header has been checked */
 };
 
 /* Fills an empty buffer with the segment's bytes. Bad input gets a diagnosis and a status. */

@@ -137,6 +137,8 @@ static inline const char *job_text(const struct segment *job, uint32_t offset)
     return offset < job->size ? job->bytes + offset : "";
 }
 
+/* Checks all that job_build takes from a previous segment, whose header has passed. */
+bool job_segment_sound(const struct segment *job);
 const struct job_fact *job_fact(const struct segment *job, uint32_t realm, uint32_t subject,
                                 const struct job_key *key);
 /* Of `count` items from index `first`, the one whose span holds the rank, or NULL. */

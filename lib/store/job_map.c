@@ -1,6 +1,6 @@
 /* Finds facts, nodes and ranks in a job's segment. The bytes may be another process's, so each
  * index is checked as it is followed. */
-#include "store/job_layout.h"
+#include "store/job_keys.h"
 
 #include "base/limits.h"
 
@@ -29,6 +29,45 @@ bool job_segment_valid(const struct segment *job)
             return false;
     }
     return true;
+}
+
+/* Columns follow one another in their table: `next` is where this one must start. */
+static bool column_sound(const struct segment *job, const struct job_fact *column, uint32_t *next)
+{
+    uint64_t end = 0;
+
+    if (column->value != *next || strcmp(job_text(job, column->key), PMIX_HOSTNAME) == 0)
+        return false;
+    for (uint32_t i = 0; i < column->size; i++) {
+        const struct job_run *run = job_item(job, TABLE_RUNS, (*next)++);
+
+        if (!run || run->ranks.first < end ||
+            (!job_is_number(run->type) &&
+             (run->type != PMIX_UNDEF || (uint64_t)run->value + run->step > job->size)))
+            return false;
+        end = (uint64_t)run->ranks.first + run->ranks.count;
+    }
+    return end <= LIMIT_RANKS;
+}
+
+bool job_segment_sound(const struct segment *job)
+{
+    uint32_t nodes = job_count(job, TABLE_NODES), next_run = 0, placed = 0;
+    const struct job_fact *fact;
+
+    for (uint32_t i = 0; (fact = job_item(job, TABLE_FACTS, i)); i++) {
+        if ((fact->realm == REALM_NODE && fact->subject >= nodes) ||
+            (fact->realm == REALM_NAME && fact->value >= nodes) ||
+            (fact->realm == REALM_COLUMN && !column_sound(job, fact, &next_run)))
+            return false;
+    }
+    for (uint32_t node = 0; node < job_node_count(job); node++) {
+        for (uint32_t i = 0; i < job_node_size(job, node); i++) {
+            if (++placed > LIMIT_RANKS || job_node_rank(job, node, i) >= LIMIT_RANKS)
+                return false;
+        }
+    }
+    return job_header(job)->this_node < nodes;
 }
 
 const struct job_fact *job_fact(const struct segment *job, uint32_t realm, uint32_t subject,

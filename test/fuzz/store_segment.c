@@ -25,6 +25,17 @@ static void ask_records(struct segment *segment)
     }
 }
 
+/* As a server does with a job that another node sends. */
+static void rebuild(const struct segment *theirs)
+{
+    struct job_source source = {"job", "here", .previous = theirs, .foreign = true};
+    struct buf bytes = {0};
+
+    if (is_small(theirs) && job_build(&source, &bytes) == PMIX_SUCCESS)
+        REQUIRE(job_segment_valid(&(struct segment){.bytes = bytes.bytes, .size = bytes.size}));
+    buf_free(&bytes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uint8_t *bytes = malloc(size ? size : 1); /* aligned, and exact for AddressSanitizer */
@@ -34,8 +45,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memcpy(bytes, data, size);
     if (kv_segment_valid(&segment))
         ask_records(&segment);
-    if (job_segment_valid(&segment))
+    if (job_segment_valid(&segment)) {
         ask_everything(&segment);
+        rebuild(&segment);
+    }
     free(bytes);
     return 0;
 }

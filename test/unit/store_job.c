@@ -303,6 +303,30 @@ Test(store_job, a_second_registration_adds_to_the_first)
     segment_unref(job);
 }
 
+Test(store_job, this_node_stays_where_its_peers_said)
+{
+    struct segment *first = JOB("nmap=s:a,b pmap=s:0;1 lpeers=s:1", "a", 1);
+    struct segment *job = JOB("wdir=s:/", "a", 1, NULL, first);
+
+    cr_assert_eq(job_this_node(job), 1);
+    segment_unref(first);
+    segment_unref(job);
+}
+
+Test(store_job, a_job_from_another_node_is_not_here)
+{
+    struct segment *theirs = JOB(nested, "b", 2);
+    struct segment *job = JOB("", "elsewhere", 0, NULL, theirs, true);
+
+    cr_assert_eq(job_this_node(job), JOB_NONE);
+    cr_assert_eq(job_node_named(job, "elsewhere"), JOB_NONE);
+    EXPECT(job, ALL, PMIX_LOCAL_PEERS, MISSING);
+    EXPECT(job, 3, PMIX_HOSTNAME, "s:b.lan");
+    EXPECT(job, 3, PMIX_CPUSET, "s:hwloc:1");
+    segment_unref(theirs);
+    segment_unref(job);
+}
+
 Test(store_job, a_job_that_grows_is_as_large_as_its_new_map)
 {
     struct segment *first = JOB("nmap=s:a pmap=s:0-1", "a", 2);

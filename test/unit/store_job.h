@@ -14,6 +14,7 @@ struct registration {
     uint32_t local_count;
     const char *shared;
     const struct segment *previous;
+    bool foreign;
 };
 
 /* On success, *job is for segment_unref. */
@@ -27,6 +28,7 @@ static inline pmix_status_t try_job(struct registration given, struct segment **
         .infos = value_infos(&infos),
         .shared = value_infos(&shared),
         .previous = given.previous,
+        .foreign = given.foreign,
     };
     struct buf bytes = {0};
     pmix_status_t status = job_build(&source, &bytes);
