@@ -42,8 +42,8 @@ static bool column_sound(const struct segment *job, const struct job_fact *colum
         const struct job_run *run = job_item(job, TABLE_RUNS, (*next)++);
 
         if (!run || run->ranks.first < end ||
-            (!job_is_number(run->type) &&
-             (run->type != PMIX_UNDEF || (uint64_t)run->value + run->step > job->size)))
+            (!job_is_number(run->type) && (run->type != PMIX_UNDEF || run->step == 0 ||
+                                           (uint64_t)run->value + run->step > job->size)))
             return false;
         end = (uint64_t)run->ranks.first + run->ranks.count;
     }

@@ -1,5 +1,5 @@
 /* Any bytes as a segment: look-ups in one whose header passes stay within it. The seeds are also
- * the fixtures of test/unit/store_layout.c. */
+ * fixtures of test/unit/store_layout.c. */
 #include "fuzz.h"
 #include "store/kv.h"
 #include "store_ask.h"
