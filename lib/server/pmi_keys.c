@@ -1,12 +1,17 @@
 /* PMI's keys, barrier, ring and node attributes.
  *
  * A put is a commit of one string, and a barrier is a fence that collects data, so PMIx and PMI
- * ranks of one job read each other's keys. A get never waits for a put. */
+ * ranks of one job read each other's keys. A get never waits for a put.
+ *
+ * PMIx keeps each rank's keys apart, while PMI has one space in which the latest put wins. So a
+ * rank that puts a key of another's starts its next edition, which is a key with a number. */
 #include "base/limits.h"
 #include "server/handlers.h"
 #include "server/pmi.h"
 
+#include <inttypes.h>
 #include <pmix.h>
+#include <stdio.h>
 #include <string.h>
 
 #define RING_LEFT "uvpmix.ring.left"
@@ -91,11 +96,63 @@ static bool is_own_job(const struct pmi_call *call)
     return !call->request->job || strcmp(call->request->job, call->channel->proc.nspace) == 0;
 }
 
+static const char *edition_of(const char *key, uint64_t number, pmix_key_t name)
+{
+    if (number == 0)
+        return key;
+    snprintf(name, sizeof(pmix_key_t), "uvpmix.edition.%" PRIu64 ".%s", number, key);
+    return name;
+}
+
+static bool find_edition(const struct job *job, const char *key, uint64_t number,
+                         struct kv_entry *entry)
+{
+    pmix_key_t name;
+
+    return kv_stack_find(&job->stack, PMIX_RANK_UNDEF, edition_of(key, number, name), entry);
+}
+
+/* How many editions the barriers have brought, found in steps that double while they land on one.
+ * `latest` is set unless there are none. */
+static uint64_t count_editions(const struct job *job, const char *key, struct kv_entry *latest)
+{
+    struct kv_entry entry;
+    uint64_t count = 0;
+
+    for (uint64_t step = 1; step > 0;) {
+        if (find_edition(job, key, count + step - 1, &entry)) {
+            *latest = entry;
+            count += step;
+            step = count;
+        } else {
+            step /= 2;
+        }
+    }
+    return count;
+}
+
+/* The edition that a put by this member goes to: the latest if that is its own, or else the next.
+ */
+static const char *own_edition(const struct member *member, const char *key, uint64_t count,
+                               pmix_key_t name)
+{
+    if (count && kv_table_find(&member->table, edition_of(key, count - 1, name)))
+        count--;
+    return edition_of(key, count, name);
+}
+
 void pmi_put(struct pmi_call *call)
 {
-    const char *const pair[][2] = {{call->request->key, call->request->value}};
+    const struct member *member = call->channel->peer->member;
+    const char *key = call->request->key, *value = call->request->value;
+    pmix_key_t name;
+    const char *edition =
+        own_edition(member, key, count_editions(member->job, key, &(struct kv_entry){0}), name);
+    /* PMIx ranks look for the plain key. */
+    const char *const pairs[][2] = {{edition, value}, {key, value}};
 
-    pmi_finish_status(call, is_own_job(call) ? commit(call, pair, 1) : PMIX_ERR_NO_PERMISSIONS);
+    pmi_finish_status(call, is_own_job(call) ? commit(call, pairs, edition == key ? 1 : 2)
+                                             : PMIX_ERR_NO_PERMISSIONS);
 }
 
 /* Commits even nothing, since a Get of this rank waits for its first commit. */
@@ -214,11 +271,18 @@ static bool fetch_next_rank(struct pmi_call *call, const struct job *job)
     return true;
 }
 
-static const struct kv_entry *find_key(const struct job *job, const char *key,
-                                       struct kv_entry *entry)
+/* A reader that is a member of the job sees its own puts without a barrier. */
+static const struct kv_entry *find_key(const struct job *job, const struct member *reader,
+                                       const char *key, struct kv_entry *entry)
 {
-    if (kv_stack_find(&job->stack, PMIX_RANK_UNDEF, key, entry))
-        return entry;
+    uint64_t count = count_editions(job, key, entry);
+    pmix_key_t name;
+    const struct kv_entry *own =
+        reader->job == job ? kv_table_find(&reader->table, own_edition(reader, key, count, name))
+                           : NULL;
+
+    if (own || count)
+        return own ? own : entry;
 
     const struct pmi_job *pmi = pmi_job_find(job);
     return pmi ? kv_table_find(&pmi->preput, key) : NULL;
@@ -228,22 +292,16 @@ void pmi_get(struct pmi_call *call)
 {
     const struct pmi_channel *channel = call->channel;
     const char *key = call->request->key;
-    bool own = is_own_job(call);
-    const struct job *job = own ? channel->job->job : jobs_find(call->request->job);
-    const struct member *member = channel->peer->member;
-    const char *attribute = own ? pmi_job_attribute(channel, key) : NULL;
-    const struct kv_entry *found = NULL;
-    struct kv_entry entry;
+    const char *attribute = is_own_job(call) ? pmi_job_attribute(channel, key) : NULL;
 
     if (attribute) {
         pmi_finish(call, (struct pmi_reply){.value = attribute});
         return;
     }
-    /* A rank reads its own puts without a barrier. */
-    if (own && !list_empty(&member->unpublished_node))
-        found = kv_table_find(&member->table, key);
-    if (!found && job)
-        found = find_key(job, key, &entry);
+
+    const struct job *job = is_own_job(call) ? channel->job->job : jobs_find(call->request->job);
+    struct kv_entry entry;
+    const struct kv_entry *found = job ? find_key(job, channel->peer->member, key, &entry) : NULL;
     if (found || !fetch_next_rank(call, job))
         finish_with_entry(call, found);
 }
