@@ -260,3 +260,32 @@ Test(slurm, runs_programs_that_do_not_use_pmix)
     CHECK_STR(run->out, "n1\nn1\nn2\nn2\nn3\nn3\n");
     CHECK_STR(run->err, "");
 }
+
+/* The private cluster keeps the servers' folders under /run. */
+#define HIDE_SERVER_FOLDER "mount -t tmpfs none /run"
+
+static struct command *run_in_container(const char *namespaces, const char *set_up)
+{
+    const char *client = example_program("client");
+
+    return SLURM(AS_NOBODY " " SRUN " unshare --user --map-root-user %s sh -c '%s && exec %s'",
+                 namespaces, set_up, client);
+}
+
+Test(slurm, serves_a_container_that_has_the_folder_or_the_network)
+{
+    struct command *without_folder = run_in_container("--mount --pid --fork", HIDE_SERVER_FOLDER);
+    struct command *without_network = run_in_container("--net", "true");
+
+    CHECK_EQ(occurrences(check_success_at(HERE, without_folder)->out, " of 6 read "), 6);
+    CHECK_EQ(occurrences(check_success_at(HERE, without_network)->out, " of 6 read "), 6);
+}
+
+Test(slurm, tells_a_container_that_has_neither_why_it_cannot_connect)
+{
+    struct command *run = run_in_container("--mount --net", HIDE_SERVER_FOLDER);
+
+    CHECK(run->status != 0);
+    CHECK_CONTAINS(run->err, "uvpmix: ");
+    CHECK_CONTAINS(run->err, "/socket");
+}
