@@ -1,4 +1,4 @@
-/* Any bytes as a segment: look-ups in one whose header passes stay within it. The seeds are also
+/* Any bytes as a segment: look-ups in one whose header passes stay within it. Two seeds are also
  * fixtures of test/unit/store_layout.c. */
 #include "fuzz.h"
 #include "store/kv.h"
