@@ -53,11 +53,11 @@
 /* Different codes that one peer listens for. */
 #define LIMIT_EVENT_CODES 65536
 
-/* Paths that one job has registered for clean-up, and how deep a folder is emptied. */
-#define LIMIT_CLEANUP_PATHS 65536
+/* Paths registered for the end of one rank or job, and how deep a folder is emptied. */
+#define LIMIT_CLEANUP_PATHS 4096
 #define LIMIT_CLEANUP_DEPTH 128
 /* How long work with another user's rights may take. */
-#define LIMIT_ERRAND_SECONDS 60
+#define LIMIT_CHORE_SECONDS 60
 /* Heartbeats and files watched for one peer. */
 #define LIMIT_MONITORS 64
 

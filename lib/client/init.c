@@ -2,6 +2,7 @@
 #include "base/diag.h"
 #include "client/cache.h"
 #include "client/client.h"
+#include "client/event.h"
 #include "progress/progress.h"
 #include "types/support.h"
 #include "wire/address.h"
@@ -128,6 +129,8 @@ pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
         status = begin();
     if (proc && self_ready())
         *proc = self.proc;
+    if (self_ready())
+        declare_model((struct infos){info, ninfo});
     self_unlock();
     return status;
 }

@@ -1,11 +1,15 @@
 lib_sources += files(
   'cache.c',
   'client.c',
+  'control.c',
+  'event.c',
   'fence.c',
   'get.c',
   'greet.c',
   'init.c',
+  'log.c',
   'publish.c',
   'put.c',
   'resolve.c',
+  'topology.c',
 )

@@ -1,1 +1,1 @@
-lib_sources += files()
+lib_sources += files('chain.c', 'event.c', 'handler.c', 'listen.c')

@@ -11,6 +11,8 @@ handler_fn on_hello, on_finalize, on_abort;
 handler_fn on_commit, on_get, on_fence, on_jobs;
 handler_fn on_publish, on_lookup, on_unpublish;
 handler_fn on_pmi_hello, on_node_attribute;
+handler_fn on_event_register, on_event_deregister, on_event_notify;
+handler_fn on_job_control, on_allocate, on_session_control, on_log, on_fabric;
 
 extern const struct chapter listen_chapter;
 extern const struct chapter socket_chapter;
@@ -23,5 +25,9 @@ extern const struct chapter collective_chapter;
 extern const struct chapter slurm_chapter;
 extern const struct chapter pmi_setup_chapter;
 extern const struct chapter pmi_job_chapter;
+extern const struct chapter listener_chapter;
+extern const struct chapter event_chapter;
+extern const struct chapter cleanup_chapter;
+extern const struct chapter resources_chapter;
 
 #endif

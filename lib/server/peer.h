@@ -48,6 +48,8 @@ void socket_peer_open(int fd);
 /* Closes a peer of socket_peer_open but for its socket, which it returns, with the bytes that were
  * read past the last frame. -1 if memory is short. */
 int socket_peer_detach(struct peer *peer, struct buf *unread);
+/* -1 for a peer that came through another door. */
+int peer_socket(const struct peer *peer);
 /* Tells the other end of a socket why it is not served, and closes it. */
 void socket_refuse(int fd, pmix_status_t status, const char *reason);
 

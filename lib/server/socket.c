@@ -161,6 +161,11 @@ int socket_peer_detach(struct peer *peer, struct buf *unread)
     return fd;
 }
 
+int peer_socket(const struct peer *peer)
+{
+    return peer->door == &socket_door ? CONTAINER_OF(peer, struct socket_peer, peer)->conn.fd : -1;
+}
+
 void socket_refuse(int fd, pmix_status_t status, const char *reason)
 {
     struct msg refusal = {CMD_HELLO, HELLO_ID, status, .reason = strdup(reason)};

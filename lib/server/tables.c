@@ -23,13 +23,21 @@ static const struct {
     [CMD_LOOKUP] = {on_lookup, ADMITTED},
     [CMD_UNPUBLISH] = {on_unpublish, ADMITTED},
     [CMD_NODE_ATTRIBUTE] = {on_node_attribute, RANKS},
+    [CMD_EVENT_REGISTER] = {on_event_register, EVERYONE},
+    [CMD_EVENT_DEREGISTER] = {on_event_deregister, EVERYONE},
+    [CMD_EVENT_NOTIFY] = {on_event_notify, ADMITTED},
+    [CMD_JOB_CONTROL] = {on_job_control, ADMITTED},
+    [CMD_ALLOCATE] = {on_allocate, ADMITTED},
+    [CMD_SESSION_CONTROL] = {on_session_control, ADMITTED},
+    [CMD_LOG] = {on_log, ADMITTED},
+    [CMD_FABRIC] = {on_fabric, ADMITTED},
 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct chapter *const chapters[] = {
-    &listen_chapter, &socket_chapter,    &fork_chapter,    &register_chapter,
-    &hello_chapter,  &get_chapter,       &dmodex_chapter,  &collective_chapter,
-    &slurm_chapter,  &pmi_setup_chapter, &pmi_job_chapter,
+    &listen_chapter,  &socket_chapter,   &fork_chapter,       &register_chapter, &hello_chapter,
+    &get_chapter,     &dmodex_chapter,   &collective_chapter, &slurm_chapter,    &pmi_setup_chapter,
+    &pmi_job_chapter, &listener_chapter, &event_chapter,      &cleanup_chapter,  &resources_chapter,
 };
 
 pmix_status_t route(struct request *req)

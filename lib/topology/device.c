@@ -195,6 +195,14 @@ static void add_device(struct info_array *fabric, hwloc_obj_t device, const char
     free(uuid);
 }
 
+void device_list(hwloc_topology_t topology, const char *hostname, struct info_array *out)
+{
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device));) {
+        if (kind_of(device)->fabric)
+            add_device(out, device, hostname);
+    }
+}
+
 void device_fabric(hwloc_topology_t topology, const char *hostname, struct infos directives,
                    struct info_array *out)
 {

@@ -38,6 +38,8 @@ bool cpuset_add_list(hwloc_bitmap_t set, const char *list, const char *end);
 pmix_status_t device_distances(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
                                struct infos directives, pmix_device_distance_t **distances,
                                size_t *count);
+/* Adds a PMIX_FABRIC_DEVICE for each device on any fabric. */
+void device_list(hwloc_topology_t topology, const char *hostname, struct info_array *out);
 /* Describes the node's part of the fabric that the directives choose, as pmix_fabric_t's infos.
  * Fails with PMIX_ERR_NOT_FOUND if the node has no device on such a fabric. */
 void device_fabric(hwloc_topology_t topology, const char *hostname, struct infos directives,

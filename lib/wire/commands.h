@@ -59,6 +59,9 @@ enum command {
     CMD_COUNT,               /* also stands for every command of a later release */
 };
 
+/* In every job's data if the host has a log upcall. */
+#define KEY_HOST_LOGS "uvpmix.host.logs"
+
 /* The flags of CMD_GET. */
 enum {
     GET_IMMEDIATE = 1 << 0, /* answer from what the server has */

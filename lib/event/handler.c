@@ -1,0 +1,249 @@
+/* The order of handlers, and their filters. One list holds them all: the first, those for one
+ * code, those for several, the default ones, and the last. */
+#include "event/handler.h"
+
+#include "base/limits.h"
+#include "wire/self.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A handler's place is its category's and its seat's, added up. */
+enum seat {
+    SEAT_FIRST,
+    SEAT_ANY,
+    SEAT_LAST,
+    SEATS
+};
+enum category {
+    CATEGORY_FIRST = 0,
+    CATEGORY_SINGLE = SEATS,
+    CATEGORY_MULTIPLE = 2 * SEATS,
+    CATEGORY_DEFAULT = 3 * SEATS,
+    CATEGORY_LAST = 4 * SEATS,
+};
+
+static struct list handlers;
+
+static struct handler *handler_at(struct list *node)
+{
+    return node ? CONTAINER_OF(node, struct handler, node) : NULL;
+}
+
+struct handler *handler_next(const struct handler *handler)
+{
+    return handler_at(list_next(&handlers, handler ? &handler->node : &handlers));
+}
+
+struct handler *handler_find(size_t id)
+{
+    struct handler *handler = handler_next(NULL);
+
+    while (handler && handler->id != id)
+        handler = handler_next(handler);
+    return handler;
+}
+
+static unsigned place_for(struct infos directives, size_t code_count)
+{
+    unsigned category = code_count == 0   ? CATEGORY_DEFAULT
+                        : code_count == 1 ? CATEGORY_SINGLE
+                                          : CATEGORY_MULTIPLE;
+
+    if (infos_flag(directives, PMIX_EVENT_HDLR_FIRST))
+        return CATEGORY_FIRST + SEAT_FIRST;
+    if (infos_flag(directives, PMIX_EVENT_HDLR_LAST))
+        return CATEGORY_LAST + SEAT_LAST;
+    if (infos_flag(directives, PMIX_EVENT_HDLR_FIRST_IN_CATEGORY))
+        return category + SEAT_FIRST;
+    if (infos_flag(directives, PMIX_EVENT_HDLR_LAST_IN_CATEGORY))
+        return category + SEAT_LAST;
+    return category + SEAT_ANY;
+}
+
+static pmix_status_t read_directives(struct handler *handler)
+{
+    struct infos directives = info_array_view(&handler->directives);
+    int64_t range = infos_integer(directives, PMIX_RANGE, PMIX_RANGE_UNDEF);
+    size_t count;
+
+    handler->name = infos_string(directives, PMIX_EVENT_HDLR_NAME);
+    handler->before = infos_string(directives, PMIX_EVENT_HDLR_BEFORE);
+    handler->after = infos_string(directives, PMIX_EVENT_HDLR_AFTER);
+    handler->object = infos_find(directives, PMIX_EVENT_RETURN_OBJECT);
+    handler->one_shot = infos_flag(directives, PMIX_EVENT_ONESHOT);
+    handler->place = place_for(directives, handler->code_count);
+    if (value_procs(infos_find(directives, PMIX_EVENT_CUSTOM_RANGE), &count))
+        range = PMIX_RANGE_CUSTOM;
+    else if (range < 0 || range > PMIX_RANGE_PROC_LOCAL || range == PMIX_RANGE_CUSTOM)
+        return PMIX_ERR_BAD_PARAM;
+    handler->range = (pmix_data_range_t)range;
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t handler_create(const pmix_status_t *codes, size_t code_count, struct infos directives,
+                             pmix_notification_fn_t notify, struct handler **handler)
+{
+    if (!notify || (!directives.items && directives.count))
+        return PMIX_ERR_BAD_PARAM;
+    if (!codes)
+        code_count = 0;
+    if (code_count > LIMIT_EVENT_CODES)
+        return PMIX_ERR_OUT_OF_RESOURCE;
+
+    struct handler *made = malloc(sizeof *made + code_count * sizeof *codes);
+    if (!made)
+        return PMIX_ERR_NOMEM;
+    *made = (struct handler){.refs = 1, .notify = notify, .code_count = code_count};
+    if (code_count)
+        memcpy(made->codes, codes, code_count * sizeof *codes);
+    info_array_copy(&made->directives, directives);
+
+    pmix_status_t status = made->directives.error;
+    if (status == PMIX_SUCCESS)
+        status = read_directives(made);
+    if (status == PMIX_SUCCESS)
+        *handler = made;
+    else
+        handler_unref(made);
+    return status;
+}
+
+void handler_unref(struct handler *handler)
+{
+    if (--handler->refs > 0)
+        return;
+    info_array_free(&handler->directives);
+    free(handler);
+}
+
+static bool is_named(const struct handler *handler, const char *name)
+{
+    return name && handler->name && strcmp(handler->name, name) == 0;
+}
+
+/* Whichever of the two asked for it. */
+static bool must_precede(const struct handler *one, const struct handler *other)
+{
+    return is_named(other, one->before) || is_named(one, other->after);
+}
+
+/* Only one handler has a first or a last seat, and none can ask to be beyond it. */
+static bool is_shut_out(const struct handler *handler, const struct handler *other)
+{
+    if (handler->place == other->place)
+        return handler->place % SEATS != SEAT_ANY;
+    if (other->place < handler->place)
+        return other->place % SEATS == SEAT_FIRST && is_named(other, handler->before);
+    return other->place % SEATS == SEAT_LAST && is_named(other, handler->after);
+}
+
+/* The node that the new handler goes before, or NULL if it cannot be added. */
+static struct list *find_successor(const struct handler *handler)
+{
+    bool append = infos_flag(info_array_view(&handler->directives), PMIX_EVENT_HDLR_APPEND);
+    struct list *usual = NULL, *after = NULL, *before = NULL;
+
+    for (struct handler *other = handler_next(NULL); other; other = handler_next(other)) {
+        if (is_shut_out(handler, other))
+            return NULL;
+        if (!usual && other->place >= handler->place + append)
+            usual = &other->node;
+        if (other->place == handler->place && must_precede(other, handler))
+            after = other->node.next;
+        if (other->place == handler->place && must_precede(handler, other) && !before)
+            before = &other->node;
+    }
+    if (after || before)
+        return after ? after : before;
+    return usual ? usual : &handlers;
+}
+
+/* A blocking registration returns the id as a status, so ids stay below INT_MAX. */
+static size_t unused_id(void)
+{
+    static uint64_t issued;
+    size_t id;
+
+    do
+        id = issued++ % INT_MAX;
+    while (issued > INT_MAX && handler_find(id));
+    return id;
+}
+
+pmix_status_t handler_add(struct handler *handler)
+{
+    struct list *successor = find_successor(handler);
+
+    if (!successor)
+        return PMIX_ERR_EVENT_REGISTRATION;
+    handler->id = unused_id();
+    list_append(successor, &handler->node);
+    return PMIX_SUCCESS;
+}
+
+void handler_remove(struct handler *handler)
+{
+    list_remove(&handler->node);
+    handler_unref(handler);
+}
+
+bool handler_has_code(const struct handler *handler, pmix_status_t code)
+{
+    for (size_t i = 0; i < handler->code_count; i++) {
+        if (handler->codes[i] == code)
+            return true;
+    }
+    return false;
+}
+
+static bool listens_to_source(const struct handler *handler, const struct event *event)
+{
+    const pmix_proc_t *sources;
+    size_t count;
+
+    switch (handler->range) {
+    case PMIX_RANGE_RM:
+        return event->flags & EVENT_FROM_HOST;
+    case PMIX_RANGE_LOCAL:
+        return event->flags & EVENT_FROM_NODE;
+    case PMIX_RANGE_NAMESPACE:
+        return strcmp(event->source.nspace, self.proc.nspace) == 0;
+    case PMIX_RANGE_PROC_LOCAL:
+        return procs_overlap(&event->source, 1, &self.proc, 1);
+    case PMIX_RANGE_CUSTOM:
+        sources = value_procs(
+            infos_find(info_array_view(&handler->directives), PMIX_EVENT_CUSTOM_RANGE), &count);
+        return procs_overlap(sources, count, &event->source, 1);
+    default:
+        return true;
+    }
+}
+
+static const pmix_proc_t *affected_in(struct infos infos, size_t *count)
+{
+    const pmix_value_t *many = infos_find(infos, PMIX_EVENT_AFFECTED_PROCS);
+
+    return value_procs(many ? many : infos_find(infos, PMIX_EVENT_AFFECTED_PROC), count);
+}
+
+/* An event that names nobody is taken to be about its source. */
+static bool cares_for_affected(const struct handler *handler, const struct event *event)
+{
+    size_t watched_count, count;
+    const pmix_proc_t *watched = affected_in(info_array_view(&handler->directives), &watched_count);
+    const pmix_proc_t *affected = watched ? affected_in(event->infos, &count) : NULL;
+
+    if (affected)
+        return procs_overlap(watched, watched_count, affected, count);
+    return !watched || procs_overlap(watched, watched_count, &event->source, 1);
+}
+
+bool handler_wants(const struct handler *handler, const struct event *event)
+{
+    bool by_code = handler->code_count ? handler_has_code(handler, event->code)
+                                       : !(event->flags & EVENT_NON_DEFAULT);
+
+    return by_code && listens_to_source(handler, event) && cares_for_affected(handler, event);
+}

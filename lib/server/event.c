@@ -1,0 +1,214 @@
+/* Where events come from: peers, the host, and the server itself. Each goes to the listeners, and
+ * all but the host's own go to the host for other nodes. */
+#include "server/event.h"
+
+#include "server/handlers.h"
+#include "server/jobs.h"
+#include "server/listener.h"
+#include "server/slurm.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The id of the server that gave an event to its host. A host may hand it to every server, as
+ * Open MPI's does, and ours has delivered it already. */
+#define EVENT_ORIGIN "uvpmix.event.origin"
+
+/* Slurm answers a lost rank by killing the step, which costs a job its exit status if it was about
+ * to end anyway. */
+enum {
+    SLURM_GRACE_MS = 1000
+};
+
+/* An event of the server's own on its way to the host. */
+struct relay {
+    struct task task;
+    struct upcall upcall;
+    struct event event;
+    struct info_array infos;
+};
+
+static struct buf lost_in_slurm; /* of pmix_proc_t */
+static struct timer grace;
+
+static bool concerns_host(const struct event *event)
+{
+    size_t count;
+    const pmix_proc_t *targets = event_targets(event, &count);
+
+    if (!server.host.notify_event || event->range == PMIX_RANGE_LOCAL ||
+        event->range == PMIX_RANGE_PROC_LOCAL)
+        return false;
+    if (!targets || event->range == PMIX_RANGE_RM)
+        return true;
+    while (count > 0 && members_find(&targets[count - 1]))
+        count--;
+    return count > 0;
+}
+
+static struct info_array infos_for_host(const struct event *event)
+{
+    struct info_array infos = {0};
+
+    info_array_copy(&infos, event->infos);
+    if (!infos_find(event->infos, PMIX_EVENT_PROXY))
+        info_array_add(&infos, PMIX_EVENT_PROXY, &server.proc, PMIX_PROC);
+    info_array_add(&infos, EVENT_ORIGIN, &server.id, PMIX_UINT64);
+    return infos;
+}
+
+static void relay_free(struct upcall *upcall)
+{
+    struct relay *relay = CONTAINER_OF(upcall, struct relay, upcall);
+
+    info_array_free(&relay->infos);
+    free(relay);
+}
+
+static void relay_to_host(struct task *task)
+{
+    struct relay *relay = CONTAINER_OF(task, struct relay, task);
+    const struct event *event = &relay->event;
+
+    if (!server.running || relay->infos.error != PMIX_SUCCESS) {
+        relay_free(&relay->upcall);
+        return;
+    }
+
+    void *ticket = upcall_begin(&relay->upcall, relay_free);
+    upcall_returned(ticket, server.host.notify_event(event->code, &event->source, event->range,
+                                                     relay->infos.items, relay->infos.count,
+                                                     upcall_op, ticket));
+}
+
+pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
+                           struct infos infos)
+{
+    struct event event = {code, source ? *source : server.proc, range,
+                          EVENT_FROM_NODE | EVENT_FROM_HOST, infos};
+    pmix_status_t status = server.running ? event_check(&event) : PMIX_ERR_INIT;
+
+    if (status == PMIX_SUCCESS)
+        status = listeners_tell(&event, ANY_USER,
+                                range == PMIX_RANGE_RM || range == PMIX_RANGE_PROC_LOCAL);
+    if (status != PMIX_SUCCESS || !concerns_host(&event))
+        return status;
+
+    struct relay *relay = malloc(sizeof *relay);
+    if (!relay)
+        return PMIX_ERR_NOMEM;
+    *relay = (struct relay){.event = event, .infos = infos_for_host(&event)};
+    progress_post(&relay->task, relay_to_host);
+    return relay->infos.error;
+}
+
+/* The node's own processes have the event, whether or not the host can take it further. */
+static pmix_status_t on_relayed(struct request *req)
+{
+    pmix_status_t status = req->upcall.status;
+
+    return status == PMIX_SUCCESS || status == PMIX_ERR_NOT_SUPPORTED ? PMIX_OPERATION_SUCCEEDED
+                                                                      : status;
+}
+
+static pmix_status_t take_from_peer(struct request *req, struct event *event)
+{
+    event->flags = EVENT_FROM_NODE;
+
+    pmix_status_t status =
+        listeners_tell(event, req->peer->uid == 0 ? ANY_USER : req->peer->uid, false);
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!concerns_host(event))
+        return PMIX_OPERATION_SUCCEEDED;
+
+    struct info_array infos = infos_for_host(event);
+    pmix_proc_t *source = request_own(req, PMIX_PROC, reader_alloc(&req->in, 1, sizeof *source), 1);
+    if (!request_own(req, PMIX_INFO, infos.items, infos.count) || infos.error || !source)
+        return PMIX_ERR_NOMEM;
+    *source = event->source;
+    req->on_answer = on_relayed;
+    return server.host.notify_event(event->code, source, event->range, infos.items, infos.count,
+                                    upcall_op, request_ticket(req));
+}
+
+static pmix_status_t take_from_host(struct event *event, pmix_info_t *infos)
+{
+    const pmix_value_t *origin = infos_find(event->infos, EVENT_ORIGIN);
+    bool relayed = origin != NULL;
+
+    if (relayed && origin->type == PMIX_UINT64 && origin->data.uint64 == server.id)
+        return PMIX_OPERATION_SUCCEEDED;
+    if (relayed) { /* moved out of sight, where the request still owns it */
+        pmix_info_t *found = &infos[CONTAINER_OF(origin, pmix_info_t, value) - infos];
+        pmix_info_t mark = *found;
+
+        memmove(found, found + 1, (size_t)(infos + --event->infos.count - found) * sizeof *found);
+        infos[event->infos.count] = mark;
+    }
+    event->flags = relayed ? 0 : EVENT_FROM_HOST;
+    if (members_find(&event->source) || procs_overlap(&event->source, 1, &server.proc, 1))
+        event->flags |= EVENT_FROM_NODE;
+
+    pmix_status_t status = listeners_tell(event, ANY_USER, !relayed);
+    return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
+}
+
+pmix_status_t on_event_notify(struct request *req)
+{
+    struct event event;
+
+    get_event_head(&req->in, &event);
+
+    pmix_info_t *infos = request_get_items(req, PMIX_INFO, &event.infos.count);
+    event.infos.items = infos;
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (event_check(&event) != PMIX_SUCCESS || event.range == PMIX_RANGE_PROC_LOCAL)
+        return PMIX_ERR_BAD_PARAM;
+    return req->peer->role == ROLE_HOST ? take_from_host(&event, infos)
+                                        : take_from_peer(req, &event);
+}
+
+static void report_loss(pmix_proc_t proc, bool alarming)
+{
+    const pmix_info_t infos[] = {
+        {PMIX_EVENT_AFFECTED_PROC, .value = {PMIX_PROC, .data.proc = &proc}},
+        {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
+    };
+
+    server_raise(PMIX_ERR_LOST_CONNECTION, &proc, PMIX_RANGE_PROC_LOCAL,
+                 (struct infos){infos, alarming ? 1 : 2});
+}
+
+static void end_grace(struct timer *timer)
+{
+    const pmix_proc_t *procs = (const void *)lost_in_slurm.bytes;
+
+    (void)timer;
+    for (size_t i = 0; i < lost_in_slurm.size / sizeof *procs; i++)
+        report_loss(procs[i], true);
+    buf_free(&lost_in_slurm);
+}
+
+static void peer_closed(struct peer *peer)
+{
+    const struct member *member = peer->member;
+
+    if (peer->finalized || (member && member->deregistered))
+        return;
+    if (member && slurm_owns(peer->proc.nspace) &&
+        (lost_in_slurm.size || timer_start(&grace, SLURM_GRACE_MS, end_grace) == PMIX_SUCCESS) &&
+        buf_append(&lost_in_slurm, &peer->proc, sizeof peer->proc))
+        return;
+    if (member || (peer->role == ROLE_TOOL && !peer->guest))
+        report_loss(peer->proc, member != NULL);
+}
+
+static void stop(void)
+{
+    timer_stop(&grace);
+    buf_free(&lost_in_slurm);
+}
+
+const struct chapter event_chapter = {.stop = stop, .peer_closed = peer_closed};
