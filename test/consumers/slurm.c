@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#pragma weak PMIx_Notify_event
 #define SRUN "srun -N3 -n6 --mpi=pmix"
 #define IN_BLOCKS "n1 n1 n2 n2 n3 n3"
 /* Slurm's own default, under which its tree fence on three nodes does not wait. */

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#pragma weak PMIx_Notify_event
-
 /* Keeps an event that came from another node from being passed on again. */
 #define RELAYED "test.relayed"
 
