@@ -28,6 +28,11 @@
 /* Other jobs whose data a client keeps at hand. */
 #define LIMIT_CACHED_JOBS 256
 
+/* Queries in one call, and keys in each; and the answers that a process keeps. */
+#define LIMIT_QUERY_KEYS 1024
+#define LIMIT_CACHED_ANSWERS 256
+#define LIMIT_GROUP_MEMBERS (1U << 20)
+
 /* PMI-1 and PMI-2. Clients size their buffers by the first three, and MPICH 4 takes no more. */
 #define LIMIT_PMI_JOB 255
 #define LIMIT_PMI_KEY 64

@@ -82,7 +82,7 @@ static struct cached_job *obtain(const char *name)
         free(job);
         return NULL;
     }
-    if (!self_ready()) /* it comes with Init */
+    if (!self_ready() && !first_job) /* it comes first, with Init */
         first_job = job;
     return job;
 }

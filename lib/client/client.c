@@ -120,20 +120,28 @@ static void release_results(void *results)
     PMIx_Data_array_free(results);
 }
 
-void reply_call_infos(struct reader *in, pmix_status_t status, pmix_info_cbfunc_t cbfunc,
-                      void *cbdata)
+void client_call_infos(pmix_status_t status, pmix_info_t *infos, size_t count,
+                       pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    pmix_data_array_t *results = calloc(1, sizeof *results);
-    pmix_info_t *infos = NULL;
+    pmix_data_array_t *results = malloc(sizeof *results);
 
     if (!results) {
+        items_free(PMIX_INFO, infos, count);
         cbfunc(PMIX_ERR_NOMEM, NULL, 0, cbdata, release_results, NULL);
         return;
     }
-    status = reply_take_infos(in, status, &infos, &results->size);
-    results->type = PMIX_INFO;
-    results->array = infos;
-    cbfunc(status, infos, results->size, cbdata, release_results, results);
+    *results = (pmix_data_array_t){PMIX_INFO, count, infos};
+    cbfunc(status, infos, count, cbdata, release_results, results);
+}
+
+void reply_call_infos(struct reader *in, pmix_status_t status, pmix_info_cbfunc_t cbfunc,
+                      void *cbdata)
+{
+    pmix_info_t *infos;
+    size_t count;
+
+    status = reply_take_infos(in, status, &infos, &count);
+    client_call_infos(status, infos, count, cbfunc, cbdata);
 }
 
 static void finish_infos(const struct later *later, struct msg *reply)

@@ -30,6 +30,9 @@ pmix_status_t reply_take_infos(struct reader *in, pmix_status_t status, pmix_inf
                                size_t *count);
 void reply_call_infos(struct reader *in, pmix_status_t status, pmix_info_cbfunc_t cbfunc,
                       void *cbdata);
+/* Consumes the infos, which the callback gives back through its release function. */
+void client_call_infos(pmix_status_t status, pmix_info_t *infos, size_t count,
+                       pmix_info_cbfunc_t cbfunc, void *cbdata);
 
 /* Calls back from the progress thread, for a non-blocking call that needed no server. */
 pmix_status_t client_defer_op(pmix_status_t status, pmix_op_cbfunc_t cbfunc, void *cbdata);

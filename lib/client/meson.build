@@ -10,6 +10,8 @@ lib_sources += files(
   'log.c',
   'publish.c',
   'put.c',
+  'query.c',
   'resolve.c',
+  'spawn.c',
   'topology.c',
 )

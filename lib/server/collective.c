@@ -189,7 +189,8 @@ static void advance(struct task *task)
         collective->failures_told++;
         run_round(collective, MEMBER_DIED, collective->last_failed);
     } else if (collective->seated && collective->counted &&
-               collective->seated + collective->absent >= collective->expected) {
+               (collective->hurried ||
+                collective->seated + collective->absent >= collective->expected)) {
         begin_round(collective);
     } else if (!collective->seated && !collective->failures) {
         map_remove(&collectives, collective->key.buf.bytes, collective->key.buf.size);
@@ -212,7 +213,8 @@ void collective_finish(struct collective *collective, pmix_status_t status, cons
     free(collective->state);
     collective->lead = NULL;
     collective->state = NULL;
-    collective->flags = 0;
+    collective->flags = collective->lost_flags = 0;
+    collective->hurried = false;
     collective->running = false;
     schedule(collective);
 }
@@ -240,10 +242,43 @@ static void on_settled(struct request *req)
     } else if (req->peer->closed && req->peer->finalized) {
         seat->left_behind++;
     } else {
+        collective->lost_flags |= req->peer->closed ? req->flags : 0;
         collective->seated -= !has_arrived(seat);
         collective->stale = true;
         schedule(collective);
     }
+}
+
+void collective_withdraw(struct request *req)
+{
+    if (req->on_settled != on_settled)
+        return;
+    list_remove(&req->waiting);
+    req->on_settled = NULL;
+    on_settled(req);
+}
+
+void collective_hurry(struct request *req)
+{
+    const struct seat *seat = req->on_settled == on_settled ? req->context : NULL;
+
+    if (seat && seat->playing != req) {
+        seat->collective->hurried = true;
+        schedule(seat->collective);
+    }
+}
+
+struct infos collective_directives(struct collective *collective, struct infos ours)
+{
+    struct request *lead = collective->lead;
+    pmix_info_t status = {PMIX_LOCAL_COLLECTIVE_STATUS,
+                          .value = {PMIX_STATUS, .data.status = collective->status}};
+
+    if (!lead)
+        return (struct infos){0};
+    if (collective->status != PMIX_SUCCESS)
+        ours = request_overlay(lead, ours, (struct infos){&status, 1});
+    return request_overlay(lead, lead->directives, ours);
 }
 
 /* Consumes the set. */

@@ -38,7 +38,9 @@ struct collective {
     /* The round that is running. */
     bool running;
     pmix_status_t status;
-    unsigned flags;       /* its requests', ORed */
+    unsigned flags;      /* its requests', ORed */
+    unsigned lost_flags; /* of requests whose members died while they waited for it */
+    bool hurried;
     struct request *lead; /* held for its directives; may be NULL */
     struct list present;  /* its requests that still wait, by their `waiting` */
     struct upcall upcall;
@@ -63,6 +65,13 @@ pmix_status_t collective_join(struct request *req, const struct collective_kind 
                               const char *label, struct procset set);
 /* Replies to the round's requests, with a line for the user if `reason` is not NULL. */
 void collective_finish(struct collective *collective, pmix_status_t status, const char *reason);
+/* For the round's upcall: the lead's directives, `ours` in place of any with the same keys, and the
+ * round's status if that is a failure. The lead owns the list. Empty if memory is short. */
+struct infos collective_directives(struct collective *collective, struct infos ours);
+/* Takes a request out of its collective as if it had never come, without a reply. */
+void collective_withdraw(struct request *req);
+/* Has the next round begin without the members that have yet to come. */
+void collective_hurry(struct request *req);
 /* Has the kind run the round once more, in a new task. */
 void collective_run_again(struct collective *collective);
 

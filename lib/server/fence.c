@@ -39,22 +39,6 @@ static void finish(struct collective *fence, pmix_status_t status)
     collective_finish(fence, status, NULL);
 }
 
-static void put_local_members(struct writer *blob, const struct procset *set)
-{
-    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
-        const struct job *job = jobs_find(set->procs[i].nspace);
-        size_t cursor = 0;
-
-        if (!job || !job->members.count)
-            continue;
-        blob_put_nspace(blob, job->name);
-        for (const struct member *member; (member = map_next(&job->members, &cursor));) {
-            if (procset_has(set, job->name, member->rank))
-                modex_put_member(blob, member);
-        }
-    }
-}
-
 static void on_answer(struct upcall *answer)
 {
     struct collective *fence = CONTAINER_OF(answer, struct collective, upcall);
@@ -103,7 +87,7 @@ static void ask_host(struct collective *fence)
 
     blob_begin(&blob, (struct blob_header){server.id, fence->hash, fence->status});
     if (fence->flags & FENCE_COLLECTS && fence->status == PMIX_SUCCESS)
-        put_local_members(&blob, &fence->set);
+        modex_put_set(&blob, &fence->set, false);
     blob_end(&blob);
 
     free(fence->state);

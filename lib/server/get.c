@@ -38,11 +38,9 @@ static void schedule(struct wanted *wanted)
 
 static bool job_data_has(const struct job *job, pmix_rank_t rank, const char *key)
 {
-    struct job_query query = {key,  rank,     PMIX_RANK_UNDEF, REALM_DEFAULT,
-                              NULL, JOB_NONE, JOB_NONE,        JOB_NONE};
     pmix_value_t value;
 
-    if (!job->data || job_get(job->data, &query, &value) != PMIX_SUCCESS)
+    if (job_datum(job, rank, key, &value) != PMIX_SUCCESS)
         return false;
     PMIx_Value_destruct(&value);
     return true;
@@ -124,8 +122,26 @@ static enum verdict judge(const struct request *req, struct job *job, const pmix
     }
 }
 
+static void on_settled(struct request *req);
+
+/* True if the request wanted no reply, and has gone on its way. */
+static bool hand_back(struct request *req)
+{
+    if (!req->after_get)
+        return false;
+    list_remove(&req->waiting);
+    if (req->on_settled == on_settled)
+        on_settled(req);
+    req->on_settled = NULL;
+    request_resume(req, req->after_get);
+    return true;
+}
+
 static void answer(struct request *req, struct job *job)
 {
+    if (hand_back(req))
+        return;
+
     pmix_status_t status = modex_publish(job);
 
     reply_put_job(req, job);
@@ -139,7 +155,7 @@ static void fail_all(struct wanted *wanted, unsigned with_flags, pmix_status_t s
         struct request *req = CONTAINER_OF(node, struct request, waiting);
 
         next = list_next(&wanted->requests, node);
-        if ((req->flags & with_flags) == with_flags)
+        if ((req->flags & with_flags) == with_flags && !hand_back(req))
             request_reply(req, status);
     }
 }
@@ -289,6 +305,26 @@ pmix_status_t get_await(struct request *req, pmix_proc_t proc)
         status = enqueue(req, job, &proc);
     job_tidy(job);
     return status;
+}
+
+pmix_status_t get_missing_jobs(struct request *req)
+{
+    struct job_fetch *fetch = req->state;
+
+    req->key = NULL;
+    req->after_get = get_missing_jobs;
+    while (server.host.direct_modex && fetch->next < fetch->set.count) {
+        pmix_proc_t proc = fetch->set.procs[fetch->next];
+        const struct job *job = jobs_find(proc.nspace);
+
+        fetch->next = procset_next_nspace(&fetch->set, fetch->next);
+        proc.rank = PMIX_RANK_WILDCARD;
+        req->flags = 0;
+        if (!(job && job->data) && get_await(req, proc) == PMIX_SUCCESS)
+            return PMIX_SUCCESS;
+    }
+    req->flags = 0;
+    return fetch->then(req);
 }
 
 pmix_status_t on_get(struct request *req)

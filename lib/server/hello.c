@@ -1,6 +1,7 @@
 /* A client's life: hello, abort and finalize. */
 #include "server/hello.h"
 
+#include "server/connect.h"
 #include "server/handlers.h"
 #include "server/modex.h"
 
@@ -8,6 +9,17 @@
 #include <string.h>
 
 static struct list early; /* hellos that came before the host's registrations */
+
+/* A client's job and then, if it was spawned, its parent's. */
+static void put_own_jobs(struct request *req, const struct job *job)
+{
+    pmix_proc_t parent;
+    const struct job *older = job_parent(job, &parent) ? jobs_find(parent.nspace) : NULL;
+
+    reply_put_job(req, job);
+    if (older && older != job)
+        reply_put_job(req, older);
+}
 
 pmix_status_t hello_accept(struct request *req, enum role role)
 {
@@ -20,7 +32,7 @@ pmix_status_t hello_accept(struct request *req, enum role role)
     put_item(out, PMIX_PROC, &server.proc);
     put_item(out, PMIX_PROC, &peer->proc);
     if (peer->member)
-        reply_put_job(req, peer->member->job);
+        put_own_jobs(req, peer->member->job);
     reply_end_jobs(req);
     return PMIX_OPERATION_SUCCEEDED;
 }

@@ -107,6 +107,15 @@ uint32_t job_rank_count(const struct job *job)
     return job->data ? job_size(job->data) : 0;
 }
 
+pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key,
+                        pmix_value_t *value)
+{
+    struct job_query query = {key,  rank,     PMIX_RANK_UNDEF, REALM_DEFAULT,
+                              NULL, JOB_NONE, JOB_NONE,        JOB_NONE};
+
+    return job->data ? job_get(job->data, &query, value) : PMIX_ERR_NOT_FOUND;
+}
+
 bool peer_may_see(const struct peer *peer, const struct job *job)
 {
     return !peer->guest || peer->uid == 0 || peer->uid == job->uid;

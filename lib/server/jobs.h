@@ -11,6 +11,7 @@
 struct job {
     pmix_nspace_t name;
     bool registered;
+    bool adopted;         /* connect.c has looked for its parent */
     uint32_t local_count; /* as the host declared it */
     uid_t uid;            /* of its clients, once it has one */
     struct segment *data; /* or NULL */
@@ -64,6 +65,9 @@ void jobs_remove_all(void);
 
 /* 0 if unknown. */
 uint32_t job_rank_count(const struct job *job);
+/* A key of the job's data, as a rank or the wildcard has it. The value is the caller's. */
+pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key,
+                        pmix_value_t *value);
 bool peer_may_see(const struct peer *peer, const struct job *job);
 
 enum place {

@@ -78,6 +78,21 @@ pmix_status_t modex_publish(struct job *job)
     return status;
 }
 
+pmix_status_t modex_publish_set(const struct procset *set)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    for (size_t i = 0; i < set->count && status == PMIX_SUCCESS; i = procset_next_nspace(set, i)) {
+        struct job *job = jobs_find(set->procs[i].nspace);
+
+        if (job) {
+            status = modex_publish(job);
+            gets_wake(job, PMIX_RANK_UNDEF);
+        }
+    }
+    return status;
+}
+
 static void offer(struct request *req, struct segment *segment)
 {
     put_uint(&req->reply.out, segment ? segment->id : 0);
@@ -147,6 +162,24 @@ void modex_put_member(struct writer *blob, const struct member *member)
     blob_put_record(blob, &(struct kv_record){member->rank, member->version, entries.buf.bytes,
                                               entries.buf.size});
     buf_free(&entries.buf);
+}
+
+void modex_put_set(struct writer *blob, const struct procset *set, bool with_jobs)
+{
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
+        const struct job *job = jobs_find(set->procs[i].nspace);
+        size_t cursor = 0;
+
+        if (!job || !job->members.count)
+            continue;
+        blob_put_nspace(blob, job->name);
+        if (with_jobs && job->data)
+            blob_put_job(blob, job->data);
+        for (const struct member *member; (member = map_next(&job->members, &cursor));) {
+            if (procset_has(set, job->name, member->rank))
+                modex_put_member(blob, member);
+        }
+    }
 }
 
 struct intake {

@@ -7,6 +7,8 @@
 
 /* Brings the job's stack up to date with all that its local ranks have committed. */
 pmix_status_t modex_publish(struct job *job);
+/* The same for each job of the set, and wakes the Gets that wait for any of them. */
+pmix_status_t modex_publish_set(const struct procset *set);
 
 /* A reply's list of jobs. Each brings the peer's copy of a job in line with ours: its data and its
  * stack, less the segments that the request says the peer has. */
@@ -17,6 +19,8 @@ void reply_end_jobs(struct request *req);
 
 /* Appends the member's record, as other nodes may see it, to a blob. */
 void modex_put_member(struct writer *blob, const struct member *member);
+/* The same for the set's local members, and the data of their jobs if that is asked for. */
+void modex_put_set(struct writer *blob, const struct procset *set, bool with_jobs);
 
 /* Stores what blobs from other nodes hold about the set's namespaces, together with what local
  * ranks have committed, and counts the nodes that sent them. A blob of another fence, or one that

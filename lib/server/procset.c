@@ -148,6 +148,16 @@ pmix_status_t procset_normalize(struct procset *set)
     return status;
 }
 
+pmix_status_t procset_copy(struct procset *set, const pmix_proc_t *procs, size_t count)
+{
+    *set = (struct procset){count ? reallocarray(NULL, count, sizeof *procs) : NULL, 0};
+    if (!set->procs)
+        return count ? PMIX_ERR_NOMEM : PMIX_SUCCESS;
+    memcpy(set->procs, procs, count * sizeof *procs);
+    set->count = count;
+    return procset_normalize(set);
+}
+
 struct procset request_get_procset(struct request *req)
 {
     size_t charged = req->budget.used;

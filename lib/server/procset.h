@@ -15,6 +15,8 @@ struct procset {
 struct procset request_get_procset(struct request *req);
 /* Puts any list in that form. PMIX_ERR_BAD_PARAM for a rank that its job does not have. */
 pmix_status_t procset_normalize(struct procset *set);
+/* The same for a copy of the list, which is the caller's even after a failure. */
+pmix_status_t procset_copy(struct procset *set, const pmix_proc_t *procs, size_t count);
 
 bool procset_has(const struct procset *set, const char *nspace, pmix_rank_t rank);
 bool procset_has_nspace(const struct procset *set, const char *nspace);

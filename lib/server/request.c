@@ -197,6 +197,27 @@ void *request_own(struct request *req, pmix_data_type_t type, void *items, size_
     return items;
 }
 
+void *request_alloc(struct request *req, size_t count, size_t size)
+{
+    return request_own(req, PMIX_BYTE, reader_alloc(&req->in, count, size), 0);
+}
+
+struct infos request_overlay(struct request *req, struct infos infos, struct infos ours)
+{
+    pmix_info_t *all = request_alloc(req, infos.count + ours.count, sizeof *all);
+    size_t count = 0;
+
+    for (size_t i = 0; all && i < infos.count; i++) {
+        if (!infos_find(ours, infos.items[i].key)) {
+            all[count] = infos.items[i];
+            all[count++].flags &= ~(pmix_info_directives_t)PMIX_INFO_ARRAY_END;
+        }
+    }
+    for (size_t i = 0; all && i < ours.count; i++)
+        all[count++] = ours.items[i];
+    return (struct infos){all, count};
+}
+
 void *request_get_items(struct request *req, pmix_data_type_t type, size_t *count)
 {
     void *items = get_items(&req->in, type, count);

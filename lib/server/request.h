@@ -34,6 +34,9 @@ struct request {
     handler_fn *on_answer;
     struct upcall upcall;
 
+    void *state;           /* its handler's, from request_alloc */
+    handler_fn *after_get; /* if set, get_await resumes with this in place of a reply */
+
     const uint64_t *holdings; /* ids of the segments that the peer has, rising */
     size_t holding_count;
 
@@ -73,5 +76,9 @@ bool request_peer_holds(const struct request *req, const struct segment *segment
 /* Hands an array from malloc to the request, for items_free. On failure it is freed at once, NULL
  * is returned, and `in.error` is set. */
 void *request_own(struct request *req, pmix_data_type_t type, void *items, size_t count);
+/* Zeroed memory that the request owns. NULL for a count of 0, and if `in.error` is set. */
+void *request_alloc(struct request *req, size_t count, size_t size);
+/* A list that borrows `infos`, and has `ours` in place of any with the same keys. */
+struct infos request_overlay(struct request *req, struct infos infos, struct infos ours);
 
 #endif

@@ -22,6 +22,10 @@ static const struct {
     [CMD_PUBLISH] = {on_publish, ADMITTED},
     [CMD_LOOKUP] = {on_lookup, ADMITTED},
     [CMD_UNPUBLISH] = {on_unpublish, ADMITTED},
+    [CMD_SPAWN] = {on_spawn, ADMITTED},
+    [CMD_CONNECT] = {on_connect, RANKS},
+    [CMD_DISCONNECT] = {on_disconnect, RANKS},
+    [CMD_QUERY] = {on_query, EVERYONE},
     [CMD_NODE_ATTRIBUTE] = {on_node_attribute, RANKS},
     [CMD_EVENT_REGISTER] = {on_event_register, EVERYONE},
     [CMD_EVENT_DEREGISTER] = {on_event_deregister, EVERYONE},
@@ -35,9 +39,10 @@ static const struct {
 
 /* They start in this order, and stop in the reverse. */
 static const struct chapter *const chapters[] = {
-    &listen_chapter,  &socket_chapter,   &fork_chapter,       &register_chapter, &hello_chapter,
-    &get_chapter,     &dmodex_chapter,   &collective_chapter, &slurm_chapter,    &pmi_setup_chapter,
-    &pmi_job_chapter, &listener_chapter, &event_chapter,      &cleanup_chapter,  &resources_chapter,
+    &listen_chapter,   &socket_chapter,  &fork_chapter,      &register_chapter,
+    &hello_chapter,    &get_chapter,     &dmodex_chapter,    &collective_chapter,
+    &slurm_chapter,    &connect_chapter, &pmi_setup_chapter, &pmi_job_chapter,
+    &listener_chapter, &event_chapter,   &cleanup_chapter,   &resources_chapter,
 };
 
 pmix_status_t route(struct request *req)

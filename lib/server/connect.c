@@ -1,0 +1,307 @@
+/* Connect and disconnect. One whose members are all on this node never reaches the host. The host's
+ * connect carries no data, so a fence over the same members follows it. */
+#include "server/connect.h"
+
+#include "server/blob.h"
+#include "server/collective.h"
+#include "server/get.h"
+#include "server/handlers.h"
+#include "server/modex.h"
+#include "types/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct connection {
+    struct writer key; /* the set, encoded */
+    struct list node;
+    struct procset set;
+};
+
+static struct map connections; /* by key */
+static struct list connection_list;
+
+static struct connection *connection_after(const struct connection *connection)
+{
+    struct list *node =
+        list_next(&connection_list, connection ? &connection->node : &connection_list);
+
+    return node ? CONTAINER_OF(node, struct connection, node) : NULL;
+}
+
+static struct connection *connection_find(const struct procset *set)
+{
+    struct writer key = {0};
+
+    put_items(&key, PMIX_PROC, set->procs, set->count);
+    struct connection *found = map_get(&connections, key.buf.bytes, key.buf.size);
+    buf_free(&key.buf);
+    return found;
+}
+
+static void connection_free(void *value)
+{
+    struct connection *connection = value;
+
+    list_remove(&connection->node);
+    buf_free(&connection->key.buf);
+    free(connection->set.procs);
+    free(connection);
+}
+
+static void connection_remove(struct connection *connection)
+{
+    if (connection)
+        connection_free(
+            map_remove(&connections, connection->key.buf.bytes, connection->key.buf.size));
+}
+
+static pmix_status_t connection_add(const struct procset *set)
+{
+    struct connection *connection = calloc(1, sizeof *connection);
+
+    if (!connection)
+        return PMIX_ERR_NOMEM;
+
+    pmix_status_t status = procset_copy(&connection->set, set->procs, set->count);
+    struct writer *key = &connection->key;
+    put_items(key, PMIX_PROC, connection->set.procs, connection->set.count);
+    if (status == PMIX_SUCCESS)
+        status = key->error;
+    if (status == PMIX_SUCCESS && !map_get(&connections, key->buf.bytes, key->buf.size)) {
+        if (map_put(&connections, key->buf.bytes, key->buf.size, connection)) {
+            list_append(&connection_list, &connection->node);
+            return PMIX_SUCCESS;
+        }
+        status = PMIX_ERR_NOMEM;
+    }
+    connection_free(connection);
+    return status;
+}
+
+/* A connection is of use while it has a local job, and another one to tell or to hear of. */
+static bool is_of_use(const struct procset *set)
+{
+    size_t named = 0;
+    size_t living = 0;
+    bool local = false;
+
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i), named++) {
+        const struct job *job = jobs_find(set->procs[i].nspace);
+
+        living += !jobs_departed(set->procs[i].nspace);
+        local |= job && (job->local_count || job->members.count);
+    }
+    return local && (living > 1 || named == 1);
+}
+
+/* If memory is short the job runs all the same, and its parent hears nothing from us. */
+void connect_family(const pmix_proc_t *parent, const char *child)
+{
+    pmix_proc_t procs[2] = {*parent};
+    struct procset family = {procs, COUNT_OF(procs)};
+
+    PMIx_Load_procid(&procs[1], child, PMIX_RANK_WILDCARD);
+    if (is_of_use(&family))
+        connection_add(&family);
+}
+
+bool job_parent(const struct job *job, pmix_proc_t *parent)
+{
+    pmix_value_t value;
+    size_t count = 0;
+
+    if (job_datum(job, PMIX_RANK_WILDCARD, PMIX_PARENT_ID, &value) != PMIX_SUCCESS)
+        return false;
+
+    const pmix_proc_t *procs = value_procs(&value, &count);
+    if (count)
+        *parent = procs[0];
+    PMIx_Value_destruct(&value);
+    return count;
+}
+
+static void finish_connect(struct collective *connect, pmix_status_t status)
+{
+    if (status == PMIX_SUCCESS)
+        status = modex_publish_set(&connect->set);
+    if (status == PMIX_SUCCESS)
+        status = connection_add(&connect->set);
+    collective_finish(connect, status, NULL);
+}
+
+static void on_exchanged(struct upcall *answer)
+{
+    struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
+    pmix_status_t status = answer->status;
+    size_t nodes;
+
+    if (status == PMIX_SUCCESS)
+        status = modex_take_blobs(&connect->set, connect->hash, answer->data, answer->size, &nodes);
+    /* Without the fence, each Get fetches what it needs. */
+    finish_connect(connect, status == PMIX_ERR_NOT_SUPPORTED ? PMIX_SUCCESS : status);
+}
+
+static void on_connected(struct upcall *answer)
+{
+    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
+    struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
+    struct writer blob = {0};
+
+    if (answer->status != PMIX_SUCCESS || !server.host.fence_nb) {
+        finish_connect(connect, answer->status != PMIX_SUCCESS ? answer->status : connect->status);
+        return;
+    }
+    blob_begin(&blob, (struct blob_header){server.id, connect->hash, connect->status});
+    modex_put_set(&blob, &connect->set, !server.host.direct_modex);
+    blob_end(&blob);
+    if (blob.error != PMIX_SUCCESS) {
+        buf_free(&blob.buf);
+        finish_connect(connect, blob.error);
+        return;
+    }
+    void *ticket = upcall_begin(&connect->upcall, on_exchanged);
+    upcall_returned(ticket, server.host.fence_nb(connect->set.procs, connect->set.count, &collect,
+                                                 1, blob.buf.bytes /* the host's to free */,
+                                                 blob.buf.size, upcall_modex, ticket));
+}
+
+static void ask_host(struct collective *collective, pmix_server_connect_fn_t upcall,
+                     void (*done)(struct upcall *))
+{
+    struct infos infos = collective_directives(collective, (struct infos){0});
+
+    if (collective->lead && !infos.items) {
+        collective_finish(collective, PMIX_ERR_NOMEM, NULL);
+        return;
+    }
+    void *ticket = upcall_begin(&collective->upcall, done);
+    upcall_returned(ticket, upcall(collective->set.procs, collective->set.count, infos.items,
+                                   infos.count, upcall_op, ticket));
+}
+
+static pmix_status_t check_directives(const struct collective *collective, const char *function)
+{
+    return collective->lead ? support_check(function, collective->lead->directives) : PMIX_SUCCESS;
+}
+
+static bool host_can_connect(void)
+{
+    return server.host.connect;
+}
+
+static void run_connect(struct collective *connect)
+{
+    if (connect->crosses_nodes)
+        ask_host(connect, server.host.connect, on_connected);
+    else
+        finish_connect(connect, check_directives(connect, "PMIx_Connect"));
+}
+
+static void fill(struct collective *connect, struct request *req)
+{
+    reply_put_jobs(req, &connect->set);
+}
+
+static pmix_status_t join_connect(struct request *req)
+{
+    static const struct collective_kind kind = {"connect", host_can_connect, run_connect, fill};
+    const struct job_fetch *fetch = req->state;
+    struct procset set;
+
+    /* Now that the jobs' sizes are known, it takes the form that other nodes give it. */
+    req->in.error = procset_copy(&set, fetch->set.procs, fetch->set.count);
+    return collective_join(req, &kind, "", set);
+}
+
+pmix_status_t on_connect(struct request *req)
+{
+    request_get_holdings(req);
+    struct procset set = request_get_procset(req);
+    struct job_fetch *fetch = request_alloc(req, 1, sizeof *fetch);
+
+    request_own(req, PMIX_PROC, set.procs, set.count);
+    request_get_directives(req);
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    *fetch = (struct job_fetch){set, .then = join_connect};
+    req->state = fetch;
+    return get_missing_jobs(req);
+}
+
+static void finish_disconnect(struct collective *disconnect, pmix_status_t status)
+{
+    if (status == PMIX_SUCCESS)
+        connection_remove(connection_find(&disconnect->set));
+    collective_finish(disconnect, status, NULL);
+}
+
+static void on_disconnected(struct upcall *answer)
+{
+    finish_disconnect(CONTAINER_OF(answer, struct collective, upcall), answer->status);
+}
+
+static bool host_can_disconnect(void)
+{
+    return server.host.disconnect;
+}
+
+static void run_disconnect(struct collective *disconnect)
+{
+    if (disconnect->crosses_nodes)
+        ask_host(disconnect, server.host.disconnect, on_disconnected);
+    else
+        finish_disconnect(disconnect, check_directives(disconnect, "PMIx_Disconnect"));
+}
+
+/* If one of its jobs has ended, the connection may have gone with it. */
+static bool may_be_connected(const struct procset *set)
+{
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
+        if (jobs_departed(set->procs[i].nspace))
+            return true;
+    }
+    return connection_find(set);
+}
+
+pmix_status_t on_disconnect(struct request *req)
+{
+    static const struct collective_kind kind = {"disconnect", host_can_disconnect, run_disconnect,
+                                                NULL};
+    struct procset set = request_get_procset(req);
+
+    request_get_directives(req);
+    if (req->in.error == PMIX_SUCCESS && !may_be_connected(&set))
+        req->in.error = PMIX_ERR_INVALID_OPERATION;
+    return collective_join(req, &kind, "", set);
+}
+
+static void on_job_changed(struct job *job)
+{
+    pmix_proc_t parent;
+
+    if (job->registered && !job->adopted && job_parent(job, &parent))
+        connect_family(&parent, job->name);
+    job->adopted = job->registered;
+}
+
+static void on_job_removed(struct job *job)
+{
+    for (struct connection *connection = connection_after(NULL), *next; connection;
+         connection = next) {
+        next = connection_after(connection);
+        if (procset_has_nspace(&connection->set, job->name) && !is_of_use(&connection->set))
+            connection_remove(connection);
+    }
+}
+
+static void stop(void)
+{
+    map_free(&connections, connection_free);
+}
+
+const struct chapter connect_chapter = {
+    .stop = stop,
+    .job_changed = on_job_changed,
+    .job_removed = on_job_removed,
+};

@@ -1,0 +1,100 @@
+/* Spawn: the host starts the job, and the reply brings the parent its data. */
+#include "server/connect.h"
+#include "server/get.h"
+#include "server/handlers.h"
+#include "server/modex.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct spawn {
+    struct job_fetch fetch;
+    pmix_proc_t child;
+};
+
+static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *ticket)
+{
+    struct upcall answer = {.status = status};
+
+    put_str(&answer.results, nspace && status == PMIX_SUCCESS ? nspace : "");
+    upcall_answer(ticket, answer);
+}
+
+static pmix_status_t reply_with_child(struct request *req)
+{
+    struct spawn *spawn = req->state;
+
+    put_str(&req->reply.out, spawn->child.nspace);
+    reply_put_jobs(req, &(struct procset){&spawn->child, 1});
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_answer(struct request *req)
+{
+    struct spawn *spawn = req->state;
+    struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
+
+    if (req->upcall.status != PMIX_SUCCESS)
+        return req->upcall.status;
+    timer_stop(&req->timer); /* the job runs, so it is too late to time out */
+    PMIx_Load_procid(&spawn->child, get_name(&in, PMIX_MAX_NSLEN), PMIX_RANK_WILDCARD);
+    if (!spawn->child.nspace[0])
+        return reply_with_child(req);
+    connect_family(&req->peer->proc, spawn->child.nspace);
+    spawn->fetch = (struct job_fetch){{&spawn->child, 1}, .then = reply_with_child};
+    return get_missing_jobs(req);
+}
+
+/* Either of the command and the arguments stands in for the other. */
+static pmix_status_t complete_app(pmix_app_t *app)
+{
+    bool has_argv = app->argv && app->argv[0];
+    const char *program = app->cmd || !has_argv ? app->cmd : app->argv[0];
+
+    if (!program || !*program)
+        return PMIX_ERR_JOB_NO_EXE_SPECIFIED;
+    if (app->maxprocs < 0)
+        return PMIX_ERR_BAD_PARAM;
+    if (!has_argv)
+        return PMIx_Argv_append_nosize(&app->argv, program);
+    if (!app->cmd)
+        app->cmd = strdup(program);
+    return app->cmd ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+}
+
+/* The caller's directives, with our word on who it is in place of its own. */
+static struct infos host_directives(struct request *req)
+{
+    bool is_client = req->peer->member;
+    const pmix_info_t ours[] = {
+        {PMIX_SPAWNED, .value = {PMIX_BOOL, .data.flag = true}},
+        {PMIX_PARENT_ID, .value = {PMIX_PROC, .data.proc = &req->peer->proc}},
+        {PMIX_REQUESTOR_IS_CLIENT, .value = {PMIX_BOOL, .data.flag = is_client}},
+        {PMIX_REQUESTOR_IS_TOOL, .value = {PMIX_BOOL, .data.flag = !is_client}},
+    };
+
+    return request_overlay(req, req->directives, (struct infos){ours, COUNT_OF(ours)});
+}
+
+pmix_status_t on_spawn(struct request *req)
+{
+    int64_t seconds = infos_integer(request_get_directives(req), PMIX_SPAWN_TIMEOUT, 0);
+    size_t count;
+    pmix_app_t *apps = request_get_items(req, PMIX_APP, &count);
+    struct infos infos = host_directives(req);
+
+    req->state = request_alloc(req, 1, sizeof(struct spawn));
+    if (seconds > 0 && seconds <= INT32_MAX)
+        request_set_timeout(req, (uint64_t)seconds * 1000);
+    for (size_t i = 0; i < count && req->in.error == PMIX_SUCCESS; i++)
+        req->in.error = complete_app(&apps[i]);
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (count == 0)
+        return PMIX_ERR_BAD_PARAM;
+    if (!server.host.spawn)
+        return PMIX_ERR_NOT_SUPPORTED;
+    req->on_answer = on_answer;
+    return server.host.spawn(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned,
+                             request_ticket(req));
+}
