@@ -95,7 +95,9 @@ def build_release(folder: Path) -> None:
     if not (folder / "build.ninja").exists():
         steps.insert(0, ["meson", "setup", "--buildtype=release", str(folder), str(SOURCE)])
     for step in steps:
-        done = subprocess.run(step, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        done = subprocess.run(
+            step, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+        )
         if done.returncode != 0:
             raise SystemExit(f"{done.stdout}bench: the build failed")
 

@@ -119,7 +119,7 @@ class Result:
 
     def best(self, role: Role) -> Cell | None:
         finished = [cell for cell in self.cells if cell.role is role and cell.samples]
-        return min(finished, key=lambda cell: cell.median, default=None)
+        return min(finished, key=lambda cell: cell.median) if finished else None
 
     @property
     def broken(self) -> bool:

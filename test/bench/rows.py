@@ -57,6 +57,9 @@ class AtMost:
     limit: float
 
 
+Target = Better | NearFloor | Growth | AtMost
+
+
 class Tier(enum.IntEnum):
     QUICK = 0
     FULL = 1
@@ -69,7 +72,7 @@ class Row:
     title: str
     experiment: Experiment
     metric: Metric
-    target: Better | NearFloor | Growth | AtMost | None = None
+    target: Target | None = None
     unit: str = "s"
     tier: Tier = Tier.QUICK
 
