@@ -3,10 +3,12 @@ integration_tests = [
   'client',
   'fence',
   'get',
-  'server',
   'host',
-  'values',
+  'pmixrun',
+  'pmixrun_ends',
   'pmixrun_io',
+  'server',
+  'values',
 ]
 
 foreach name : integration_tests

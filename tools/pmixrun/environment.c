@@ -151,7 +151,5 @@ pmix_status_t environment_for_rank(const struct rank *rank, char ***env, int *pm
     if (status != PMIX_SUCCESS)
         return status;
     guard_server_folder(*env);
-    if (!uvpmix_server_setup_pmi)
-        return PMIX_SUCCESS;
     return uvpmix_server_setup_pmi(&proc, env, pmi_fd);
 }

@@ -19,9 +19,8 @@ static void raise_event(pmix_status_t code, const pmix_proc_t *about, const pmix
     infos_add(details, PMIX_EVENT_NON_DEFAULT, &yes, PMIX_BOOL);
     if (target)
         infos_add(details, PMIX_EVENT_CUSTOM_RANGE, target, PMIX_PROC);
-    if (PMIx_Notify_event)
-        PMIx_Notify_event(code, &self, target ? PMIX_RANGE_CUSTOM : PMIX_RANGE_LOCAL,
-                          details->items, details->count, ignore_result, NULL);
+    PMIx_Notify_event(code, &self, target ? PMIX_RANGE_CUSTOM : PMIX_RANGE_LOCAL, details->items,
+                      details->count, ignore_result, NULL);
     infos_free(details);
 }
 

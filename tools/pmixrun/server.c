@@ -224,7 +224,7 @@ void server_start(bool redirect)
 
     infos_free(&infos);
     /* Without a callback it returns the handler's id. */
-    if (status == PMIX_SUCCESS && PMIx_Register_event_handler)
+    if (status == PMIX_SUCCESS)
         status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_lost, NULL, NULL);
     if (status < 0)
         die(EXIT_FAILURE, "cannot start the PMIx server: %s", PMIx_Error_string(status));
