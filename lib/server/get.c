@@ -335,6 +335,10 @@ pmix_status_t on_get(struct request *req)
     get_item(&req->in, PMIX_PROC, &proc);
     req->key = get_str(&req->in);
     req->flags = get_uint(&req->in) & (GET_IMMEDIATE | GET_REFRESH | GET_PATIENT);
+    /* A host waits only if it asks to: mpirun probes with a blocking Get, on the very thread that
+     * would have to serve the direct modex. */
+    if (req->peer == server.host_peer && !req->flags)
+        req->flags = GET_IMMEDIATE;
     request_set_timeout(req, get_bounded(&req->in, (uint64_t)INT32_MAX * 1000));
     return req->in.error != PMIX_SUCCESS ? req->in.error : get_await(req, proc);
 }

@@ -24,6 +24,7 @@ allocation_dep = declare_dependency(
 failing_libpmix = shared_library('pmix',
   link_whole: lib_objects,
   dependencies: [lib_dependencies, allocation_dep],
+  link_args: '-Wl,--exclude-libs,libz.a:libuv.a:libuv_a.a',
   soversion: '2',
 )
 
