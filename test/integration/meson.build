@@ -7,6 +7,7 @@ integration_tests = [
   'pmixrun',
   'pmixrun_ends',
   'pmixrun_io',
+  'pmixrun_names',
   'server',
   'values',
 ]
