@@ -93,7 +93,7 @@ static void deliver(struct peer *peer, struct msg *msg)
         end_strangeness(socket);
         socket->conn.frame_limit = LIMIT_REQUEST_BYTES + LIMIT_HELLO_BYTES;
     }
-    if (msg->id == 0 && socket->conn.unasked > LIMIT_QUEUED_BYTES) {
+    if (socket->conn.backlog > LIMIT_QUEUED_BYTES) {
         msg_free(msg);
         drop(socket, "it does not read what is sent to it");
         return;

@@ -11,7 +11,7 @@ enum audience {
 static const struct {
     handler_fn *handler;
     enum audience audience;
-} routes[CMD_COUNT + 1] = {
+} routes[CMD_COUNT] = {
     [CMD_HELLO] = {on_hello, EVERYONE},
     [CMD_FINALIZE] = {on_finalize, EVERYONE},
     [CMD_ABORT] = {on_abort, ADMITTED},
@@ -49,7 +49,7 @@ pmix_status_t route(struct request *req)
 {
     enum command command = req->msg.command;
 
-    if (!routes[command].handler)
+    if (command >= CMD_COUNT || !routes[command].handler)
         return request_refuse(req, PMIX_ERR_NOT_SUPPORTED,
                               "the server, uvpmix " UVPMIX_VERSION ", does not know this request");
     if (req->peer->guest && routes[command].audience != EVERYONE)

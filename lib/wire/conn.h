@@ -22,7 +22,7 @@ struct conn {
     struct msg next;        /* gathers the segments of the coming message */
 
     struct list output;
-    size_t unasked; /* bytes of pushes in `output` */
+    size_t backlog; /* what `output` takes, but for the fields of large replies */
 };
 
 /* One read. PMIX_ERR_WOULD_BLOCK if there was nothing, PMIX_ERR_LOST_CONNECTION at the end. */

@@ -55,7 +55,7 @@ struct call {
 
 static pthread_mutex_t open_links_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list open_links;
-static void (*_Atomic push_handlers[CMD_COUNT + 1])(struct link *, struct msg *);
+static void (*_Atomic push_handlers[CMD_COUNT])(struct link *, struct msg *);
 
 static void tend(struct task *task);
 
@@ -222,7 +222,7 @@ void link_deliver(struct link *link, struct msg *msg)
     if (!link->dispatch)
         trace_msg("from", &link->server, msg);
     if (msg->id == 0) {
-        if (msg->command != CMD_LOST && push_handlers[msg->command])
+        if (msg->command < CMD_COUNT && msg->command != CMD_LOST && push_handlers[msg->command])
             post_push(link, msg);
     } else {
         pthread_mutex_lock(&link->lock);

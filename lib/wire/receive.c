@@ -159,8 +159,9 @@ pmix_status_t conn_next(struct conn *conn, struct msg *msg)
     pmix_status_t status;
 
     while ((status = next_frame(conn, &in)) == PMIX_SUCCESS) {
-        uint64_t command = get_uint(&in);
-        conn->next.command = command < CMD_COUNT ? (enum command)command : CMD_COUNT;
+        enum command command = (enum command)get_bounded(&in, UINT16_MAX);
+
+        conn->next.command = command;
         conn->next.id = get_uint(&in);
         conn->next.status = get_status(&in);
         const char *reason = get_str(&in);

@@ -8,7 +8,9 @@
 #include <sys/socket.h>
 
 enum {
-    PIECES_PER_WRITE = 32
+    PIECES_PER_WRITE = 32,
+    FRAME_COST = 256, /* with its head */
+    LARGE_REPLY = 1 << 20,
 };
 
 /* A frame that waits to be sent: its head, then either a message's fields or a segment. */
@@ -17,8 +19,8 @@ struct frame {
     struct writer head;
     struct buf fields;
     struct segment *segment;
-    bool by_descriptor, unasked;
-    size_t sent, charged;
+    bool by_descriptor;
+    size_t sent, charged, backlog;
 };
 
 static struct iovec frame_tail(const struct frame *frame)
@@ -56,8 +58,7 @@ static pmix_status_t write_head(struct frame *frame, const struct msg *msg)
 static void frame_free(struct conn *conn, struct frame *frame)
 {
     budget_refund(conn->budget, frame->charged);
-    if (frame->unasked)
-        conn->unasked -= frame->charged;
+    conn->backlog -= frame->backlog;
     segment_unref(frame->segment);
     buf_free(&frame->head.buf);
     buf_free(&frame->fields);
@@ -84,14 +85,13 @@ static pmix_status_t add_frame(struct conn *conn, struct list *frames, struct ms
     if (!segment) {
         frame->fields = msg->out.buf;
         msg->out.buf = (struct buf){0};
-        frame->unasked = msg->id == 0;
     }
-    size_t cost = sizeof *frame + frame->fields.size;
+    size_t cost = FRAME_COST + frame->fields.capacity;
     if (!budget_charge(conn->budget, cost))
         return PMIX_ERR_OUT_OF_RESOURCE;
     frame->charged = cost;
-    if (frame->unasked)
-        conn->unasked += cost;
+    frame->backlog = msg->id != 0 && cost > LARGE_REPLY ? FRAME_COST : cost;
+    conn->backlog += frame->backlog;
     return write_head(frame, segment ? &(struct msg){.command = CMD_SEGMENT} : msg);
 }
 

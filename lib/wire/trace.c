@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char names[CMD_COUNT + 1][20] = {
+static const char names[CMD_COUNT][20] = {
     [CMD_HELLO] = "hello",
     [CMD_SEGMENT] = "segment",
     [CMD_FINALIZE] = "finalize",
@@ -47,14 +47,13 @@ static const char names[CMD_COUNT + 1][20] = {
     [CMD_IOF_OUTPUT] = "iof-output",
     [CMD_LOST] = "lost",
     [CMD_NODE_ATTRIBUTE] = "node attribute",
-    [CMD_COUNT] = "unknown",
 };
 
 static atomic_bool tracing;
 
 const char *command_name(enum command command)
 {
-    return names[command];
+    return command < CMD_COUNT ? names[command] : "unknown";
 }
 
 void trace_setup(void)

@@ -3,6 +3,8 @@ integration_tests = [
   'client',
   'fence',
   'get',
+  'server',
+  'wire',
   'host',
   'pmixrun',
   'pmixrun_ends',

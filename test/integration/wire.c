@@ -1,0 +1,299 @@
+/* The wire, byte by byte. The literal frames pin protocol 1, which every later release must still
+ * serve. The rest shows that a peer that misbehaves harms only itself. */
+#include "support/cluster.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define BYTES(literal) literal, sizeof(literal) - 1
+
+/* A frame's body starts with its command, id, status and reason. */
+#define HELLO_FROM(versions, rank)                                                                 \
+    "\x00\x01\x00\xc0\xa7uvpmix\0" versions "\xa6"                                                 \
+    "0.1.0\0\x01\xa5job0\0" rank "\x00"
+#define HELLO HELLO_FROM("\x01\x01", "\x00")
+#define COMMIT "\x04\x02\x00\xc0\xc3\x01\x03\xa5word\0\xc4\x06\x03\xa4old\0"
+#define COLLECT "\x06\x03\x00\xc0\x00\x00\x01\xadpmix.collect\0\x00\x01\xc3"
+#define GET_AT_ONCE "\x05\x04\x00\xc0\x00\xa5job0\0\x01\xa5word\0\x01\x00"
+#define FINALIZE "\x02\x05\x00\xc0"
+
+struct frame {
+    char bytes[32768];
+    uint32_t size;
+};
+
+static struct sockaddr_un address_of(const char *abstract_name, socklen_t *size)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    CHECK(abstract_name && strlen(abstract_name) < sizeof address.sun_path);
+    memcpy(address.sun_path + 1, abstract_name + 1, strlen(abstract_name + 1));
+    *size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(abstract_name));
+    return address;
+}
+
+static int dial(void)
+{
+    socklen_t size;
+    struct sockaddr_un address = address_of(getenv("UVPMIX_SERVER_ABSTRACT"), &size);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+    CHECK(fd >= 0 && connect(fd, (struct sockaddr *)&address, size) == 0);
+    return fd;
+}
+
+static bool send_bytes(int fd, const void *bytes, size_t size)
+{
+    return send(fd, bytes, size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+static bool send_frame(int fd, const char *body, size_t size)
+{
+    return send_bytes(fd, &(uint32_t){(uint32_t)size}, 4) && send_bytes(fd, body, size);
+}
+
+static bool read_frame(int fd, struct frame *frame)
+{
+    if (recv(fd, &frame->size, 4, MSG_WAITALL) != 4)
+        return false;
+    CHECK(frame->size <= sizeof frame->bytes);
+    return recv(fd, frame->bytes, frame->size, MSG_WAITALL) == (ssize_t)frame->size;
+}
+
+static bool holds(const struct frame *frame, const char *bytes, size_t size)
+{
+    return memmem(frame->bytes, frame->size, bytes, size);
+}
+
+/* Sends a request, and checks how its reply starts. Returns the number of segments before it. */
+static int ask(int fd, const char *request, size_t size, const char *start, size_t start_size,
+               struct frame *reply)
+{
+    int segments = -1;
+
+    CHECK(send_frame(fd, request, size));
+    do {
+        CHECK(read_frame(fd, reply));
+        segments++;
+    } while (memcmp(reply->bytes, BYTES("\x01\x00\x00\xc0")) == 0);
+    CHECK(reply->size >= start_size && memcmp(reply->bytes, start, start_size) == 0);
+    return segments;
+}
+
+static int greet(void)
+{
+    struct frame reply;
+    int fd = dial();
+
+    CHECK_EQ(ask(fd, BYTES(HELLO), BYTES("\x00\x01\x00\xc0\x01"), &reply), 1);
+    CHECK(holds(&reply, getenv("UVPMIX_SERVER_SECRET"), 33));
+    CHECK(holds(&reply, BYTES("\xa5job0\0\x00\xa5job0\0")));
+    return fd;
+}
+
+static void await_close(int fd)
+{
+    struct frame rest;
+
+    while (read_frame(fd, &rest))
+        continue;
+    close(fd);
+}
+
+SCENARIO(speak_protocol_one)
+{
+    struct frame reply;
+
+    if (strcmp(getenv("PMIX_RANK"), "1") == 0) {
+        CHECK_OK(PMIx_Init(&me, NULL, 0));
+        exchange();
+        CHECK_STR(get_string(peer(0), "word"), "old");
+        CHECK_OK(PMIx_Finalize(NULL, 0));
+        return;
+    }
+    int fd = greet();
+    ask(fd, BYTES(COMMIT), BYTES("\x04\x02\x00\xc0"), &reply);
+    CHECK_EQ(ask(fd, BYTES(COLLECT), BYTES("\x06\x03\x00\xc0\xa5job0\0"), &reply), 2);
+    ask(fd, BYTES(GET_AT_ONCE "\xa6later\0"), BYTES("\x05\x04\x00\xc0\xa5job0\0"), &reply);
+    ask(fd, BYTES("\x7f\x09\x00\xc0"), BYTES("\x7f\x09\xd0\xd1"), &reply);
+    CHECK(holds(&reply, BYTES("does not know this request")));
+    ask(fd, BYTES(FINALIZE), BYTES("\x02\x05\x00\xc0"), &reply);
+    await_close(fd);
+}
+
+Test(wire, serves_the_frames_of_protocol_one_and_survives_later_ones)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = speak_protocol_one}});
+}
+
+SCENARIO(meet_a_later_server)
+{
+    CHECK_STATUS(PMIx_Init(NULL, NULL, 0), PMIX_ERR_NOT_SUPPORTED);
+}
+
+Test(wire, sends_the_first_frame_of_protocol_one_and_prints_a_refusal)
+{
+    static const char start[] = "\x00\x01\x00\xc0\xa7uvpmix\0\x01\x01";
+    const char *name = textf("@%s", test_folder());
+    socklen_t size;
+    struct sockaddr_un address = address_of(name, &size);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct frame hello;
+
+    CHECK(bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, 1) == 0);
+    struct command *client = command_start("PMIX_NAMESPACE=job0 PMIX_RANK=3 UVPMIX_SERVER=%s %s",
+                                           name, scenario_command(meet_a_later_server));
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    CHECK(read_frame(fd, &hello) && memcmp(hello.bytes, BYTES(start)) == 0);
+    CHECK(holds(&hello, BYTES("\0\x01\xa5job0\0\x03\x00")));
+    CHECK(send_frame(fd, BYTES("\x00\x01\xd0\xd1\xa9too\x1b old\0")));
+    CHECK_EQ(command_wait(client)->status, 0);
+    CHECK_STR(client->err, "uvpmix: too? old\n");
+}
+
+/* After the mischief, the same process must be served as a proper client. */
+static void behave(void)
+{
+    pmix_status_t status;
+
+    EVENTUALLY((status = PMIx_Init(&me, NULL, 0)) != PMIX_ERR_EXISTS);
+    CHECK_OK(status);
+    barrier();
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+}
+
+static void expect_refusal(const char *hello, size_t size, const char *reason)
+{
+    struct frame reply;
+    int fd = dial();
+
+    ask(fd, hello, size, BYTES("\x00\x01"), &reply);
+    CHECK(reply.bytes[2] != 0 && holds(&reply, reason, strlen(reason)));
+    await_close(fd);
+}
+
+static void expect_close(int fd, const char *bytes, size_t size)
+{
+    CHECK(send_bytes(fd, bytes, size));
+    await_close(fd);
+}
+
+SCENARIO(greet_badly)
+{
+    expect_refusal(BYTES(HELLO_FROM("\x09\x08", "\x00")),
+                   "has uvpmix 0.1.0 (protocol 8 to 9), and the server has uvpmix ");
+    expect_refusal(BYTES(HELLO_FROM("\x01\x01", "\x07")), "job0 has no rank 7");
+    expect_refusal(BYTES("\x00\x01\x00\xc0\xa6other\0"), "not uvpmix's");
+    expect_close(dial(), BYTES("GET / HTTP/1.0\r\n\r\n"));
+    expect_close(dial(), BYTES("\x00\x00\x01\x00"));
+    expect_close(dial(), BYTES("\x04\x00\x00\x00" FINALIZE));
+    expect_close(dial(), BYTES("\x05\x00\x00\x00\xdd\xff\xff\xff\xff"));
+
+    int holder = greet();
+    expect_refusal(BYTES(HELLO), "is in use by pid");
+    CHECK(send_frame(holder, BYTES(HELLO)));
+    await_close(holder);
+    behave();
+}
+
+Test(wire, refuses_a_bad_hello_with_the_reason)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = greet_badly}});
+}
+
+SCENARIO(ask_badly)
+{
+    struct frame reply;
+    int fd = greet();
+
+    /* Cut short; a count beyond the frame; a private scope; a value of no type. */
+    ask(fd, BYTES("\x05\x04\x00\xc0\x00\xa5job0\0"), BYTES("\x05\x04\xd0\xce"), &reply);
+    ask(fd, BYTES("\x08\x04\x00\xc0\xce\x7f\xff\xff\xff"), BYTES("\x08\x04\xec"), &reply);
+    ask(fd, BYTES("\x04\x02\x00\xc0\xc3\x01\x04\xa2k\0\xc4\x00"), BYTES("\x04\x02\xe5"), &reply);
+    ask(fd, BYTES("\x08\x04\x00\xc0\x01\xa2k\0\x00\x7e"), BYTES("\x08\x04\xf0"), &reply);
+    expect_close(fd, BYTES("\xff\xff\xff\x7f"));
+    expect_close(greet(), BYTES("\x07\x00\x00\x00\x01\x00\x00\xc0\x01\x00\xc0"));
+    behave();
+}
+
+Test(wire, answers_a_bad_request_with_a_status_and_drops_a_bad_frame)
+{
+    struct command *run =
+        cluster_run(&(struct cluster){.jobs = {{.ranks = 1, .scenario = ask_badly}}});
+
+    check_success_at(HERE, run);
+    CHECK_CONTAINS(run->err, "there is no room for its frame");
+    CHECK_CONTAINS(run->err, "it sent a malformed frame");
+}
+
+static void send_descriptor(int fd)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof fd)] = {0};
+    struct iovec byte = {(char[]){1}, 1};
+    struct msghdr header = {.msg_iov = &byte,
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
+    int ends[2];
+
+    CHECK(pipe(ends) == 0);
+    *rights = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &ends[1], sizeof fd);
+    CHECK(sendmsg(fd, &header, MSG_NOSIGNAL) == 1);
+    close(ends[1]);
+    CHECK(read(ends[0], control, 1) == 0); /* so the server has not kept it */
+}
+
+SCENARIO(keep_silent)
+{
+    int oldest = dial();
+
+    for (int i = 0; i < 400; i++)
+        CHECK(i % 2 ? dial() >= 0 : send_bytes(dial(), BYTES("\x20\x00\x00\x00\x00")));
+    await_close(oldest);
+    send_descriptor(dial());
+    behave();
+}
+
+Test(wire, serves_a_client_among_peers_that_never_speak_or_stop_in_mid_frame)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = keep_silent}});
+}
+
+SCENARIO(flood_and_never_read)
+{
+    if (strcmp(getenv("PMIX_NAMESPACE"), "job1") == 0) {
+        await_mark("flooding");
+        behave();
+        mark("served");
+        return;
+    }
+
+    static const char request[] = "\x16\x00\x00\x00" GET_AT_ONCE "\xc0\xc0";
+    static char batch[1000][sizeof request - 1];
+    int fd = greet();
+    for (size_t i = 0; i < 1000; i++)
+        memcpy(batch[i], request, sizeof batch[i]);
+    for (int i = 0; i < 2000 && send_bytes(fd, batch, sizeof batch); i++)
+        mark("flooding");
+    await_mark("served");
+    CHECK(!send_bytes(fd, batch, sizeof batch));
+}
+
+static void check_memory(void)
+{
+    const char *peak = strstr(read_text("/proc/self/status"), "VmHWM:");
+
+    CHECK(SANITIZED || atol(peak + strlen("VmHWM:")) < 256L * 1024);
+}
+
+Test(wire, drops_a_peer_that_floods_and_never_reads)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = flood_and_never_read},
+                         {.ranks = 1, .scenario = flood_and_never_read}},
+                .before_finalize = check_memory);
+}
