@@ -63,7 +63,10 @@
 #define LIMIT_CLEANUP_DEPTH 128
 /* How long work with another user's rights may take. */
 #define LIMIT_CHORE_SECONDS 60
-/* Heartbeats and files watched for one peer. */
+/* Heartbeats and files watched for one peer, and the size of the request for each. */
 #define LIMIT_MONITORS 64
+#define LIMIT_MONITOR_BYTES ((size_t)256 << 10)
+/* Pairs of user and group that a server has issued credentials to. */
+#define LIMIT_CREDENTIALS 65536
 
 #endif

@@ -14,6 +14,7 @@ handler_fn on_spawn, on_connect, on_disconnect, on_query;
 handler_fn on_pmi_hello, on_node_attribute;
 handler_fn on_event_register, on_event_deregister, on_event_notify;
 handler_fn on_job_control, on_allocate, on_session_control, on_log, on_fabric;
+handler_fn on_monitor, on_get_credential, on_validate_credential;
 
 extern const struct chapter listen_chapter;
 extern const struct chapter socket_chapter;
@@ -31,5 +32,8 @@ extern const struct chapter listener_chapter;
 extern const struct chapter event_chapter;
 extern const struct chapter cleanup_chapter;
 extern const struct chapter resources_chapter;
+extern const struct chapter monitor_chapter;
+extern const struct chapter credential_chapter;
+extern const struct chapter application_chapter;
 
 #endif

@@ -35,14 +35,18 @@ static const struct {
     [CMD_SESSION_CONTROL] = {on_session_control, ADMITTED},
     [CMD_LOG] = {on_log, ADMITTED},
     [CMD_FABRIC] = {on_fabric, ADMITTED},
+    [CMD_MONITOR] = {on_monitor, ADMITTED},
+    [CMD_GET_CREDENTIAL] = {on_get_credential, ADMITTED},
+    [CMD_VALIDATE_CREDENTIAL] = {on_validate_credential, ADMITTED},
 };
 
 /* They start in this order, and stop in the reverse. */
 static const struct chapter *const chapters[] = {
-    &listen_chapter,   &socket_chapter,  &fork_chapter,      &register_chapter,
-    &hello_chapter,    &get_chapter,     &dmodex_chapter,    &collective_chapter,
-    &slurm_chapter,    &connect_chapter, &pmi_setup_chapter, &pmi_job_chapter,
-    &listener_chapter, &event_chapter,   &cleanup_chapter,   &resources_chapter,
+    &listen_chapter,     &socket_chapter,   &application_chapter, &fork_chapter,
+    &register_chapter,   &hello_chapter,    &get_chapter,         &dmodex_chapter,
+    &collective_chapter, &slurm_chapter,    &connect_chapter,     &pmi_setup_chapter,
+    &pmi_job_chapter,    &listener_chapter, &event_chapter,       &cleanup_chapter,
+    &resources_chapter,  &monitor_chapter,  &credential_chapter,
 };
 
 pmix_status_t route(struct request *req)
