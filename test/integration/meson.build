@@ -3,8 +3,6 @@ integration_tests = [
   'client',
   'fence',
   'get',
-  'server',
-  'wire',
   'host',
   'pmixrun',
   'pmixrun_ends',
@@ -12,6 +10,7 @@ integration_tests = [
   'pmixrun_names',
   'server',
   'values',
+  'wire',
 ]
 
 foreach name : integration_tests
