@@ -11,6 +11,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* No status, since those are never positive. */
+enum {
+    FOR_THE_HOST = 1
+};
+
 /* What is compared of a file. All zeros if it cannot be seen. */
 struct sample {
     off_t size;
@@ -251,7 +256,6 @@ static bool cancel(struct watched *watched, const char *id)
     return any;
 }
 
-/* PMIX_ERR_TAKE_NEXT_OPTION for what is the host's. */
 static pmix_status_t serve(struct request *req, struct infos what, pmix_status_t code)
 {
     struct watched *watched = map_get(&watched_peers, &req->peer, sizeof req->peer);
@@ -269,13 +273,13 @@ static pmix_status_t serve(struct request *req, struct infos what, pmix_status_t
 
         req->flags = found || !id;
         if (server.host.monitor && !(found && id))
-            return PMIX_ERR_TAKE_NEXT_OPTION;
+            return FOR_THE_HOST;
         return req->flags ? PMIX_OPERATION_SUCCEEDED : PMIX_ERR_NOT_FOUND;
     }
     if (infos_find(what, PMIX_MONITOR_HEARTBEAT))
         return add_monitor(req, NULL, code);
     if (!infos_find(what, PMIX_MONITOR_FILE))
-        return PMIX_ERR_TAKE_NEXT_OPTION;
+        return FOR_THE_HOST;
     if (!path || *path != '/')
         return request_refuse(req, PMIX_ERR_BAD_PARAM, "a monitored file needs an absolute path");
     return add_monitor(req, path, code);
@@ -299,7 +303,7 @@ pmix_status_t on_monitor(struct request *req)
 
     pmix_status_t status =
         count == 1 ? serve(req, (struct infos){what, 1}, code) : PMIX_ERR_BAD_PARAM;
-    if (status != PMIX_ERR_TAKE_NEXT_OPTION)
+    if (status != FOR_THE_HOST)
         return status;
     if (!server.host.monitor)
         return PMIX_ERR_NOT_SUPPORTED;
