@@ -4,8 +4,7 @@
 
 static const char *mpirun(void)
 {
-    return textf("LD_AUDIT=%s mpirun.openmpi --oversubscribe",
-                 quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"));
+    return textf("LD_AUDIT=%s mpirun.openmpi --oversubscribe", quoted(REDIRECT));
 }
 
 static const char *mpirun_on_three_nodes(void)
@@ -14,9 +13,12 @@ static const char *mpirun_on_three_nodes(void)
     write_text("agent",
                "#!/bin/sh\n"
                "node=$1; shift\n"
+               "unset LD_AUDIT # as ssh would\n"
                "exec unshare --uts sh -c 'hostname \"$0\"; exec sh -c \"$*\"' \"$node\" \"$@\"\n");
     RUN_OK("chmod +x agent");
-    return textf("%s --mca plm_rsh_agent \"$PWD/agent\" -H na:2,nb:2,nc:2 -n 6", mpirun());
+    return textf(
+        "%s --mca plm_rsh_agent \"$PWD/agent\" --mca orte_launch_agent %s -H na:2,nb:2,nc:2 -n 6",
+        mpirun(), quoted("env LD_AUDIT=" REDIRECT " orted"));
 }
 
 Test(mpirun, hosts_one_node)
@@ -73,9 +75,8 @@ Test(mpirun, hears_an_abort_from_another_node)
 Test(mpirun, of_version_5_keeps_its_own_library_under_the_redirect)
 {
     use_mpi(OPEN_MPI_5);
-    struct command *run =
-        RUN_OK("LD_AUDIT=%s %s/bin/mpirun -n 1 echo started",
-               quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"), quoted(conda_prefix("ompi5")));
+    struct command *run = RUN_OK("LD_AUDIT=%s %s/bin/mpirun -n 1 echo started", quoted(REDIRECT),
+                                 quoted(conda_prefix("ompi5")));
 
     CHECK_STR(run->out, "started\n");
 }

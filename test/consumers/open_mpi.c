@@ -75,8 +75,8 @@ Test(open_mpi, version_5_aborts_and_dies)
 
 Test(open_mpi, version_5_runs_as_a_singleton)
 {
-    struct command *run = RUN_OK("LD_AUDIT=%s %s", quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"),
-                                 mpi_program(OPEN_MPI_5, "alltoall"));
+    struct command *run =
+        RUN_OK("LD_AUDIT=%s %s", quoted(REDIRECT), mpi_program(OPEN_MPI_5, "alltoall"));
 
     CHECK_CONTAINS(run->out, "all-to-all of 1 is right");
     CHECK_OURS(run, 1, 0);

@@ -1,8 +1,6 @@
 /* The LD_AUDIT module, on small programs that are linked to another libpmix.so.2. */
 #include "support/peers.h"
 
-#define MODULE BUILD_DIR "/lib/libuvpmix-redirect.so"
-
 /* ./linked finds a stand-in by its RPATH, and ./opens opens its argument. Both print its version.
  */
 static void build_programs(void)
@@ -27,9 +25,9 @@ static void build_programs(void)
 Test(redirect, wins_over_an_rpath_wherever_it_stands_in_the_list)
 {
     build_programs();
-    CHECK_CONTAINS(RUN_OK("LD_AUDIT=%s ./linked", quoted(MODULE))->out, "uvpmix");
+    CHECK_CONTAINS(RUN_OK("LD_AUDIT=%s ./linked", quoted(REDIRECT))->out, "uvpmix");
     CHECK_CONTAINS(
-        RUN_OK("LD_AUDIT=:/no/libuvpmix-redirect.so.1:%s:/no/other.so ./linked", quoted(MODULE))
+        RUN_OK("LD_AUDIT=:/no/libuvpmix-redirect.so.1:%s:/no/other.so ./linked", quoted(REDIRECT))
             ->out,
         "uvpmix");
 }
@@ -41,17 +39,17 @@ Test(redirect, takes_paths_to_the_library_and_no_other_names)
 
     build_programs();
     for (size_t i = 0; i < sizeof ours / sizeof *ours; i++)
-        CHECK_CONTAINS(RUN_OK("LD_AUDIT=%s ./opens \"$PWD\"/%s", quoted(MODULE), ours[i])->out,
+        CHECK_CONTAINS(RUN_OK("LD_AUDIT=%s ./opens \"$PWD\"/%s", quoted(REDIRECT), ours[i])->out,
                        "uvpmix");
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
         RUN_OK("cp libpmix.so.2 %s", others[i]);
-        CHECK_STR(RUN_OK("LD_AUDIT=%s ./opens ./%s", quoted(MODULE), others[i])->out, "other\n");
+        CHECK_STR(RUN_OK("LD_AUDIT=%s ./opens ./%s", quoted(REDIRECT), others[i])->out, "other\n");
     }
 }
 
 Test(redirect, needs_no_other_library)
 {
-    CHECK_EQ(occurrences(RUN_OK("readelf -d %s", quoted(MODULE))->out, "NEEDED"), 0);
+    CHECK_EQ(occurrences(RUN_OK("readelf -d %s", quoted(REDIRECT))->out, "NEEDED"), 0);
 }
 
 /* Under LD_AUDIT, glibc sizes static TLS before it has seen the program's libraries. */

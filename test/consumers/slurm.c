@@ -194,6 +194,28 @@ Test(slurm, fences_follow_each_other_and_overlap)
     check_success_at(HERE, run_scenario(WIDE_TREE, "", fence_many_times));
 }
 
+static _Atomic int open_gets;
+
+static void on_hopeless_get(pmix_status_t status, pmix_value_t *value, void *unused)
+{
+    (void)value, (void)unused;
+    CHECK(status != PMIX_SUCCESS);
+    open_gets--;
+}
+
+/* Each count of these directives is another way to ask. */
+static void start_hopeless_gets(const pmix_proc_t *proc, const char *key)
+{
+    static pmix_info_t directives[] = {INT_INFO(PMIX_TIMEOUT, 1), FLAG(PMIX_GET_REFRESH_CACHE)};
+
+    for (size_t count = 0; count <= 2; count++) {
+        open_gets++;
+        pmix_status_t status = PMIx_Get_nb(proc, key, directives, count, on_hopeless_get, NULL);
+        if (status != PMIX_SUCCESS)
+            on_hopeless_get(status, NULL, NULL);
+    }
+}
+
 /* Slurm's direct_modex crashes on anything but a real rank of the step. */
 RANK_SCENARIO(get_what_is_not_there)
 {
@@ -208,21 +230,15 @@ RANK_SCENARIO(get_what_is_not_there)
         proc_of("another", PMIX_RANK_WILDCARD),
         proc_of("slurm.pmix.99.0", 3),
     };
-    const char *keys[] = {"absent", PMIX_CREDENTIAL};
-    pmix_value_t *value;
 
     put_string("word", textf("from %u", me.rank));
     CHECK_OK(PMIx_Commit());
     barrier();
     for (size_t i = 0; i < sizeof procs / sizeof *procs; i++) {
-        for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
-            CHECK(PMIx_Get(procs[i], keys[k], INFOS(INT_INFO(PMIX_TIMEOUT, 1)), &value) !=
-                  PMIX_SUCCESS);
-            CHECK(PMIx_Get(procs[i], keys[k],
-                           INFOS(INT_INFO(PMIX_TIMEOUT, 1), FLAG(PMIX_GET_REFRESH_CACHE)),
-                           &value) != PMIX_SUCCESS);
-        }
+        start_hopeless_gets(procs[i], "absent");
+        start_hopeless_gets(procs[i], PMIX_CREDENTIAL);
     }
+    EVENTUALLY(open_gets == 0);
     for (pmix_rank_t rank = 0; rank < 6; rank++) {
         CHECK_STR(get_string(peer(rank), "word"), textf("from %u", rank));
         /* Slurm gives every rank the id of the node that it tells. */
@@ -287,4 +303,13 @@ Test(slurm, tells_a_container_that_has_neither_why_it_cannot_connect)
     CHECK(run->status != 0);
     CHECK_CONTAINS(run->err, "uvpmix: ");
     CHECK_CONTAINS(run->err, "/socket");
+}
+
+Test(slurm, leaves_a_rank_without_the_redirect_unable_to_connect)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+    struct command *run = SLURM("srun -N1 -n2 --mpi=pmix env -u LD_AUDIT %s", program);
+
+    CHECK(run->status != 0);
+    CHECK_CONTAINS(run->err, "OMPI was not built with SLURM's PMI support");
 }

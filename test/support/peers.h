@@ -7,6 +7,8 @@
 
 #include <criterion/criterion.h>
 
+#define REDIRECT BUILD_DIR "/lib/libuvpmix-redirect.so"
+
 enum mpi {
     OPEN_MPI_4, /* Debian's */
     OPEN_MPI_5, /* conda-forge's, which finds its own OpenPMIx by RPATH */
