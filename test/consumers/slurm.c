@@ -208,7 +208,8 @@ static void start_hopeless_gets(const pmix_proc_t *proc, const char *key)
 {
     static pmix_info_t directives[] = {INT_INFO(PMIX_TIMEOUT, 1), FLAG(PMIX_GET_REFRESH_CACHE)};
 
-    for (size_t count = 0; count <= 2; count++) {
+    /* With neither a rank nor a timeout, a Get rightly waits for any rank to put the key. */
+    for (size_t count = proc->rank == PMIX_RANK_UNDEF; count <= 2; count++) {
         open_gets++;
         pmix_status_t status = PMIx_Get_nb(proc, key, directives, count, on_hopeless_get, NULL);
         if (status != PMIX_SUCCESS)

@@ -167,7 +167,9 @@ static pmix_status_t admit_by_name(const pmix_proc_t *proc, void *object, pmix_i
     CHECK(PMIx_Check_procid(proc, object));
     CHECK(find_info(info, count, PMIX_PROC_PID)->data.pid > 0);
     CHECK_EQ(get_number(proc, PMIX_JOB_SIZE), 1);
-    CHECK_STATUS(PMIx_Get(proc, "never", NULL, 0, &value), PMIX_ERR_WOULD_BLOCK);
+    CHECK_STATUS(PMIx_Get(proc, "never", NULL, 0, &value), PMIX_ERR_NOT_FOUND);
+    CHECK_STATUS(PMIx_Get(proc, "never", INFOS(INT_INFO(PMIX_TIMEOUT, 0)), &value),
+                 PMIX_ERR_WOULD_BLOCK);
     CHECK_STATUS(PMIx_server_finalize(), PMIX_ERR_WOULD_BLOCK);
     done(strcmp(proc->nspace, "good") == 0 ? PMIX_SUCCESS : PMIX_ERR_NO_PERMISSIONS, context);
     return PMIX_SUCCESS;

@@ -73,6 +73,8 @@ const char *test_folder(void)
            1);
     /* With this set, a program that is linked with Criterion takes itself for a worker. */
     unsetenv("BXFI_MAP");
+    /* Meson points this at our library, which programs must find without help. */
+    unsetenv("LD_LIBRARY_PATH");
     return folder;
 }
 
