@@ -8,6 +8,7 @@ consumer_tests = [
   'examples',
   'mpirun',
   'open_mpi',
+  'pmi',
   'redirect',
   'slurm',
 ]

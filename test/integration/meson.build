@@ -4,6 +4,7 @@ integration_tests = [
   'fence',
   'get',
   'host',
+  'pmi',
   'pmixrun',
   'pmixrun_ends',
   'pmixrun_io',

@@ -101,10 +101,12 @@ static void names(void)
     CHECK(PMI2_Nameserv_lookup("deep sea", NULL, port, sizeof port) != PMI2_SUCCESS);
 }
 
-/* Every rank of both jobs connects, and reads a key of the other. */
+/* Reads a key of the other job, once that has put it. */
 static void visit(const char *other)
 {
     CHECK(PMI2_Job_Connect(other, &(PMI2_Connect_comm_t){0}) == PMI2_SUCCESS);
+    while (!holds_key(other, "own-name", NULL))
+        usleep(1000);
     CHECK(holds_key(other, "own-name", other));
     CHECK(PMI2_Job_Disconnect(other) == PMI2_SUCCESS);
 }
@@ -136,6 +138,7 @@ static void spawn(void)
     CHECK(PMI2_KVS_Fence() == PMI2_SUCCESS);
     CHECK(PMI2_KVS_Get(job, 0, "children", children, sizeof children, &length) == PMI2_SUCCESS);
     visit(children);
+    CHECK(PMI2_Job_Connect("", &(PMI2_Connect_comm_t){0}) != PMI2_SUCCESS);
 }
 
 static void child(void)

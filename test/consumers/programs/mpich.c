@@ -34,22 +34,6 @@ static void exchange(MPI_Comm comm)
     free(sent);
 }
 
-static void alltoall(char **argv)
-{
-    MPI_Comm node;
-    int local_rank, leader, nodes;
-
-    (void)argv;
-    exchange(MPI_COMM_WORLD);
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &local_rank);
-    MPI_Comm_free(&node);
-    leader = local_rank == 0;
-    MPI_Allreduce(&leader, &nodes, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-    if (rank == 0)
-        printf("alltoall: ranks=%d nodes=%d\n", size, nodes);
-}
-
 static void names(char **argv)
 {
     const char *service = "deep sea", *published = "tag#0$port#1=a;b$";
@@ -162,8 +146,10 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(char **argv);
     } modes[] = {
-        {"alltoall", alltoall}, {"names", names}, {"abort", abort_job},
-        {"spawn", spawn},       {"child", child},
+        {"names", names},
+        {"abort", abort_job},
+        {"spawn", spawn},
+        {"child", child},
     };
 
     if (argc > 1 && strcmp(argv[1], "sessions") == 0)
@@ -177,6 +163,6 @@ int main(int argc, char **argv)
         modes[i].run(argv);
         return MPI_Finalize();
     }
-    fprintf(stderr, "usage: %s alltoall|names|abort|spawn|sessions\n", argv[0]);
+    fprintf(stderr, "usage: %s names|abort|spawn|sessions\n", argv[0]);
     return 2;
 }

@@ -1,0 +1,742 @@
+/* PMI-1 and PMI-2 on the wire, with ranks that write the protocols themselves. */
+#include "support/allocation.h"
+#include "support/cluster.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <uvpmix.h>
+
+#define PMI_HOOKS .before_fork = set_up, .before_exec = hand_down, .after_fork = let_go
+
+static _Thread_local int ranks_end;
+
+static void set_up(const pmix_proc_t *proc, char ***env)
+{
+    CHECK_OK(uvpmix_server_setup_pmi(proc, env, &ranks_end));
+    CHECK_EQ(fcntl(ranks_end, F_GETFD), FD_CLOEXEC);
+}
+
+static void hand_down(const pmix_proc_t *proc, char ***env)
+{
+    (void)proc, (void)env;
+    CHECK(fcntl(ranks_end, F_SETFD, 0) == 0);
+}
+
+static void let_go(const pmix_proc_t *proc, pid_t pid)
+{
+    (void)proc, (void)pid;
+    close(ranks_end);
+}
+
+/* The client. */
+
+static int fd, rank, size, version;
+static const char *job;
+
+static void send_raw(const char *bytes)
+{
+    CHECK_EQ(send(fd, bytes, strlen(bytes), MSG_NOSIGNAL), strlen(bytes));
+}
+
+static void tell(const char *text)
+{
+    send_raw(version == 2 ? textf("%-6zu%s", strlen(text), text) : textf("%s\n", text));
+}
+
+/* The next reply without its framing, or "closed". */
+static const char *hear(void)
+{
+    char text[4096] = "";
+
+    if (version == 2) {
+        if (recv(fd, text, 6, MSG_WAITALL) != 6)
+            return "closed";
+        int length = atoi(text);
+        CHECK(length >= 6 && length < (int)sizeof text);
+        CHECK_EQ(recv(fd, text, length, MSG_WAITALL), length);
+        return textf("%s", text);
+    }
+    for (size_t length = 0; recv(fd, text + length, 1, 0) == 1; length++) {
+        if (text[length] == '\n')
+            return textf("%.*s", (int)length, text);
+        CHECK(length < sizeof text - 2);
+    }
+    return "closed";
+}
+
+static const char *ask(const char *text)
+{
+    tell(text);
+    return hear();
+}
+
+static void find_descriptor(void)
+{
+    CHECK(getenv("PMI_FD") && getenv("PMI_RANK") && getenv("PMI_SIZE"));
+    fd = atoi(getenv("PMI_FD"));
+    rank = atoi(getenv("PMI_RANK"));
+    size = atoi(getenv("PMI_SIZE"));
+    job = getenv("PMI_JOBID");
+    CHECK_EQ(fcntl(fd, F_GETFL) & O_NONBLOCK, 0);
+}
+
+static void init(int wanted)
+{
+    find_descriptor();
+    version = 1;
+    CHECK_CONTAINS(ask(textf("cmd=init pmi_version=%d pmi_subversion=%d", wanted, wanted == 1)),
+                   textf("cmd=response_to_init rc=0 pmi_version=%d", wanted));
+    version = wanted;
+}
+
+/* A request in either protocol that must succeed. */
+static void command(const char *pmi1, const char *pmi2)
+{
+    CHECK_CONTAINS(ask(version == 1 ? pmi1 : pmi2), "rc=0");
+}
+
+static void finalize(void)
+{
+    command("cmd=finalize", "cmd=finalize;");
+}
+
+static void fence(void)
+{
+    command("cmd=barrier_in", "cmd=kvs-fence;");
+}
+
+static void put(const char *key, const char *value)
+{
+    command(textf("cmd=put kvsname=%s key=%s value=%s", job, key, value),
+            textf("cmd=kvs-put;key=%s;value=%s;", key, value));
+}
+
+/* The text after the name, to the reply's end; "missing" if it is not there. */
+static const char *last_field(const char *reply, const char *name)
+{
+    const char *found = strstr(reply, name);
+
+    if (!found)
+        return "missing";
+    found += strlen(name);
+    return textf("%.*s", (int)strlen(found) - (version == 2), found);
+}
+
+static const char *get(const char *key)
+{
+    return last_field(ask(version == 1 ? textf("cmd=get kvsname=%s key=%s", job, key)
+                                       : textf("cmd=kvs-get;jobid=;srcid=-1;key=%s;", key)),
+                      "value=");
+}
+
+static const char *job_attribute(const char *key)
+{
+    if (version == 1)
+        return get(key);
+    return last_field(ask(textf("cmd=info-getjobattr;key=%s;", key)), "value=");
+}
+
+static const char *node_attribute(const char *key, const char *wait)
+{
+    return last_field(ask(textf("cmd=info-getnodeattr;key=%s;wait=%s;", key, wait)), "value=");
+}
+
+/* Across nodes. */
+
+static void check_keys(void)
+{
+    for (int round = 0; round < 12; round++) {
+        put(textf("key-%d", rank), textf("%d-%d", round, rank));
+        CHECK_STR(get(textf("key-%d", rank)), textf("%d-%d", round, rank));
+        if (rank == round % size)
+            put("shared", textf("%d", round));
+        mark(textf("round %d, rank %d", round, rank));
+        fence();
+        for (int other = 0; other < size; other++) {
+            CHECK(marked(textf("round %d, rank %d", round, other)));
+            CHECK_STR(get(textf("key-%d", other)), textf("%d-%d", round, other));
+        }
+        CHECK_STR(get("shared"), textf("%d", round));
+        CHECK_STR(get("never-put"), "missing");
+        fence();
+    }
+}
+
+/* The parameter is the version, or 0 for both. */
+SCENARIO(keys)
+{
+    find_descriptor();
+    init(cluster.parameter ? (int)cluster.parameter : 1 + rank % 2);
+    CHECK_STR(job_attribute("PMI_process_mapping"),
+              cluster.jobs[0].cyclic ? "(vector,(0,3,1))" : "(vector,(0,3,2))");
+    check_keys();
+    finalize();
+}
+
+Test(nodes, share_keys_after_a_barrier)
+{
+    for (long protocol = 0; protocol <= 2; protocol++)
+        RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 6, .scenario = keys, .cyclic = protocol == 1}},
+                    .parameter = protocol, PMI_HOOKS);
+}
+
+Test(nodes, need_no_call_from_a_host_that_sets_up_in_the_child)
+{
+    RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 6, .scenario = keys}}, .sets_up_in_child = true,
+                .hides_deaths = true, .answers = ANSWER_INLINE, .registration = ONE_BY_ONE);
+}
+
+SCENARIO(ring_and_attributes)
+{
+    int node = this_node;
+
+    init(2);
+    CHECK_STR(ask("cmd=fullinit;pmirank=99;"),
+              textf("cmd=fullinit-response;rc=0;pmi-version=2;pmi-subversion=0;rank=%d;size=6;"
+                    "appnum=0;",
+                    rank));
+    for (int round = 0; round < 10; round++)
+        CHECK_STR(ask(textf("cmd=ring;ring-count=1;ring-left=L%d.%d;ring-right=R%d.%d;", round,
+                            rank, round, rank)),
+                  textf("cmd=ring-response;rc=0;ring-count=%d;ring-left=R%d.%d;ring-right=L%d.%d;",
+                        rank, round, (rank + 5) % 6, round, (rank + 1) % 6));
+
+    /* Ranks 0 to 2 are on three nodes. Each asks before its neighbour puts. */
+    if (rank < 3) {
+        tell("cmd=info-getnodeattr;key=segment;wait=TRUE;");
+        mark(textf("asked on %d", node));
+        CHECK_STR(last_field(hear(), "value="), textf("of node %d", node));
+    } else {
+        await_mark(textf("asked on %d", node));
+        command(NULL, textf("cmd=info-putnodeattr;key=segment;value=of node %d;", node));
+        command(NULL, textf("cmd=info-putnodeattr;key=only-%d;value=here;", node));
+    }
+    fence();
+    for (int other = 0; other < 3; other++)
+        CHECK_STR(node_attribute(textf("only-%d", other), "FALSE"),
+                  other == node ? "here" : "missing");
+    CHECK_STR(get("segment"), "missing");
+    finalize();
+}
+
+Test(nodes, form_a_ring_and_keep_their_attributes_apart)
+{
+    RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 6, .scenario = ring_and_attributes, .cyclic = true}},
+                PMI_HOOKS);
+}
+
+SCENARIO(either_door)
+{
+    find_descriptor();
+    if (rank % 2 == 0) {
+        close(fd);
+        CHECK_OK(PMIx_Init(&me, NULL, 0));
+        put_string(textf("key-%d", rank), "from\nPMIx rc=1");
+        CHECK_OK(PMIx_Put(PMIX_GLOBAL, "number", &(pmix_value_t){PMIX_INT, .data.integer = 1}));
+        exchange();
+        CHECK_STR(get_string(peer(3), "key-3"), "from PMI");
+        CHECK_OK(PMIx_Finalize(NULL, 0));
+        return;
+    }
+    init(rank == 1 ? 1 : 2);
+    put(textf("key-%d", rank), "from PMI");
+    fence();
+    if (version == 1) {
+        CHECK_STR(ask("cmd=get key=key-2"),
+                  "cmd=get_result rc=1 msg=the_protocol_cannot_carry_this_value");
+    } else {
+        CHECK_STR(get("key-0"), "from\nPMIx rc=1");
+        CHECK_STR(get("key-1"), "from PMI");
+        CHECK_CONTAINS(ask("cmd=kvs-get;key=number;"), "rc=1;");
+    }
+    finalize();
+}
+
+Test(nodes, join_pmix_and_pmi_ranks_in_one_job)
+{
+    struct command *run =
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = either_door}}, PMI_HOOKS);
+
+    CHECK_STR(run->err, "uvpmix: PMI rank 1 of job0: refused \"get\": PMI-1 cannot carry the value "
+                        "\"from?PMIx rc=1\"\n");
+}
+
+SCENARIO(visitor)
+{
+    init(2);
+    await_mark("owned");
+    command(NULL, "cmd=job-connect;jobid=job0;");
+    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=job0;srcid=-1;key=key-1;"), "value=value-1;");
+    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=job0;srcid=0;key=key-0;"), "value=value-0;");
+    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=job0;srcid=-1;key=other;"), "rc=0;found=FALSE;");
+    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=unknown;srcid=-1;key=key-0;"), "rc=0;found=FALSE;");
+    CHECK_CONTAINS(ask("cmd=name-lookup;name=pmix.range;"), "value=mine;");
+    command(NULL, "cmd=job-disconnect;jobid=job0;");
+    mark("visited");
+    finalize();
+}
+
+SCENARIO(owner)
+{
+    init(1);
+    put(textf("key-%d", rank), textf("value-%d", rank));
+    fence();
+    if (rank == 0) {
+        command("cmd=publish_name service=pmix.range port=mine", NULL);
+        mark("owned");
+    }
+    await_mark("visited");
+    finalize();
+}
+
+Test(nodes, show_the_keys_and_names_of_a_job_that_runs_elsewhere)
+{
+    RUN_CLUSTER(.nodes = 2, PMI_HOOKS,
+                .jobs = {{.ranks = 2, .scenario = owner, .nodes = 1},
+                         {.ranks = 1, .scenario = visitor, .first_node = 1, .nodes = 1}});
+}
+
+SCENARIO(spawned)
+{
+    init(1);
+    CHECK_STR(getenv("PMI_SPAWNED"), "1");
+    CHECK(!getenv("UVPMIX_PREPUT_KEY_0") && !getenv("UVPMIX_PREPUT_VALUE_0"));
+    CHECK_STR(get("a=b"), "c=d");
+    CHECK_STR(keep(getcwd(NULL, 0)), textf("%s/inner", scenario_args[0]));
+    CHECK_STR(ask("cmd=get_appnum"), "cmd=appnum rc=0 appnum=0");
+    fence();
+    mark(textf("child %d of %d", rank, size));
+    finalize();
+}
+
+static const char *spawn(const char *program, char **argv, const char *folder)
+{
+    return ask(textf("mcmd=spawn\nnprocs=2\nexecname=%s\ntotspawns=1\nspawnssofar=1\nargcnt=3\n"
+                     "arg1=%s\narg2=%s\narg3=%s\npreput_num=1\npreput_key_0=a=b\npreput_val_0=c=d\n"
+                     "info_num=1\ninfo_key_0=wdir\ninfo_val_0=inner\nendcmd",
+                     program, argv[1], argv[2], folder));
+}
+
+SCENARIO(spawner)
+{
+    char **argv = scenario_argv(spawned);
+
+    init(1);
+    CHECK(!getenv("PMI_SPAWNED"));
+    CHECK(mkdir("outer", 0700) == 0 && mkdir("outer/inner", 0700) == 0 && chdir("outer") == 0);
+    const char *folder = keep(getcwd(NULL, 0));
+    CHECK_CONTAINS(spawn("/no/such/program", argv, folder), "cmd=spawn_result rc=1");
+    CHECK_STR(spawn(argv[0], argv, folder), "cmd=spawn_result rc=0");
+    await_mark("child 0 of 2");
+    await_mark("child 1 of 2");
+    finalize();
+}
+
+Test(nodes, get_a_spawns_keys_and_folder_from_any_host)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 1, .scenario = spawner}}, PMI_HOOKS);
+}
+
+Test(nodes, get_them_from_pmixrun)
+{
+    RUN_OK("PMI_SPAWNED=1 pmixrun -n 1 %s", scenario_command(spawner));
+}
+
+/* A rank's life. */
+
+SCENARIO(again_and_again)
+{
+    for (int round = 0; round < 6; round++) {
+        init(1 + round % 2);
+        init(1 + round % 2);
+        put(textf("key-%d", rank), textf("%d", round));
+        fence();
+        CHECK_STR(get(textf("key-%d", 1 - rank)), textf("%d", round));
+        fence();
+        finalize();
+    }
+}
+
+static void each_init_reached_the_host(void)
+{
+    CHECK_EQ(host_calls.client_connected, 6);
+    CHECK_EQ(host_calls.client_finalized, 6);
+}
+
+Test(life, may_begin_again_on_the_same_socket)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = again_and_again}}, PMI_HOOKS,
+                .before_finalize = each_init_reached_the_host);
+}
+
+SCENARIO(outlive_rank_0)
+{
+    init(2);
+    fence();
+    if (rank == 0)
+        die();
+    CHECK_CONTAINS(ask("cmd=kvs-fence;"), "rc=1;");
+    if (rank == 1)
+        CHECK_CONTAINS(ask("cmd=info-getnodeattr;key=k;wait=TRUE;"), "rc=1;");
+    finalize();
+}
+
+Test(life, a_death_fails_what_waits_for_the_rank)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = outlive_rank_0}}, .deaths = 1,
+                PMI_HOOKS);
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = outlive_rank_0}}, .deaths = 1,
+                .hides_deaths = true, .sets_up_in_child = true);
+}
+
+SCENARIO(leave_unannounced)
+{
+    init(1);
+    if (rank == 0)
+        pause();
+}
+
+Test(life, ends_the_job_under_pmixrun_if_it_ends_without_finalize)
+{
+    struct command *run = RUN("pmixrun -n 2 %s", scenario_command(leave_unannounced));
+
+    CHECK_EQ(run->status, 1);
+    CHECK_CONTAINS(run->err, "pmixrun: rank 1 (pid ");
+    CHECK_EQ(occurrences(run->err, "\n"), 1);
+}
+
+SCENARIO(abort_in_a_barrier)
+{
+    init(1);
+    if (rank == 1)
+        send_raw("cmd=barrier_in\ncmd=abort exitcode=9 message=no more\n");
+    pause();
+}
+
+Test(life, an_abort_overtakes_a_barrier)
+{
+    struct command *run = RUN("pmixrun -n 2 %s", scenario_command(abort_in_a_barrier));
+
+    CHECK_EQ(run->status, 9);
+    CHECK_CONTAINS(run->err, "aborted with status 9: no more\n");
+}
+
+SCENARIO(in_order_or_by_thread)
+{
+    init(1);
+    send_raw("cmd=put key=k value=v\ncmd=barrier_in\ncmd=get key=k\n");
+    CHECK_STR(hear(), "cmd=put_result rc=0");
+    CHECK_STR(hear(), "cmd=barrier_out rc=0");
+    CHECK_STR(hear(), "cmd=get_result rc=0 value=v");
+    init(2);
+    tell("cmd=info-getnodeattr;thrid=a;key=k;wait=TRUE;");
+    CHECK_STR(ask("cmd=info-putnodeattr;thrid=b;key=k;value=v;"),
+              "cmd=info-putnodeattr-response;thrid=b;rc=0;");
+    CHECK_STR(hear(), "cmd=info-getnodeattr-response;thrid=a;rc=0;found=TRUE;value=v;");
+    finalize();
+}
+
+Test(life, replies_keep_their_order_unless_threads_are_named)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = in_order_or_by_thread}}, PMI_HOOKS);
+}
+
+SCENARIO(one_door_at_a_time)
+{
+    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    find_descriptor();
+    version = 1;
+    CHECK_CONTAINS(ask("cmd=init pmi_version=1"), "rc=1");
+    barrier();
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+    init(1);
+    finalize();
+}
+
+Test(life, uses_one_door_at_a_time)
+{
+    struct command *run = RUN_OK("pmixrun -n 1 %s", scenario_command(one_door_at_a_time));
+
+    CHECK_CONTAINS(run->err, "is in use by pid");
+}
+
+SCENARIO(as_its_user)
+{
+    init(1);
+    finalize();
+}
+
+SCENARIO(as_another_user)
+{
+    find_descriptor();
+    version = 1;
+    CHECK(setresuid(65534, 65534, 0) == 0);
+    CHECK_CONTAINS(ask("cmd=init pmi_version=1"), "rc=1");
+    CHECK_STR(ask("cmd=barrier_in"), "closed");
+    CHECK(setresuid(0, 0, 0) == 0);
+}
+
+Test(life, belongs_to_the_registered_user)
+{
+    if (geteuid() != 0)
+        cr_skip_test("needs root");
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = as_its_user, .uid = 65534}}, PMI_HOOKS);
+    CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = as_another_user}}, PMI_HOOKS)->err,
+                   "belongs to uid 0, and this process has uid 65534");
+}
+
+SCENARIO(read_topology)
+{
+    init(1);
+    const char *path = get("PMI_hwloc_xmlfile");
+    CHECK_CONTAINS(read_text(path), "<topology");
+    printf("%s", path);
+    finalize();
+}
+
+Test(life, finds_the_topology_in_a_file_that_goes_with_the_job)
+{
+    CHECK(access(RUN_OK("pmixrun -n 1 %s", scenario_command(read_topology))->out, F_OK) != 0);
+    CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
+}
+
+/* Bad input. */
+
+static const struct {
+    int version;
+    const char *bytes, *reply, *line;
+} faults[] = {
+    {0, "GET / HTTP/1.0\r\n", "closed", "a message does not start with a command"},
+    {0, "cmd=barrier_in\n", "closed", "\"barrier_in\" came without an init for PMI-1"},
+    {1, "cmd=\033[2J\n", "closed", "\"?[2J\": no such command"},
+    {1, "cmd=put key=k\n", "cmd=put_result rc=1 msg=value_is_missing", "value is missing"},
+    {2, "999999", "closed", "a message is longer than 65536 bytes"},
+    {2, "10    cmd=dance;", "cmd=dance-response;rc=1;errmsg=no such command;", "no such command"},
+};
+
+/* Another job on the same server goes on afterwards. */
+SCENARIO(bystander)
+{
+    init(2);
+    await_mark("done");
+    check_keys();
+    finalize();
+}
+
+SCENARIO(faulty)
+{
+    find_descriptor();
+    if (faults[cluster.parameter].version)
+        init(faults[cluster.parameter].version);
+    send_raw(faults[cluster.parameter].bytes);
+    CHECK_STR(hear(), faults[cluster.parameter].reply);
+    if (strcmp(faults[cluster.parameter].reply, "closed") != 0)
+        finalize();
+    mark("done");
+}
+
+static struct command *run_beside_a_bystander(scenario_fn *body, long parameter)
+{
+    return RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = body},
+                                {.ranks = 2, .scenario = bystander}},
+                       .parameter = parameter, PMI_HOOKS);
+}
+
+Test(faults, get_an_error_or_a_close_and_one_line)
+{
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        struct command *run = run_beside_a_bystander(faulty, (long)i);
+
+        CHECK_CONTAINS(run->err, "uvpmix: PMI rank 0 of job0: ");
+        CHECK_CONTAINS(run->err, textf(": %s\n", faults[i].line));
+        CHECK_EQ(occurrences(run->err, "\n"), 1);
+    }
+}
+
+/* Writes the same bytes until the server closes, and reads nothing. */
+SCENARIO(flood)
+{
+    static const char *const pieces[] = {"cmd=get_maxes\n", "cmd=put"};
+    char bytes[14 * 1000];
+
+    init(1);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = pieces[cluster.parameter][i % strlen(pieces[cluster.parameter])];
+    while (send(fd, bytes, sizeof bytes, MSG_NOSIGNAL) > 0)
+        continue;
+    mark("done");
+}
+
+Test(faults, without_end_are_cut_off)
+{
+    CHECK_CONTAINS(run_beside_a_bystander(flood, 0)->err, "too many requests wait for their turn");
+    CHECK_CONTAINS(run_beside_a_bystander(flood, 1)->err, "a message is longer than 65536 bytes");
+}
+
+SCENARIO(slow_reader)
+{
+    init(1);
+    put("k", textf("%01000d", 0));
+    for (int i = 0; i < 1000; i++)
+        send_raw("cmd=get key=k\n");
+    for (int i = 0; i < 1000; i++) {
+        char reply[sizeof "cmd=get_result rc=0 value=" + 1000];
+
+        CHECK_EQ(recv(fd, reply, sizeof reply, MSG_WAITALL), sizeof reply);
+        CHECK(reply[0] == 'c' && reply[sizeof reply - 1] == '\n');
+    }
+    for (int i = 0; i < 100; i++)
+        CHECK_CONTAINS(ask("cmd=get key="), "rc=1");
+    finalize();
+    mark("done");
+}
+
+Test(faults, fill_neither_the_socket_nor_the_log)
+{
+    CHECK_EQ(occurrences(run_beside_a_bystander(slow_reader, 0)->err, "\n"), 16);
+}
+
+SCENARIO(send_a_descriptor)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+    struct msghdr header = {.msg_iov = &(struct iovec){"cmd=get_maxes\n", 14},
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&header);
+    int ends[2];
+
+    init(1);
+    CHECK(pipe(ends) == 0);
+    *rights = (struct cmsghdr){CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &ends[1], sizeof(int));
+    CHECK_EQ(sendmsg(fd, &header, 0), 14);
+    close(ends[1]);
+    CHECK_CONTAINS(hear(), "rc=0");
+    CHECK_EQ(read(ends[0], control, 1), 0);
+    finalize();
+}
+
+Test(faults, leave_no_descriptor_in_the_server)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = send_a_descriptor}}, PMI_HOOKS);
+}
+
+/* The host's call. */
+
+static const pmix_proc_t lone = {"lone", 0};
+
+static void ignore(pmix_status_t status, void *unused)
+{
+    (void)status, (void)unused;
+}
+
+/* Without waiting for either call. */
+static void register_lone(uint32_t ranks)
+{
+    CHECK_OK(PMIx_server_register_nspace(
+        lone.nspace, 1, INFOS(INFO(PMIX_JOB_SIZE, PMIX_UINT32, uint32, ranks)), ignore, NULL));
+    CHECK_OK(PMIx_server_register_client(&lone, getuid(), getgid(), NULL, ignore, NULL));
+}
+
+SCENARIO(host_calls_it)
+{
+    char **env = PMIx_Argv_split("PMI_SPAWNED=1 MPIR_CVAR_PMI_VERSION=2 PMI_FD=0", ' ');
+
+    CHECK_STATUS(uvpmix_server_setup_pmi(&lone, &env, &fd), PMIX_ERR_INIT);
+    CHECK_OK(PMIx_server_init(&(pmix_server_module_t){0}, NULL, 0));
+    int descriptors = count_descriptors(getpid());
+    CHECK_STATUS(uvpmix_server_setup_pmi(NULL, &env, &fd), PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(uvpmix_server_setup_pmi(&lone, NULL, &fd), PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(uvpmix_server_setup_pmi(&lone, &env, NULL), PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(uvpmix_server_setup_pmi(&lone, &env, &fd), PMIX_ERR_NOT_FOUND);
+    CHECK_EQ(fd, -1);
+
+    version = 1;
+    for (uint32_t ranks = 1; ranks <= 200; ranks++) {
+        register_lone(ranks);
+        CHECK_STATUS(uvpmix_server_setup_pmi(proc_of("lone", ranks), &env, &fd),
+                     PMIX_ERR_NOT_FOUND);
+        CHECK_OK(uvpmix_server_setup_pmi(&lone, &env, &fd));
+        CHECK_STR(keep(PMIx_Argv_join(env, ' ')),
+                  textf("MPIR_CVAR_PMI_VERSION=2 PMI_FD=%d PMI_JOBID=lone PMI_RANK=0 PMI_SIZE=%u",
+                        fd, ranks));
+        if (ranks % 2) {
+            CHECK_CONTAINS(ask("cmd=init pmi_version=1"), "rc=0");
+            CHECK_STR(ask("cmd=lookup_name service=s"),
+                      "cmd=lookup_result rc=1 msg=PMIX_ERR_NOT_SUPPORTED");
+        }
+        PMIx_server_deregister_nspace(lone.nspace, ignore, NULL);
+        CHECK_STR(hear(), "closed");
+        close(fd);
+    }
+    EVENTUALLY(count_descriptors(getpid()) == descriptors);
+
+    register_lone(1);
+    CHECK_OK(uvpmix_server_setup_pmi(&lone, &env, &fd));
+    CHECK_OK(PMIx_server_finalize());
+    CHECK_STR(hear(), "closed");
+    PMIx_Argv_free(env);
+}
+
+Test(setup, follows_the_hosts_calls_and_leaves_nothing_open)
+{
+    CHECK_STR(RUN_OK("%s", scenario_command(host_calls_it))->err, "");
+}
+
+static void converse(void)
+{
+    static const char *const requests[] = {
+        "cmd=init pmi_version=2\n",
+        "26    cmd=kvs-put;key=k;value=v;",
+        "14    cmd=kvs-fence;",
+        "18    cmd=kvs-get;key=k;",
+        "34    cmd=ring;ring-left=l;ring-right=r;",
+        "35    cmd=info-putnodeattr;key=k;value=v;",
+        "72    cmd=spawn;ncmds=1;preputcount=1;ppkey0=k;ppval0=v;subcmd=/no;maxprocs=1;",
+        "13    cmd=finalize;",
+    };
+
+    for (size_t i = 0; i < sizeof requests / sizeof *requests; i++) {
+        version = i ? 2 : 1;
+        send(fd, requests[i], strlen(requests[i]), MSG_NOSIGNAL);
+        const char *reply = hear();
+        CHECK(strstr(reply, "rc=") || strcmp(reply, "closed") == 0);
+    }
+}
+
+static void fail_each_allocation(void)
+{
+    for (long n = 1;; n++) {
+        char **env = NULL;
+
+        register_lone(1);
+        CHECK_OK(PMIx_server_register_client(&lone, getuid(), getgid(), NULL, NULL, NULL));
+        fail_allocation(n);
+        if (uvpmix_server_setup_pmi(&lone, &env, &fd) == PMIX_SUCCESS) {
+            converse();
+            close(fd);
+        }
+        bool failed = allocation_failed();
+        PMIx_Argv_free(env);
+        PMIx_server_deregister_nspace(lone.nspace, NULL, NULL);
+        if (!failed)
+            break;
+    }
+}
+
+static void keep_to_this_node(pmix_server_module_t *module)
+{
+    *module = (pmix_server_module_t){0};
+}
+
+Test(setup, answers_or_closes_whichever_allocation_fails)
+{
+    RUN_CLUSTER(.failing_allocations = true, .edit_module = keep_to_this_node,
+                .after_init = fail_each_allocation);
+}
