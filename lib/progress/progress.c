@@ -29,7 +29,8 @@ static struct {
     uv_prepare_t before_sleep;
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static _Thread_local bool on_progress_thread;
+/* Under LD_AUDIT any other model has glibc allocate this, and LeakSanitizer then crashes on it. */
+static _Thread_local bool on_progress_thread __attribute__((tls_model("initial-exec")));
 
 static void close_leftover(uv_handle_t *handle, void *unused)
 {

@@ -60,3 +60,10 @@ Test(redirect, leaves_a_rank_room_for_static_tls_such_as_jemalloc_has)
     write_text("main.c", "char *get_cache(void);\nint main(void) { return *get_cache(); }\n");
     RUN_OK("cc -shared -fPIC tls.c -o libtls.so && cc main.c ./libtls.so && pmixrun -n 1 ./a.out");
 }
+
+Test(redirect, lets_a_rank_that_was_built_with_address_sanitizer_end_cleanly)
+{
+    RUN_OK("cc -fsanitize=address %s -I%s %s && pmixrun -n 1 ./a.out",
+           quoted(SOURCE_DIR "/examples/client.c"), quoted(SOURCE_DIR "/include"),
+           quoted(BUILD_DIR "/lib/libpmix.so.2"));
+}
