@@ -1,9 +1,9 @@
 #include "client/cache.h"
 
 #include "base/limits.h"
+#include "base/readers.h"
 #include "wire/self.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +20,7 @@ struct cached_job {
     struct list node;  /* in `others`, while it has segments */
 };
 
-static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+static struct readers readers = READERS_INITIALIZER;
 static struct map jobs;
 static struct cached_job *first_job; /* in a client, its own: found without hashing */
 static struct list others;           /* least lately updated first */
@@ -54,9 +54,9 @@ static void job_free(void *value)
 
 static void clear(void)
 {
-    pthread_rwlock_wrlock(&lock);
+    readers_exclude(&readers);
     map_free(&jobs, job_free);
-    pthread_rwlock_unlock(&lock);
+    readers_admit(&readers);
 }
 
 static struct cached_job *find(const char *name)
@@ -243,11 +243,11 @@ static pmix_status_t find_value(const struct cached_job *job, const struct looku
 
 pmix_status_t cache_lookup(const struct lookup *lookup, pmix_value_t *value, bool *job_known)
 {
-    pthread_rwlock_rdlock(&lock);
+    pthread_rwlock_t *lock = readers_enter(&readers);
     const struct cached_job *job = find(lookup->nspace);
     pmix_status_t status = find_value(job, lookup, value);
     *job_known = job && job->data;
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(lock);
     return status;
 }
 
@@ -269,7 +269,7 @@ void put_holdings(struct writer *out, const pmix_proc_t *procs, size_t count)
         procs = &self.proc;
         count = 1;
     }
-    pthread_rwlock_rdlock(&lock);
+    pthread_rwlock_t *lock = readers_enter(&readers);
     for (size_t i = 0; i < count; i++) {
         bool repeated = i > 0 && strcmp(procs[i].nspace, procs[i - 1].nspace) == 0;
         const struct cached_job *job = repeated ? NULL : find(procs[i].nspace);
@@ -278,7 +278,7 @@ void put_holdings(struct writer *out, const pmix_proc_t *procs, size_t count)
         for (size_t level = 0; job && level < job->stack.depth; level++)
             add_id(&ids, job->stack.segments[level]);
     }
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(lock);
     /* If memory ran short the list is, and the server merely sends more. */
     put_items(out, PMIX_UINT64, ids.buf.bytes, ids.error ? 0 : ids.buf.size / sizeof(uint64_t));
     buf_free(&ids.buf);
@@ -358,43 +358,49 @@ static void update(struct reader *in, const struct msg *reply)
 
 pmix_status_t cache_update(struct reader *in, const struct msg *reply)
 {
-    pthread_rwlock_wrlock(&lock);
+    struct reader ahead = *in;
+
+    if (!get_str(&ahead)) { /* as after most barriers: nothing is new, so no reader need wait */
+        *in = ahead;
+        return in->error;
+    }
+    readers_exclude(&readers);
     update(in, reply);
     trim();
-    pthread_rwlock_unlock(&lock);
+    readers_admit(&readers);
     return in->error;
 }
 
 pmix_status_t cache_update_and_lookup(struct reader *in, const struct msg *reply,
                                       const struct lookup *lookup, pmix_value_t *value)
 {
-    pthread_rwlock_wrlock(&lock);
+    readers_exclude(&readers);
     update(in, reply);
     pmix_status_t status = in->error;
     if (status == PMIX_SUCCESS)
         status = find_value(find(lookup->nspace), lookup, value);
     trim();
-    pthread_rwlock_unlock(&lock);
+    readers_admit(&readers);
     return status;
 }
 
 pmix_status_t cache_set_job(const char *nspace, struct segment *data)
 {
-    pthread_rwlock_wrlock(&lock);
+    readers_exclude(&readers);
     struct cached_job *job = data ? obtain(nspace) : NULL;
     segment_unref(job ? job->data : data);
     if (job)
         job->data = data;
-    pthread_rwlock_unlock(&lock);
+    readers_admit(&readers);
     return job ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
 }
 
 struct segment *cache_job_data(const char *nspace)
 {
-    pthread_rwlock_rdlock(&lock);
+    pthread_rwlock_t *lock = readers_enter(&readers);
     const struct cached_job *job = find(nspace);
     struct segment *data = job ? segment_ref(job->data) : NULL;
-    pthread_rwlock_unlock(&lock);
+    pthread_rwlock_unlock(lock);
     return data;
 }
 
@@ -417,17 +423,17 @@ static struct stored *obtain_stored(struct cached_job *job, pmix_rank_t rank)
 
 pmix_status_t cache_store(const pmix_proc_t *proc, const struct kv_entry *entry)
 {
-    pthread_rwlock_wrlock(&lock);
+    readers_exclude(&readers);
     struct cached_job *job = obtain(proc->nspace);
     struct stored *stored = job ? obtain_stored(job, proc->rank) : NULL;
     pmix_status_t status = stored ? kv_table_set(&stored->table, entry) : PMIX_ERR_NOMEM;
-    pthread_rwlock_unlock(&lock);
+    readers_admit(&readers);
     return status;
 }
 
 void cache_forget_others(void)
 {
-    pthread_rwlock_wrlock(&lock);
+    readers_exclude(&readers);
     trim_others(0);
-    pthread_rwlock_unlock(&lock);
+    readers_admit(&readers);
 }

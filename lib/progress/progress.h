@@ -6,6 +6,7 @@
 #include "base/list.h"
 
 #include <pmix_common.h>
+#include <time.h>
 #include <uv.h>
 
 /* Embedded in whatever it works on, so that posting allocates nothing. `run` may free it. */
@@ -60,7 +61,10 @@ void watch_stop(struct watch *watch);
 /* Milliseconds of a clock that never steps. Any thread may read it. */
 static inline uint64_t now_ms(void)
 {
-    return uv_hrtime() / 1000000;
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
 #endif

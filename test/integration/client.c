@@ -112,9 +112,11 @@ RANK_SCENARIO(stay_single_threaded)
 {
     exchange_words("plain");
     CHECK(SANITIZED || count_threads(getpid()) == 1);
+    CHECK_EQ(occurrences(read_text("/proc/self/maps"), "libuv.so"), 0);
+    CHECK_EQ(occurrences(read_text("/proc/self/maps"), "libhwloc.so"), 0);
 }
 
-Test(client, starts_no_thread_for_blocking_calls)
+Test(client, starts_no_thread_and_loads_nothing_for_blocking_calls)
 {
     RUN_OK("pmixrun -n 2 %s", scenario_command(stay_single_threaded));
 }
