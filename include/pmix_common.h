@@ -10,9 +10,18 @@
  *
  * Threads
  *   - Any thread may call, and so may a callback. There, a blocking call either completes or
- *     returns PMIX_ERR_WOULD_BLOCK.
+ *     returns PMIX_ERR_WOULD_BLOCK, after which its request may still take effect.
  *   - A call whose name ends in _nb either fails at once and never calls back, or returns
  *     PMIX_SUCCESS and calls back exactly once, from the library's thread.
+ *   - With a NULL callback it still does not wait, and the outcome is dropped. One whose comment
+ *     says that it needs a callback returns PMIX_ERR_BAD_PARAM instead.
+ *   - In the child of a fork, an initialized library cannot be used or initialized again.
+ *
+ * Statuses
+ *   - PMIX_ERR_INIT: the library is not initialized.
+ *   - PMIX_ERR_UNREACH: there is no server. PMIX_ERR_LOST_CONNECTION: there was one.
+ *   - PMIX_ERR_NOT_SUPPORTED: the host lacks the upcall, or a required directive is not supported.
+ *   - PMIX_ERR_OUT_OF_RESOURCE: past one of the library's limits.
  */
 #ifndef PMIX_COMMON_H
 #define PMIX_COMMON_H

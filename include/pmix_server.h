@@ -15,11 +15,16 @@ extern "C" {
  *                                arguments last until then;
  *     PMIX_OPERATION_SUCCEEDED   is done, and does not call back;
  *     anything else              has failed, and does not call back.
+ * The first answer counts, and any later one is ignored. What the host passes to `cbfunc` need last
+ * only for that call or, if it comes with a `release` function, until the library calls that.
  * `server_object` is what the host gave to PMIx_server_register_client. */
 
+/* Used if there is no client_connected2. Only what it returns counts: an error other than
+ * PMIX_ERR_NOT_SUPPORTED refuses the client. */
 typedef pmix_status_t (*pmix_server_client_connected_fn_t)(const pmix_proc_t *proc,
                                                            void *server_object,
                                                            pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* The client's PMIx_Init waits for the answer, and an error refuses it. */
 typedef pmix_status_t (*pmix_server_client_connected2_fn_t)(const pmix_proc_t *proc,
                                                             void *server_object, pmix_info_t info[],
                                                             size_t ninfo, pmix_op_cbfunc_t cbfunc,
@@ -27,13 +32,14 @@ typedef pmix_status_t (*pmix_server_client_connected2_fn_t)(const pmix_proc_t *p
 typedef pmix_status_t (*pmix_server_client_finalized_fn_t)(const pmix_proc_t *proc,
                                                            void *server_object,
                                                            pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* No `procs` means the whole job of `proc`. The message may be NULL. */
 typedef pmix_status_t (*pmix_server_abort_fn_t)(const pmix_proc_t *proc, void *server_object,
                                                 int status, const char message[],
                                                 pmix_proc_t procs[], size_t nprocs,
                                                 pmix_op_cbfunc_t cbfunc, void *cbdata);
 
-/* All local members have arrived. The host answers with every node's `data`, joined in any order.
- */
+/* All local members have arrived, and others are on other nodes. The host answers with every node's
+ * `data`, joined in any order. Unlike other arguments, `data` is the host's to free. */
 typedef pmix_status_t (*pmix_server_fencenb_fn_t)(const pmix_proc_t procs[], size_t nprocs,
                                                   const pmix_info_t info[], size_t ninfo,
                                                   char *data, size_t size,
@@ -129,12 +135,13 @@ typedef pmix_status_t (*pmix_server_stdin_fn_t)(const pmix_proc_t *source,
                                                 const pmix_info_t directives[], size_t ndirectives,
                                                 const pmix_byte_object_t *payload,
                                                 pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* Never called: the library accepts its own connections. */
 typedef pmix_status_t (*pmix_server_listener_fn_t)(int descriptor, pmix_connection_cbfunc_t cbfunc,
                                                    void *cbdata);
 
-/* The host's upcalls. Any may be NULL, and a request that needs that one fails with
- * PMIX_ERR_NOT_SUPPORTED. Older hosts' modules end before session_control, so it is read only if
- * the host passes UVPMIX_MODULE_SIZE, of <uvpmix.h>. */
+/* The host's upcalls. Any may be NULL. The library then does what it can on its own node, and a
+ * request that needs more fails with PMIX_ERR_NOT_SUPPORTED. Older hosts' modules end before
+ * session_control, so it is read only if the host passes UVPMIX_MODULE_SIZE, of <uvpmix.h>. */
 typedef struct pmix_server_module_4_0_0_t {
     pmix_server_client_connected_fn_t client_connected;
     pmix_server_client_finalized_fn_t client_finalized;
@@ -167,37 +174,50 @@ typedef struct pmix_server_module_4_0_0_t {
     pmix_server_session_control_fn_t session_control;
 } pmix_server_module_t;
 
+/* Below, a call that takes a pmix_op_cbfunc_t returns PMIX_SUCCESS if it will call it, once. With
+ * NULL for it, the call blocks, and returns PMIX_OPERATION_SUCCEEDED for success. A call that takes
+ * any other kind of callback needs one. */
+
 /* Starting and stopping */
 
-/* Copies the module, and starts listening. */
+/* Copies the module, which may be NULL, and starts listening. Calls are counted, and later ones
+ * change nothing else. In a client or a tool, it is PMIX_ERR_INIT. */
 PMIX_EXPORT pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[],
                                            size_t ninfo);
+/* The last one fails what is pending. In an upcall or a callback it returns PMIX_ERR_WOULD_BLOCK,
+ * and does nothing. */
 PMIX_EXPORT pmix_status_t PMIx_server_finalize(void);
 /* Says which attributes the host supports in an upcall. The names end with NULL. */
 PMIX_EXPORT pmix_status_t PMIx_Register_attributes(const char *function, char *attributes[]);
 
-/* Jobs. Without a `cbfunc`, the calls that take a pmix_op_cbfunc_t block. */
+/* Jobs */
 
 /* The values of PMIX_NODE_MAP, from "n1,n2", and of PMIX_PROC_MAP, from "0,1;2,3". Each result is
  * one C string, for the caller to free. */
 PMIX_EXPORT pmix_status_t PMIx_generate_regex(const char *nodes, char **regex);
 PMIX_EXPORT pmix_status_t PMIx_generate_ppn(const char *ranks, char **regex);
-/* Describes a job, of which `nlocal` processes will run on this node. */
+/* Describes a job, of which `nlocal` processes will run on this node. A second call adds to the
+ * first, and keeps its count if `nlocal` is negative. */
 PMIX_EXPORT pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal,
                                                       pmix_info_t info[], size_t ninfo,
                                                       pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* Drops the job's data and connections. If this call or PMIx_server_deregister_client cannot start,
+ * `cbfunc` gets the error at once, on the caller's thread. */
 PMIX_EXPORT void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t cbfunc,
                                                void *cbdata);
 /* Lets a process that runs as that user connect under the name `proc`. */
 PMIX_EXPORT pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gid_t gid,
                                                       void *server_object, pmix_op_cbfunc_t cbfunc,
                                                       void *cbdata);
+/* Says that the process has ended, so that those who wait for it fail. */
 PMIX_EXPORT void PMIx_server_deregister_client(const pmix_proc_t *proc, pmix_op_cbfunc_t cbfunc,
                                                void *cbdata);
 /* Adds what the process needs to find this server to `env`, a vector from malloc, as PMIx_Setenv
  * does. It may be called in the child of a fork. */
 PMIX_EXPORT pmix_status_t PMIx_server_setup_fork(const pmix_proc_t *proc, char ***env);
-/* Gets the committed data of a local process, for another node's direct_modex. */
+/* Gets the committed data of a local process, for another node's direct_modex, or for the wildcard
+ * its job's data. The callback comes once the process has committed, or with PMIX_ERR_NOT_FOUND
+ * once it never will. */
 PMIX_EXPORT pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
                                                      pmix_dmodex_response_fn_t cbfunc,
                                                      void *cbdata);
@@ -206,6 +226,7 @@ PMIX_EXPORT pmix_status_t PMIx_server_setup_application(const pmix_nspace_t nspa
                                                         pmix_info_t info[], size_t ninfo,
                                                         pmix_setup_application_cbfunc_t cbfunc,
                                                         void *cbdata);
+/* The job must be registered first, or the status is PMIX_ERR_NOT_FOUND. */
 PMIX_EXPORT pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace,
                                                           pmix_info_t info[], size_t ninfo,
                                                           pmix_op_cbfunc_t cbfunc, void *cbdata);
@@ -223,7 +244,7 @@ PMIX_EXPORT pmix_status_t PMIx_server_delete_process_set(const char *name);
 
 /* The node */
 
-/* Facts that belong to no one job. */
+/* Facts that belong to no one job. The jobs that are registered afterwards get them. */
 PMIX_EXPORT pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
                                                          pmix_op_cbfunc_t cbfunc, void *cbdata);
 PMIX_EXPORT pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,

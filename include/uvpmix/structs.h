@@ -286,7 +286,8 @@ typedef struct pmix_regattr_t {
     char **description;
 } pmix_regattr_t;
 
-/* A registered fabric. PMIx_Fabric_register fills it, and PMIx_Fabric_deregister empties it. */
+/* A registered fabric. PMIx_Fabric_register fills it, and PMIx_Fabric_deregister empties it.
+ * Neither touches `name`, which is the caller's. */
 typedef struct pmix_fabric_s {
     char *name;
     size_t index;
