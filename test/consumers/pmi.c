@@ -16,6 +16,7 @@ static void all_to_all(enum mpi mpi)
     static const int sizes[] = {1, 2, 64};
     const char *program = mpi_program(mpi, "alltoall");
 
+    patience *= 4; /* MPICH 4 spins while it waits, so 64 ranks crawl on a few cores */
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         struct command *run = RUN_OK("pmixrun -n %d %s", sizes[i], program);
 

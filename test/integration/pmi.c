@@ -426,6 +426,25 @@ Test(life, an_abort_overtakes_a_barrier)
     CHECK_CONTAINS(run->err, "aborted with status 9: no more\n");
 }
 
+/* As libpmi2 does. */
+SCENARIO(abort_and_exit)
+{
+    init(2);
+    tell(textf("cmd=abort;isworld=%s;msg=a;;b;", scenario_args[0]));
+    _exit(0);
+}
+
+Test(life, an_abort_counts_though_the_rank_does_not_wait)
+{
+    for (int i = 0; i < 10; i++) {
+        struct command *run =
+            RUN("pmixrun -n 1 %s %s", scenario_command(abort_and_exit), i % 2 ? "TRUE" : "FALSE");
+
+        CHECK_EQ(run->status, 1);
+        CHECK_CONTAINS(run->err, "aborted with status 1: a;b\n");
+    }
+}
+
 SCENARIO(in_order_or_by_thread)
 {
     init(1);

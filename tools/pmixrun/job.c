@@ -135,15 +135,19 @@ void rank_started(struct rank *rank, pid_t pid)
     must(tsearch(rank, &ranks_by_pid, compare_pids));
 }
 
-struct rank *rank_reaped(pid_t pid)
+struct rank *rank_with_pid(pid_t pid)
 {
     struct rank **found = tfind(&(struct rank){.pid = pid}, &ranks_by_pid, compare_pids);
 
-    if (!found)
+    return found ? *found : NULL;
+}
+
+struct rank *rank_reaped(pid_t pid)
+{
+    struct rank *rank = rank_with_pid(pid);
+
+    if (!rank)
         return NULL;
-
-    struct rank *rank = *found;
-
     tdelete(rank, &ranks_by_pid, compare_pids);
     rank->alive = false;
     rank->job->alive--;

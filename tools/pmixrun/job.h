@@ -119,6 +119,8 @@ char *rank_name(const struct rank *rank);
 void rank_started(struct rank *rank, pid_t pid);
 /* Returns NULL for a process that is no rank. */
 struct rank *rank_reaped(pid_t pid);
+/* NULL once it is reaped. */
+struct rank *rank_with_pid(pid_t pid);
 /* Reaches the rank's whole process group. */
 void rank_signal(const struct rank *rank, int signal);
 void jobs_signal(int signal);

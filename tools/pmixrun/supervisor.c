@@ -250,6 +250,17 @@ static void await_first_lost(pid_t failing)
     }
 }
 
+/* libpmi2 exits without waiting for its abort to be read. The library reports either that abort or
+ * the end of the connection, unless a process that the rank started holds it open. */
+static void await_last_words(const struct rank *rank)
+{
+    for (uint64_t until = now() + LOST_AFTER; rank && !ending && now() < until; upcalls_serve()) {
+        if (!rank->initialized || rank->settled || rank->lost_at)
+            return;
+        usleep(200);
+    }
+}
+
 void supervisor_reap(void)
 {
     int wait_status;
@@ -257,6 +268,8 @@ void supervisor_reap(void)
     for (pid_t pid; (pid = waitpid(-1, &wait_status, WNOHANG)) > 0;) {
         /* Its Finalize or Abort was posted before it exited. */
         upcalls_serve();
+        if (WIFEXITED(wait_status))
+            await_last_words(rank_with_pid(pid));
         if (wait_status != 0)
             await_first_lost(pid);
         account_for(pid, wait_status);
