@@ -38,17 +38,30 @@ if get_option('static_libuv')
 else
   libuv = dependency('libuv', version: '>= 1.44')
 endif
-msgpack = dependency('msgpack-c', 'msgpack')
 
-# Only PMIx_Data_compress needs zlib. Linked in, it spares every process the loading of a library.
-zlib = dependency('zlib')
-if get_option('static_zlib').allowed()
-  zlib_archive = cc.find_library('z', static: true, required: get_option('static_zlib'),
-    dirs: zlib.get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'))
-  if zlib_archive.found()
-    zlib = [zlib.partial_dependency(compile_args: true, includes: true), zlib_archive]
-  endif
-endif
+# We use a few functions of each of these. Linked in, they spare every process two libraries to load.
+small_libraries = []
+foreach small : [
+  [dependency('msgpack-c', 'msgpack'), ['msgpack-c', 'msgpackc'], 'msgpack_unpack', 'static_msgpack'],
+  [dependency('zlib'), ['z'], 'deflate', 'static_zlib'],
+]
+  chosen = small[0]
+  linked_in = false
+  foreach name : get_option(small[3]).allowed() ? small[1] : []
+    archive = cc.find_library(name, static: true, required: false,
+      dirs: small[0].get_variable(pkgconfig: 'libdir', default_value: '/usr/lib'))
+    if not linked_in and archive.found() and cc.links(
+      'void @0@(void); void use(void) { @0@(); }'.format(small[2]),
+      args: ['-fPIC', '-shared', '-Wl,--exclude-libs,ALL'], dependencies: archive,
+      name: 'lib@0@.a in a shared library'.format(name),
+    )
+      chosen = [small[0].partial_dependency(compile_args: true, includes: true), archive]
+      linked_in = true
+    endif
+  endforeach
+  assert(linked_in or not get_option(small[3]).enabled(), small[3] + ' needs an archive built with -fPIC')
+  small_libraries += chosen
+endforeach
 
 subdir('include')
 subdir('lib')

@@ -13,7 +13,7 @@ subdir('client')
 subdir('server')
 
 lib_headers = include_directories('.')
-lib_dependencies = [threads, dependency('dl'), hwloc, libuv, msgpack, zlib]
+lib_dependencies = [threads, dependency('dl'), hwloc, libuv, small_libraries]
 
 # The same objects make the shared library and, with their hidden names in reach, the unit tests.
 lib_objects = static_library('uvpmix', lib_sources,
