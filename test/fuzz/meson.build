@@ -10,7 +10,9 @@ fuzz_targets = [
   'store_segment',
 ]
 
-replay = static_library('replay', 'replay.c', dependencies: criterion)
+replay = static_library('replay', 'replay.c',
+  dependencies: criterion.partial_dependency(compile_args: true),
+)
 foreach name : fuzz_targets
   test('seeds-' + name,
     executable(name + '-replay', name + '.c',
