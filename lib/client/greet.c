@@ -85,6 +85,8 @@ pmix_status_t client_greet(const char *address, struct greeting *greeting, struc
 pmix_status_t client_part(struct link *link)
 {
     struct msg reply;
+
+    link_expect_end(link);
     pmix_status_t status = link_wait(link, &(struct msg){.command = CMD_FINALIZE}, &reply);
 
     msg_free(&reply);

@@ -10,6 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The slot for the next event is always empty, so its bits can be written before it is known
+ * whether the event will be kept. */
+enum {
+    SLOTS = LIMIT_CACHED_EVENTS + 1
+};
+
 /* A code that some peer listens for. */
 struct topic {
     pmix_status_t code;
@@ -23,7 +29,7 @@ struct listener {
     struct peer *peer;
     bool defaults;
     struct map topics; /* by code */
-    unsigned char sent[LIMIT_CACHED_EVENTS / CHAR_BIT];
+    unsigned char sent[SLOTS / CHAR_BIT + 1];
 };
 
 /* An event, encoded, with what it takes to say whom it is for. */
@@ -47,7 +53,7 @@ static struct map topics;    /* by code */
 static struct list unwanted;
 static struct task withdrawing;
 static struct {
-    struct notice *slots[LIMIT_CACHED_EVENTS];
+    struct notice *slots[SLOTS];
     size_t next, bytes;
 } cache;
 
@@ -137,10 +143,10 @@ static void keep(struct notice *notice)
 {
     size_t slot = cache.next;
 
-    cache.next = (slot + 1) % LIMIT_CACHED_EVENTS;
-    evict(slot);
+    cache.next = (slot + 1) % SLOTS;
+    evict(cache.next);
     for (size_t old = cache.next; cache.bytes + notice->size > LIMIT_CACHED_EVENT_BYTES; old++)
-        evict(old % LIMIT_CACHED_EVENTS);
+        evict(old % SLOTS);
     cache.slots[slot] = notice;
     cache.bytes += notice->size;
 }
@@ -192,7 +198,6 @@ pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_h
     fill_notice(notice, event);
 
     pmix_status_t status = notice->infos.error;
-    evict(cache.next); /* its bits are about to be written */
     for (struct listener *listener;
          status == PMIX_SUCCESS && (listener = map_next(&listeners, &cursor));) {
         bool sent = offer(notice, listener);
@@ -209,8 +214,8 @@ pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_h
 
 static void catch_up(struct listener *listener)
 {
-    for (size_t i = 0; cache.bytes && i < LIMIT_CACHED_EVENTS; i++) {
-        size_t slot = (cache.next + i) % LIMIT_CACHED_EVENTS;
+    for (size_t i = 0; cache.bytes && i < SLOTS; i++) {
+        size_t slot = (cache.next + i) % SLOTS;
 
         if (cache.slots[slot] && !(listener->sent[slot / CHAR_BIT] >> slot % CHAR_BIT & 1))
             mark_sent(listener, slot, offer(cache.slots[slot], listener));
@@ -400,7 +405,7 @@ static bool is_only_for(const struct event *event, const char *nspace)
 /* A later job may have the same name. */
 static void job_removed(struct job *job)
 {
-    for (size_t slot = 0; cache.bytes && slot < LIMIT_CACHED_EVENTS; slot++) {
+    for (size_t slot = 0; cache.bytes && slot < SLOTS; slot++) {
         if (cache.slots[slot] && is_only_for(&cache.slots[slot]->event, job->name))
             evict(slot);
     }
@@ -408,7 +413,7 @@ static void job_removed(struct job *job)
 
 static void stop(void)
 {
-    for (size_t slot = 0; slot < LIMIT_CACHED_EVENTS; slot++)
+    for (size_t slot = 0; slot < SLOTS; slot++)
         evict(slot);
     progress_cancel(&withdrawing);
     unwanted = (struct list){0};

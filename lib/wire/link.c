@@ -33,6 +33,7 @@ struct link {
     struct map calls; /* by id */
     uint64_t last_id;
     bool lost, closed;
+    bool parting; /* the server is about to hang up, which is no loss */
     bool reading; /* the token */
     bool watched; /* the thread has been asked to read, and holds a reference */
     bool paused;  /* the thread found the token taken, and has stopped watching */
@@ -319,7 +320,7 @@ static void tend(struct task *task)
         watch_start(&link->watch, link->conn.fd, on_readable) != PMIX_SUCCESS)
         break_locked(link);
     bool lost = link->lost;
-    bool closed = link->closed;
+    bool expected = link->closed || link->parting;
     link->paused = false;
     if (lost) {
         link->watched = false;
@@ -333,7 +334,7 @@ static void tend(struct task *task)
     if (lost) {
         watch_stop(&link->watch);
         timer_stop(&link->sweep);
-        if (!closed && !link->loss_told)
+        if (!expected && !link->loss_told)
             hand_push(link, &(struct msg){.command = CMD_LOST});
         link->loss_told = true;
         link_unref(link);
@@ -360,6 +361,13 @@ pmix_status_t link_watch(struct link *link)
     pmix_status_t status = watch_locked(link);
     pthread_mutex_unlock(&link->lock);
     return status;
+}
+
+void link_expect_end(struct link *link)
+{
+    pthread_mutex_lock(&link->lock);
+    link->parting = true;
+    pthread_mutex_unlock(&link->lock);
 }
 
 void link_close(struct link *link)

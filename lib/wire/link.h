@@ -50,6 +50,8 @@ pmix_status_t link_watch(struct link *link);
  * message is borrowed. A push that nobody wants is dropped. */
 void link_on_push(enum command command, void (*handler)(struct link *link, struct msg *push));
 
+/* From now on, the server's hanging up pushes no CMD_LOST. */
+void link_expect_end(struct link *link);
 /* Fails what is pending, pushes no CMD_LOST, and drops the opener's reference. Takes NULL. */
 void link_close(struct link *link);
 /* Both take NULL. */
