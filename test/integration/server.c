@@ -13,29 +13,6 @@
 
 #define SIZE(ranks) INFO(PMIX_JOB_SIZE, PMIX_UINT32, uint32, ranks)
 
-static pid_t start(const pmix_proc_t *proc, scenario_fn *body)
-{
-    char **env = PMIx_Argv_copy(environ);
-    char **argv = scenario_argv(body);
-
-    CHECK_OK(PMIx_server_setup_fork(proc, &env));
-    pid_t child = fork();
-    if (child == 0) {
-        execve(argv[0], argv, env);
-        _exit(1);
-    }
-    PMIx_Argv_free(env);
-    return child;
-}
-
-static void reap(pid_t child)
-{
-    int status;
-
-    CHECK_EQ(waitpid(child, &status, 0), child);
-    CHECK_EQ(status, 0);
-}
-
 static void register_one(const pmix_proc_t *proc)
 {
     CHECK_STATUS(PMIx_server_register_nspace(proc->nspace, 1, INFOS(SIZE(1)), NULL, NULL),
@@ -60,7 +37,7 @@ SCENARIO(come_and_go)
         CHECK(PMIx_Initialized());
         CHECK_EQ(count_entries(tmpdir), 2);
         register_one(proc_of("job", 0));
-        reap(start(proc_of("job", 0), pass_through));
+        await_client(start_client(proc_of("job", 0), pass_through));
         CHECK_OK(PMIx_server_finalize());
         CHECK_EQ(count_entries(tmpdir), 1);
         CHECK(round == 0 || count_descriptors(getpid()) == descriptors);
@@ -84,7 +61,7 @@ SCENARIO(start_nowhere)
                  PMIX_ERR_BAD_PARAM);
     CHECK(!PMIx_Initialized());
     CHECK_OK(PMIx_server_init(NULL, INFOS(TEXT_INFO(PMIX_SINGLETON, "lone.job.0"))));
-    reap(start(proc_of("lone.job", 0), pass_through));
+    await_client(start_client(proc_of("lone.job", 0), pass_through));
     CHECK_OK(PMIx_server_finalize());
     CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
 }
@@ -105,13 +82,13 @@ SCENARIO(register_after_the_start)
 
     CHECK_OK(PMIx_server_init(NULL, NULL, 0));
     int descriptors = count_descriptors(getpid());
-    pid_t child = start(proc, pass_through);
+    pid_t child = start_client(proc, pass_through);
     EVENTUALLY(count_descriptors(getpid()) > descriptors);
     CHECK_STATUS(PMIx_server_register_client(proc, getuid(), getgid(), NULL, outcome_op, &steps[0]),
                  PMIX_SUCCESS);
     CHECK_STATUS(PMIx_server_register_nspace(proc->nspace, 1, NULL, 0, outcome_op, &steps[1]),
                  PMIX_SUCCESS);
-    reap(child);
+    await_client(child);
     PMIx_server_deregister_client(proc, outcome_op, &steps[2]);
     PMIx_server_deregister_nspace(proc->nspace, outcome_op, &steps[3]);
     for (int i = 0; i < 4; i++)
@@ -197,9 +174,9 @@ SCENARIO(call_from_upcalls)
     CHECK_OK(PMIx_server_init(&module, NULL, 0));
     register_one(proc_of("good", 0));
     register_one(proc_of("bad", 0));
-    reap(start(proc_of("good", 0), pass_through));
-    reap(start(proc_of("good", 0), be_refused));
-    reap(start(proc_of("bad", 0), be_refused));
+    await_client(start_client(proc_of("good", 0), pass_through));
+    await_client(start_client(proc_of("good", 0), be_refused));
+    await_client(start_client(proc_of("bad", 0), be_refused));
     CHECK_OK(PMIx_server_finalize());
 }
 
@@ -251,12 +228,12 @@ SCENARIO(finalize_with_work_open)
     CHECK_OK(PMIx_server_init(&module, NULL, 0));
     register_one(proc_of("job", 0));
     CHECK_OK(PMIx_server_dmodex_request(proc_of("unborn", 0), on_modex, &inquiry));
-    pid_t child = start(proc_of("job", 0), be_cut_off);
+    pid_t child = start_client(proc_of("job", 0), be_cut_off);
     EVENTUALLY(late_context);
     CHECK_OK(PMIx_server_finalize());
     CHECK(inquiry.calls == 1 && inquiry.status == PMIX_ERR_NOT_FOUND);
     late_answer(PMIX_SUCCESS, NULL, 0, late_context);
-    reap(child);
+    await_client(child);
 }
 
 Test(server, ends_with_work_open_and_survives_a_late_answer)
@@ -282,7 +259,7 @@ SCENARIO(run_out_of_descriptors)
     CHECK_OK(PMIx_server_init(NULL, NULL, 0));
     register_one(proc_of("job", 0));
 
-    pid_t child = start(proc_of("job", 0), find_no_room);
+    pid_t child = start_client(proc_of("job", 0), find_no_room);
     int marker = open("/dev/null", O_RDONLY | O_CLOEXEC);
     for (int fd; (fd = fcntl(marker, F_DUPFD_CLOEXEC, 0)) >= 0;)
         last = fd;
@@ -292,10 +269,10 @@ SCENARIO(run_out_of_descriptors)
         mark("full");
         _exit(0);
     }
-    reap(child);
+    await_client(child);
     for (int i = 0; i < 100; i++)
         close(last - i);
-    reap(start(proc_of("job", 0), pass_through));
+    await_client(start_client(proc_of("job", 0), pass_through));
     CHECK_OK(PMIx_server_finalize());
 }
 

@@ -27,6 +27,13 @@ double seconds_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+bool long_run(void)
+{
+    const char *setting = getenv("UVPMIX_TEST_LONG");
+
+    return setting && strcmp(setting, "1") == 0;
+}
+
 void fail_at(const char *file, int line, const char *format, ...)
 {
     va_list args;

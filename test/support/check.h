@@ -27,6 +27,8 @@
 /* Seconds for a command or a condition. It is generous, since only a failure uses it up. */
 extern double patience;
 double seconds_now(void);
+/* Whether UVPMIX_TEST_LONG=1 asks for the full length of tests that take minutes. */
+bool long_run(void);
 
 /* The name under which this process reports a failure. NULL in the test itself. */
 extern const char *reporter;

@@ -4,10 +4,13 @@
 #include "support/allocation.h"
 
 #include <dlfcn.h>
+#include <pmix_server.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 struct scenario {
     const char *name;
@@ -54,6 +57,29 @@ pmix_app_t scenario_app(scenario_fn *body, int ranks)
     char **argv = scenario_argv(body);
 
     return (pmix_app_t){.cmd = argv[0], .argv = argv, .maxprocs = ranks};
+}
+
+pid_t start_client(const pmix_proc_t *proc, scenario_fn *body)
+{
+    char **env = PMIx_Argv_copy(environ);
+    char **argv = scenario_argv(body);
+
+    CHECK_OK(PMIx_server_setup_fork(proc, &env));
+    pid_t child = fork();
+    if (child == 0) {
+        execve(argv[0], argv, env);
+        _exit(1);
+    }
+    PMIx_Argv_free(env);
+    return child;
+}
+
+void await_client(pid_t child)
+{
+    int status;
+
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    CHECK_EQ(status, 0);
 }
 
 static int play(const char *name, char **args)

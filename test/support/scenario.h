@@ -43,6 +43,10 @@ char **scenario_argv(scenario_fn *body);
 /* For PMIx_Spawn. Nothing in it is the caller's to free. */
 pmix_app_t scenario_app(scenario_fn *body, int ranks);
 
+/* For a scenario that is a host: starts another as that process, and checks that it passes. */
+pid_t start_client(const pmix_proc_t *proc, scenario_fn *body);
+void await_client(pid_t child);
+
 extern char **scenario_args;
 extern pmix_proc_t me;
 
