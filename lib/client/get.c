@@ -2,6 +2,7 @@
  * the cache up to date, and we look again. */
 #include "client/cache.h"
 #include "client/client.h"
+#include "client/group.h"
 #include "progress/progress.h"
 #include "types/support.h"
 
@@ -15,6 +16,13 @@ enum {
     GET_OPTIONAL = 1 << 8,
     GET_STATIC = 1 << 9,
     GET_LENT = 1 << 10,
+    GET_LIVE = 1 << 11, /* only the server knows */
+};
+
+/* Room for what a Get looks up in place of the caller's names. */
+struct aliases {
+    pmix_proc_t proc;
+    pmix_key_t key;
 };
 
 struct get {
@@ -68,20 +76,26 @@ static void read_qualifiers(struct get *get, struct infos directives)
         get->flags |= GET_PATIENT;
 }
 
-static pmix_status_t read_directives(struct get *get, struct infos directives)
+static pmix_status_t read_directives(struct get *get, struct infos directives,
+                                     struct aliases *aliases)
 {
     bool qualified = false;
+    const char **key = &get->lookup.query.key;
     pmix_status_t status = support_check("PMIx_Get", directives);
 
     for (size_t i = 0; i < directives.count && status == PMIX_SUCCESS; i++)
         qualified |= !read_switch(get, &directives.items[i]);
-    if (qualified)
-        read_qualifiers(get, directives);
-    return status;
+    if (!qualified)
+        return status;
+    read_qualifiers(get, directives);
+    status = *key ? qualified_key(aliases->key, *key, directives, true) : PMIX_ERR_NOT_FOUND;
+    if (status == PMIX_SUCCESS)
+        *key = aliases->key;
+    return status == PMIX_ERR_NOT_FOUND ? PMIX_SUCCESS : status;
 }
 
 static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const char *key,
-                             struct infos directives)
+                             struct infos directives, struct aliases *aliases)
 {
     if (!self_ready())
         return PMIX_ERR_INIT;
@@ -92,7 +106,15 @@ static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const cha
     bool own_job = strncmp(nspace, self.proc.nspace, sizeof(pmix_nspace_t)) == 0;
     if (!own_job && !memchr(nspace, '\0', sizeof(pmix_nspace_t)))
         return PMIX_ERR_BAD_PARAM;
-    *get = (struct get){.lookup.nspace = nspace};
+
+    bool live = key && (strcmp(key, PMIX_GROUP_NAMES) == 0 || strcmp(key, PMIX_PSET_NAMES) == 0);
+    if (!own_job && group_find_member(proc, &aliases->proc)) {
+        live |= strcmp(nspace, aliases->proc.nspace) == 0;
+        proc = &aliases->proc;
+        nspace = proc->nspace;
+        own_job = strcmp(nspace, self.proc.nspace) == 0;
+    }
+    *get = (struct get){.lookup.nspace = nspace, .flags = live ? GET_LIVE : 0};
     get->lookup.query = (struct job_query){
         .key = key && *key ? key : NULL,
         .rank = proc ? proc->rank : self.proc.rank,
@@ -101,7 +123,7 @@ static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const cha
         .app = JOB_NONE,
         .session = JOB_NONE,
     };
-    return directives.count ? read_directives(get, directives) : PMIX_SUCCESS;
+    return directives.count ? read_directives(get, directives, aliases) : PMIX_SUCCESS;
 }
 
 /* False if the server must be asked. */
@@ -111,7 +133,7 @@ static bool answer_here(const struct get *get, pmix_value_t *value, pmix_status_
     bool job_known;
 
     /* The cache cannot tell whether it has all of a rank's keys. */
-    if ((get->flags & GET_REFRESH || (!query->key && !(get->flags & GET_OPTIONAL))) &&
+    if ((get->flags & (GET_REFRESH | GET_LIVE) || (!query->key && !(get->flags & GET_OPTIONAL))) &&
         !client_is_singleton())
         return false;
     *status = cache_lookup(&get->lookup, value, &job_known);
@@ -145,13 +167,38 @@ static struct msg build_request(const struct get *get)
     return request;
 }
 
-static pmix_status_t read_reply(const struct get *get, const struct msg *reply, pmix_value_t *value)
+/* The list of jobs may have a group's member before it, and the value itself after it. */
+static pmix_status_t look_again(struct lookup lookup, const struct msg *reply, pmix_value_t *value)
 {
     struct reader in = msg_reader(reply);
+    const char *first = get_str(&in);
+    pmix_proc_t member = {0};
+
+    if (first && !*first) {
+        get_item(&in, PMIX_PROC, &member);
+        lookup.nspace = member.nspace;
+        lookup.query.rank = member.rank;
+    } else {
+        in = msg_reader(reply);
+    }
+
+    pmix_status_t status = cache_update_and_lookup(&in, reply, &lookup, value);
+    if (!reader_more(&in))
+        return status;
+    if (status == PMIX_SUCCESS)
+        PMIx_Value_destruct(value);
+    get_value(&in, value);
+    if (in.error != PMIX_SUCCESS)
+        PMIx_Value_destruct(value);
+    return in.error;
+}
+
+static pmix_status_t read_reply(const struct get *get, const struct msg *reply, pmix_value_t *value)
+{
     bool job_known;
 
     if (reply->status == PMIX_SUCCESS)
-        return cache_update_and_lookup(&in, reply, &get->lookup, value);
+        return look_again(get->lookup, reply, value);
     /* The server has nothing of the job, but something may have been stored here. */
     if (reply->status == PMIX_ERR_NOT_FOUND && !(get->flags & GET_REFRESH))
         return cache_lookup(&get->lookup, value, &job_known);
@@ -238,8 +285,9 @@ pmix_status_t PMIx_Get(const pmix_proc_t *proc, const char key[], const pmix_inf
                        size_t ninfo, pmix_value_t **val)
 {
     struct get get;
+    struct aliases aliases;
     pmix_value_t value;
-    pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo});
+    pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo}, &aliases);
 
     if (status != PMIX_SUCCESS)
         return status;
@@ -319,7 +367,8 @@ pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_
                           size_t ninfo, pmix_value_cbfunc_t cbfunc, void *cbdata)
 {
     struct get get;
-    pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo});
+    struct aliases aliases;
+    pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo}, &aliases);
 
     if (status != PMIX_SUCCESS)
         return status;

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "client/cache.h"
 #include "client/client.h"
+#include "client/group.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -57,14 +58,35 @@ static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char
     return status;
 }
 
+/* A qualified value is an array of infos: the key and its value, and then the qualifiers. */
+static pmix_status_t put_any(const pmix_proc_t *proc, pmix_scope_t scope, const char *key,
+                             const pmix_value_t *value)
+{
+    if (!key || strcmp(key, PMIX_QUALIFIED_VALUE) != 0)
+        return put(proc, scope, key, value);
+
+    struct infos infos = value_infos(value);
+    pmix_key_t qualified;
+    if (infos.count < 2 || !infos.items[0].key[0])
+        return PMIX_ERR_BAD_PARAM;
+
+    pmix_status_t status = qualified_key(qualified, infos.items[0].key,
+                                         (struct infos){infos.items + 1, infos.count - 1}, false);
+    return status == PMIX_SUCCESS ? put(proc, scope, qualified, &infos.items[0].value) : status;
+}
+
 pmix_status_t PMIx_Put(pmix_scope_t scope, const char key[], pmix_value_t *val)
 {
-    return put(&self.proc, scope, key, val);
+    return put_any(&self.proc, scope, key, val);
 }
 
 pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char key[], pmix_value_t *val)
 {
-    return put(proc ? proc : &self.proc, PMIX_INTERNAL, key, val);
+    pmix_proc_t member;
+
+    if (proc && self_ready() && group_find_member(proc, &member))
+        proc = &member;
+    return put_any(proc ? proc : &self.proc, PMIX_INTERNAL, key, val);
 }
 
 /* Sends the next entries. An empty commit goes too: it tells waiting peers that no key is coming.

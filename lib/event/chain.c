@@ -16,6 +16,7 @@ struct chain {
     uintptr_t number;
     struct event event;
     struct info_array infos, results;
+    struct chain_watcher *watcher; /* or NULL */
     bool in_handler, answered, ended;
     size_t next, count;
     struct handler *handlers[];
@@ -49,6 +50,8 @@ static void chain_free(void *pointer)
 
     for (size_t i = 0; i < chain->count; i++)
         handler_unref(chain->handlers[i]);
+    if (chain->watcher)
+        chain->watcher->ended(chain->watcher);
     info_array_free(&chain->infos);
     info_array_free(&chain->results);
     free(chain);
@@ -101,6 +104,8 @@ static struct chain *take_answer(uintptr_t number, pmix_status_t status, struct 
     if (!chain || chain->answered)
         return NULL;
     chain->answered = true;
+    if (chain->watcher)
+        chain->watcher->answered(chain->watcher, status, results);
     chain->ended = status == PMIX_EVENT_ACTION_COMPLETE;
     if (!chain->ended && chain->next < chain->count) {
         const char *name = chain->handlers[chain->next - 1]->name;
@@ -307,6 +312,19 @@ void chain_deliver(const char *bytes, size_t size, bool own)
     }
     if (chain)
         advance(chain);
+}
+
+void chain_ask(struct reader event, struct chain_watcher *watcher)
+{
+    chain_replay();
+
+    struct chain *chain = chain_create(event, HANDLER_SETTLED);
+    if (chain) {
+        chain->watcher = watcher;
+        advance(chain);
+    } else {
+        watcher->ended(watcher);
+    }
 }
 
 void chain_drop_all(void)

@@ -6,6 +6,16 @@
 
 /* Takes an encoded event, which this process wrote if `own`. One that no handler wants is kept. */
 void chain_deliver(const char *bytes, size_t size, bool own);
+
+/* Follows one event through the handlers. */
+struct chain_watcher {
+    void (*answered)(struct chain_watcher *watcher, pmix_status_t status, struct infos results);
+    void (*ended)(struct chain_watcher *watcher); /* once, even if no handler wants the event */
+};
+
+/* As chain_deliver for a server's event, but it is never kept. */
+void chain_ask(struct reader event, struct chain_watcher *watcher);
+
 /* Shows new handlers what was kept, in the order of arrival. */
 void chain_replay(void);
 /* Drops what is kept, and the chains whose handlers have not answered. */

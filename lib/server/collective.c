@@ -192,7 +192,8 @@ static void advance(struct task *task)
                (collective->hurried ||
                 collective->seated + collective->absent >= collective->expected)) {
         begin_round(collective);
-    } else if (!collective->seated && !collective->failures) {
+    } else if (!collective->seated && !collective->failures &&
+               !(collective->tolerant && collective->lost_flags)) {
         map_remove(&collectives, collective->key.buf.bytes, collective->key.buf.size);
         collective_free(collective);
     }
@@ -400,6 +401,7 @@ static void on_job_removed(struct job *job)
         if (!procset_has_nspace(&collective->set, job->name))
             continue;
         collective->failures = collective->failures_told = 0;
+        collective->lost_flags = 0;
         for (struct seat *seat; (seat = map_next(&collective->seats, &seat_cursor));)
             seat->failures = 0;
         fail_queued(collective, MEMBER_DIED, false);

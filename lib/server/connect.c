@@ -4,6 +4,7 @@
 
 #include "server/blob.h"
 #include "server/collective.h"
+#include "server/event.h"
 #include "server/get.h"
 #include "server/handlers.h"
 #include "server/modex.h"
@@ -276,6 +277,37 @@ pmix_status_t on_disconnect(struct request *req)
     return collective_join(req, &kind, "", set);
 }
 
+/* One event tells all who are connected to it. A rank that finalizes without disconnecting is no
+ * news: Open MPI's never disconnect, and their peers would take them for dead. */
+static void on_peer_closed(struct peer *peer)
+{
+    struct buf others = {0};
+
+    if (!peer->member || peer->finalized)
+        return;
+    for (const struct connection *connection = NULL; (connection = connection_after(connection));) {
+        const struct procset *set = &connection->set;
+
+        if (procset_has(set, peer->proc.nspace, peer->proc.rank))
+            buf_append(&others, set->procs, set->count * sizeof *set->procs);
+    }
+
+    struct procset set = {(pmix_proc_t *)others.bytes, others.size / sizeof *set.procs};
+    if (set.count && procset_normalize(&set) == PMIX_SUCCESS) {
+        pmix_data_array_t targets = {PMIX_PROC, set.count, set.procs};
+        const pmix_info_t infos[] = {
+            {PMIX_EVENT_AFFECTED_PROC, .value = {PMIX_PROC, .data.proc = &peer->proc}},
+            {PMIX_EVENT_CUSTOM_RANGE, .value = {PMIX_DATA_ARRAY, .data.darray = &targets}},
+            {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
+        };
+
+        server_raise(PMIX_ERR_PROC_TERM_WO_SYNC, &peer->proc,
+                     procset_is_local(&set) ? PMIX_RANGE_LOCAL : PMIX_RANGE_CUSTOM,
+                     (struct infos){infos, COUNT_OF(infos)});
+    }
+    free(set.procs);
+}
+
 static void on_job_changed(struct job *job)
 {
     pmix_proc_t parent;
@@ -302,6 +334,7 @@ static void stop(void)
 
 const struct chapter connect_chapter = {
     .stop = stop,
+    .peer_closed = on_peer_closed,
     .job_changed = on_job_changed,
     .job_removed = on_job_removed,
 };

@@ -4,6 +4,7 @@
 #include "server/cleanup.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
+#include "server/procset.h"
 #include "types/info_array.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ pmix_status_t on_job_control(struct request *req)
     static const char *const no_action[] = {PMIX_USERID, PMIX_GRPID, PMIX_JOB_CTRL_ID, PMIX_TIMEOUT,
                                             NULL};
     size_t count, actions = 0;
-    const pmix_proc_t *targets = request_get_items(req, PMIX_PROC, &count);
+    const pmix_proc_t *targets = request_get_procs(req, &count);
     struct infos all = request_get_directives(req);
     struct info_array rest = {0};
 

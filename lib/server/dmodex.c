@@ -5,6 +5,7 @@
 #include "server/modex.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct inquiry {
     struct task task;
@@ -105,6 +106,55 @@ pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc, pmix_dmodex_re
     pmix_status_t status = progress_post(&inquiry->task, enter);
     if (status != PMIX_SUCCESS)
         free(inquiry);
+    return status;
+}
+
+struct collection {
+    struct procset set;
+    struct writer blob;
+    bool found;
+};
+
+static pmix_status_t collect(void *argument)
+{
+    struct collection *collection = argument;
+    const struct procset *set = &collection->set;
+
+    blob_begin(&collection->blob, (struct blob_header){.node = server.id});
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
+        const struct job *job = jobs_find(set->procs[i].nspace);
+
+        if (job && job->data) {
+            blob_put_nspace(&collection->blob, job->name);
+            blob_put_job(&collection->blob, job->data);
+            collection->found = true;
+        }
+    }
+    blob_end(&collection->blob);
+    return collection->found ? collection->blob.error : PMIX_ERR_NOT_FOUND;
+}
+
+/* The host hands the buffer's bytes to other nodes' servers as PMIX_GROUP_JOB_INFO. */
+pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs,
+                                           pmix_data_buffer_t *buffer)
+{
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (!procs || nprocs == 0 || !buffer)
+        return PMIX_ERR_BAD_PARAM;
+
+    struct collection collection = {.set = {calloc(nprocs, sizeof *procs), nprocs}};
+    if (!collection.set.procs)
+        return PMIX_ERR_NOMEM;
+    memcpy(collection.set.procs, procs, nprocs * sizeof *procs);
+    procs_sort(collection.set.procs, nprocs);
+
+    pmix_status_t status = progress_call(collect, &collection);
+    pmix_byte_object_t blob = {collection.blob.buf.bytes, collection.blob.buf.size};
+    if (status == PMIX_SUCCESS)
+        status = PMIx_Data_pack(NULL, buffer, &blob, 1, PMIX_BYTE_OBJECT);
+    buf_free(&collection.blob.buf);
+    free(collection.set.procs);
     return status;
 }
 

@@ -2,6 +2,7 @@
  * all but the host's own go to the host for other nodes. */
 #include "server/event.h"
 
+#include "server/group.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "server/listener.h"
@@ -162,10 +163,15 @@ pmix_status_t on_event_notify(struct request *req)
 
     pmix_info_t *infos = request_get_items(req, PMIX_INFO, &event.infos.count);
     event.infos.items = infos;
+    groups_translate_event(req, infos, event.infos.count);
     if (req->in.error != PMIX_SUCCESS)
         return req->in.error;
     if (event_check(&event) != PMIX_SUCCESS || event.range == PMIX_RANGE_PROC_LOCAL)
         return PMIX_ERR_BAD_PARAM;
+
+    pmix_status_t taken = groups_intercept(req->peer, &event);
+    if (taken != PMIX_SUCCESS)
+        return taken;
     return req->peer->role == ROLE_HOST ? take_from_host(&event, infos)
                                         : take_from_peer(req, &event);
 }

@@ -3,6 +3,7 @@
  * the others for the same rank, and they share one direct modex. */
 #include "server/get.h"
 
+#include "server/group.h"
 #include "server/handlers.h"
 #include "server/modex.h"
 #include "server/slurm.h"
@@ -340,7 +341,13 @@ pmix_status_t on_get(struct request *req)
     if (req->peer == server.host_peer && !req->flags)
         req->flags = GET_IMMEDIATE;
     request_set_timeout(req, get_bounded(&req->in, (uint64_t)INT32_MAX * 1000));
-    return req->in.error != PMIX_SUCCESS ? req->in.error : get_await(req, proc);
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (group_resolve(req->peer, &proc)) { /* an empty name, and whom the client should look up */
+        put_str(&req->reply.out, "");
+        put_item(&req->reply.out, PMIX_PROC, &proc);
+    }
+    return reply_live_value(req, &proc) ? PMIX_OPERATION_SUCCEEDED : get_await(req, proc);
 }
 
 static void wake_all(struct job *job)

@@ -4,6 +4,7 @@
 #include "server/connect.h"
 #include "server/handlers.h"
 #include "server/modex.h"
+#include "server/procset.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -174,7 +175,7 @@ pmix_status_t on_abort(struct request *req)
     int status = get_status(&req->in);
     const char *message = get_str(&req->in);
     size_t count;
-    pmix_proc_t *procs = request_get_items(req, PMIX_PROC, &count);
+    pmix_proc_t *procs = request_get_procs(req, &count);
 
     if (req->in.error != PMIX_SUCCESS)
         return req->in.error;

@@ -1,5 +1,6 @@
 #include "server/procset.h"
 
+#include "server/group.h"
 #include "server/jobs.h"
 
 #include <stdlib.h>
@@ -36,6 +37,20 @@ bool procset_has(const struct procset *set, const char *nspace, pmix_rank_t rank
         return true;
     proc.rank = rank;
     return bsearch(&proc, set->procs, set->count, sizeof proc, compare_procs);
+}
+
+bool procset_is_local(const struct procset *set)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        const struct job *job = jobs_find(set->procs[i].nspace);
+        pmix_rank_t rank = set->procs[i].rank;
+
+        if (!job || !job->registered ||
+            (rank < PMIX_RANK_VALID ? job_place(job, rank) != PLACE_HERE
+                                    : job_rank_count(job) != job->local_count))
+            return false;
+    }
+    return true;
 }
 
 size_t procset_next_nspace(const struct procset *set, size_t index)
@@ -96,10 +111,10 @@ static pmix_status_t expand_local(struct procset *set)
     return status;
 }
 
-static void sort(struct procset *set)
+void procs_sort(pmix_proc_t *procs, size_t count)
 {
-    if (set->count > 1)
-        qsort(set->procs, set->count, sizeof *set->procs, compare_procs);
+    if (count > 1)
+        qsort(procs, count, sizeof *procs, compare_procs);
 }
 
 /* Moves one namespace's processes, from `first` to before `end`, down to `*kept`. */
@@ -132,11 +147,11 @@ pmix_status_t procset_normalize(struct procset *set)
     pmix_status_t status = PMIX_SUCCESS;
     size_t kept = 0;
 
-    sort(set);
+    procs_sort(set->procs, set->count);
     for (size_t i = 0; i < set->count; i++) {
         if (means_this_node(set->procs[i].rank)) {
             status = expand_local(set);
-            sort(set);
+            procs_sort(set->procs, set->count);
             break;
         }
     }
@@ -158,12 +173,23 @@ pmix_status_t procset_copy(struct procset *set, const pmix_proc_t *procs, size_t
     return procset_normalize(set);
 }
 
+pmix_proc_t *request_get_procs(struct request *req, size_t *count)
+{
+    pmix_proc_t *procs = groups_translate(req, get_items(&req->in, PMIX_PROC, count), count);
+
+    procs = request_own(req, PMIX_PROC, procs, *count);
+    if (!procs)
+        *count = 0;
+    return procs;
+}
+
 struct procset request_get_procset(struct request *req)
 {
     size_t charged = req->budget.used;
     struct procset set;
 
     set.procs = get_items(&req->in, PMIX_PROC, &set.count);
+    set.procs = groups_translate(req, set.procs, &set.count);
     if (set.count == 0) {
         set.procs = reader_alloc(&req->in, 1, sizeof *set.procs);
         set.count = set.procs ? 1 : 0;

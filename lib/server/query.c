@@ -4,7 +4,10 @@
 #include "server/query.h"
 
 #include "base/limits.h"
+#include "server/group.h"
 #include "server/handlers.h"
+#include "server/modex.h"
+#include "server/pset.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +21,14 @@ static const struct row {
 } rows[] = {
     {PMIX_QUERY_SUPPORTED_KEYS, supported_keys, true},
     {PMIX_PROC_PID, process_id, true},
+    {PMIX_QUERY_NUM_PSETS, pset_count, false},
+    {PMIX_QUERY_PSET_NAMES, pset_names, false},
+    {PMIX_QUERY_PSET_MEMBERSHIP, pset_membership, false},
+    {PMIX_PSET_NAMES, psets_of_proc, false},
+    {PMIX_QUERY_NUM_GROUPS, group_count, false},
+    {PMIX_QUERY_GROUP_NAMES, group_names, false},
+    {PMIX_QUERY_GROUP_MEMBERSHIP, group_membership, false},
+    {PMIX_GROUP_NAMES, groups_of_proc, false},
 };
 
 struct inquiry {
@@ -29,6 +40,13 @@ struct inquiry {
 void answer_procs(const struct question *question, const pmix_proc_t *procs, size_t count)
 {
     pmix_data_array_t array = {PMIX_PROC, count, (pmix_proc_t *)procs};
+
+    info_array_add(question->results, question->key, &array, PMIX_DATA_ARRAY);
+}
+
+void answer_names(const struct question *question, char **names, size_t count)
+{
+    pmix_data_array_t array = {PMIX_STRING, count, count ? names : NULL};
 
     info_array_add(question->results, question->key, &array, PMIX_DATA_ARRAY);
 }
@@ -104,6 +122,27 @@ static pmix_status_t answer(const struct question *question)
     return from_job_data(question);
 }
 
+bool reply_live_value(struct request *req, const pmix_proc_t *proc)
+{
+    struct info_array results = {0};
+    struct question question = {req->peer, req->key ? req->key : "", .proc = *proc,
+                                .results = &results};
+    bool is_group = group_fact(&question);
+
+    if (!is_group &&
+        (strcmp(question.key, PMIX_PSET_NAMES) == 0 || strcmp(question.key, PMIX_GROUP_NAMES) == 0))
+        answer(&question);
+    if (!is_group && !results.count)
+        return false;
+    reply_end_jobs(req);
+    if (results.error != PMIX_SUCCESS)
+        writer_fail(&req->reply.out, results.error);
+    else if (results.count)
+        put_value(&req->reply.out, &results.items[0].value);
+    info_array_free(&results);
+    return true;
+}
+
 static pmix_status_t read_subject(struct question *question)
 {
     struct infos qualifiers = question->qualifiers;
@@ -118,6 +157,7 @@ static pmix_status_t read_subject(struct question *question)
                      (pmix_rank_t)infos_integer(qualifiers, PMIX_RANK, PMIX_RANK_WILDCARD));
     if (count)
         question->proc = *proc;
+    group_resolve(question->peer, &question->proc);
     return PMIX_SUCCESS;
 }
 

@@ -24,5 +24,10 @@ typedef pmix_status_t answer_fn(const struct question *question);
 
 /* Adds the processes as a data array under the question's key. */
 void answer_procs(const struct question *question, const pmix_proc_t *procs, size_t count);
+void answer_names(const struct question *question, char **names, size_t count);
+
+/* For a Get of what only the server knows: a group's facts, or a process's sets and groups. True if
+ * it has written the reply. */
+bool reply_live_value(struct request *req, const pmix_proc_t *proc);
 
 #endif

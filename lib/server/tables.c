@@ -26,6 +26,12 @@ static const struct {
     [CMD_CONNECT] = {on_connect, RANKS},
     [CMD_DISCONNECT] = {on_disconnect, RANKS},
     [CMD_QUERY] = {on_query, EVERYONE},
+    [CMD_GROUP_CONSTRUCT] = {on_group_construct, RANKS},
+    [CMD_GROUP_DESTRUCT] = {on_group_destruct, RANKS},
+    [CMD_GROUP_INVITE] = {on_group_invite, RANKS},
+    [CMD_GROUP_JOIN] = {on_group_join, RANKS},
+    [CMD_GROUP_LEAVE] = {on_group_leave, RANKS},
+    [CMD_GROUP_QUESTION] = {on_group_verdict, RANKS},
     [CMD_NODE_ATTRIBUTE] = {on_node_attribute, RANKS},
     [CMD_EVENT_REGISTER] = {on_event_register, EVERYONE},
     [CMD_EVENT_DEREGISTER] = {on_event_deregister, EVERYONE},
@@ -42,11 +48,12 @@ static const struct {
 
 /* They start in this order, and stop in the reverse. */
 static const struct chapter *const chapters[] = {
-    &listen_chapter,     &socket_chapter,   &application_chapter, &fork_chapter,
-    &register_chapter,   &hello_chapter,    &get_chapter,         &dmodex_chapter,
-    &collective_chapter, &slurm_chapter,    &connect_chapter,     &pmi_setup_chapter,
-    &pmi_job_chapter,    &listener_chapter, &event_chapter,       &cleanup_chapter,
-    &resources_chapter,  &monitor_chapter,  &credential_chapter,
+    &listen_chapter,     &socket_chapter,     &application_chapter, &fork_chapter,
+    &register_chapter,   &hello_chapter,      &get_chapter,         &dmodex_chapter,
+    &collective_chapter, &slurm_chapter,      &connect_chapter,     &group_chapter,
+    &invite_chapter,     &pset_chapter,       &pmi_setup_chapter,   &pmi_job_chapter,
+    &listener_chapter,   &event_chapter,      &cleanup_chapter,     &resources_chapter,
+    &monitor_chapter,    &credential_chapter,
 };
 
 pmix_status_t route(struct request *req)

@@ -403,13 +403,16 @@ static pmix_status_t pset_names(const struct job_target *target, pmix_value_t *o
     if (status != PMIX_SUCCESS)
         return status;
 
-    char **names = give_array(out, PMIX_STRING, 1, sizeof *names);
-    if (!names) {
-        free(name.data.string);
-        return PMIX_ERR_NOMEM;
-    }
-    *names = name.data.string;
-    return PMIX_SUCCESS;
+    char **parts = PMIx_Argv_split(name.data.string, ',');
+    pmix_data_array_t array = {PMIX_STRING, (size_t)PMIx_Argv_count(parts), parts};
+    if (parts)
+        status = PMIx_Value_load(out, &array, PMIX_DATA_ARRAY);
+    else
+        status =
+            name.data.string[strspn(name.data.string, ",")] ? PMIX_ERR_NOMEM : PMIX_ERR_NOT_FOUND;
+    PMIx_Argv_free(parts);
+    free(name.data.string);
+    return status;
 }
 
 /* Those with no function here get their default as the segment is built. */

@@ -32,6 +32,7 @@ static const char names[CMD_COUNT][20] = {
     [CMD_GROUP_INVITE] = "group-invite",
     [CMD_GROUP_JOIN] = "group-join",
     [CMD_GROUP_LEAVE] = "group-leave",
+    [CMD_GROUP_QUESTION] = "group-question",
     [CMD_QUERY] = "query",
     [CMD_JOB_CONTROL] = "job-control",
     [CMD_ALLOCATE] = "allocate",

@@ -1,0 +1,282 @@
+/* Process sets. Those that the host defines are kept here. Those of a launch are read from the
+ * jobs' data when they are asked for, so they come and go with their jobs. */
+#include "server/pset.h"
+
+#include "event/event.h"
+#include "server/event.h"
+#include "server/handlers.h"
+#include "server/procset.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct pset {
+    char *name;
+    pmix_data_array_t members; /* as the host gave them */
+};
+
+static struct map psets; /* by name */
+
+/* Names, each once. */
+struct names {
+    struct map copies;
+    pmix_status_t error;
+};
+
+static void names_add(struct names *names, const char *name)
+{
+    if (!name || map_get(&names->copies, name, strlen(name)))
+        return;
+
+    char *copy = strdup(name);
+    if (!copy || !map_put(&names->copies, copy, strlen(copy), copy)) {
+        free(copy);
+        names->error = PMIX_ERR_NOMEM;
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Consumes the names. */
+static pmix_status_t answer_sorted(const struct question *question, struct names *names)
+{
+    char **list = calloc(names->copies.count + 1, sizeof *list);
+    size_t count = 0;
+    size_t cursor = 0;
+
+    info_array_fail(question->results, list ? names->error : PMIX_ERR_NOMEM);
+    while (list && (list[count] = map_next(&names->copies, &cursor)))
+        count++;
+    if (list)
+        qsort(list, count, sizeof *list, compare_names);
+    answer_names(question, list, count);
+    free(list);
+    map_free(&names->copies, free);
+    return PMIX_SUCCESS;
+}
+
+/* A host may keep a job registered after it has ended. */
+static bool is_running(const struct job *job)
+{
+    size_t cursor = 0;
+
+    if (job->members.count < job_rank_count(job))
+        return true;
+    for (const struct member *member; (member = map_next(&job->members, &cursor));) {
+        if (!member->deregistered)
+            return true;
+    }
+    return false;
+}
+
+static void add_sets_of_rank(struct names *names, const struct job *job, pmix_rank_t rank)
+{
+    pmix_value_t value;
+
+    if (job_datum(job, rank, PMIX_PSET_NAMES, &value) != PMIX_SUCCESS)
+        return;
+
+    const pmix_data_array_t *array = value.type == PMIX_DATA_ARRAY ? value.data.darray : NULL;
+    for (size_t i = 0; array && array->type == PMIX_STRING && i < array->size; i++)
+        names_add(names, ((char **)array->array)[i]);
+    char *rest = value.type == PMIX_STRING ? value.data.string : NULL;
+    while (rest && *rest)
+        names_add(names, strsep(&rest, ","));
+    PMIx_Value_destruct(&value);
+}
+
+/* How many ranks from this one on are of its application. */
+static uint32_t app_extent(const struct job *job, pmix_rank_t rank)
+{
+    pmix_value_t value;
+    int64_t size = 0;
+
+    if (job_datum(job, rank, PMIX_APP_SIZE, &value) == PMIX_SUCCESS) {
+        value_integer(&value, &size);
+        PMIx_Value_destruct(&value);
+    }
+    return size > 0 && size < job_rank_count(job) ? (uint32_t)size : job_rank_count(job);
+}
+
+static struct names all_names(void)
+{
+    struct names names = {0};
+    size_t cursor = 0;
+
+    for (const struct pset *pset; (pset = map_next(&psets, &cursor));)
+        names_add(&names, pset->name);
+    cursor = 0;
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
+        uint32_t size = is_running(job) ? job_rank_count(job) : 0;
+
+        for (pmix_rank_t rank = 0; rank < size; rank += app_extent(job, rank))
+            add_sets_of_rank(&names, job, rank);
+    }
+    return names;
+}
+
+pmix_status_t pset_count(const struct question *question)
+{
+    struct names names = all_names();
+
+    info_array_fail(question->results, names.error);
+    info_array_add(question->results, question->key, &names.copies.count, PMIX_SIZE);
+    map_free(&names.copies, free);
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t pset_names(const struct question *question)
+{
+    struct names names = all_names();
+
+    return answer_sorted(question, &names);
+}
+
+pmix_status_t psets_of_proc(const struct question *question)
+{
+    const struct job *job = jobs_find(question->proc.nspace);
+    struct names names = {0};
+    size_t cursor = 0;
+
+    if (job)
+        add_sets_of_rank(&names, job, question->proc.rank);
+    for (const struct pset *pset; (pset = map_next(&psets, &cursor));) {
+        if (procs_overlap(pset->members.array, pset->members.size, &question->proc, 1))
+            names_add(&names, pset->name);
+    }
+    if (names.copies.count || names.error != PMIX_SUCCESS)
+        return answer_sorted(question, &names);
+    return PMIX_ERR_NOT_FOUND;
+}
+
+static pmix_status_t add_launched(struct buf *members, const struct job *job, const char *name)
+{
+    uint32_t size = is_running(job) ? job_rank_count(job) : 0;
+    pmix_status_t status = PMIX_SUCCESS;
+    pmix_proc_t proc;
+
+    PMIx_Load_procid(&proc, job->name, 0);
+    for (; proc.rank < size && status == PMIX_SUCCESS; proc.rank++) {
+        struct names names = {0};
+
+        add_sets_of_rank(&names, job, proc.rank);
+        status = names.error;
+        if (map_get(&names.copies, name, strlen(name)) && !buf_append(members, &proc, sizeof proc))
+            status = PMIX_ERR_NOMEM;
+        map_free(&names.copies, free);
+    }
+    return status;
+}
+
+pmix_status_t pset_membership(const struct question *question)
+{
+    const char *name = infos_string(question->qualifiers, PMIX_PSET_NAME);
+    const struct pset *pset = name ? map_get(&psets, name, strlen(name)) : NULL;
+    struct buf members = {0};
+    size_t cursor = 0;
+
+    if (!name)
+        return PMIX_ERR_BAD_PARAM;
+    if (pset) {
+        answer_procs(question, pset->members.array, pset->members.size);
+        return PMIX_SUCCESS;
+    }
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));)
+        info_array_fail(question->results, add_launched(&members, job, name));
+
+    size_t count = members.size / sizeof(pmix_proc_t);
+    if (count) {
+        procs_sort((pmix_proc_t *)members.bytes, count);
+        answer_procs(question, (pmix_proc_t *)members.bytes, count);
+    }
+    buf_free(&members);
+    return count ? PMIX_SUCCESS : server.host.query ? ASK_HOST : PMIX_ERR_NOT_FOUND;
+}
+
+static void pset_free(void *value)
+{
+    struct pset *pset = value;
+
+    free(pset->name);
+    free(pset->members.array);
+    free(pset);
+}
+
+static void announce(pmix_status_t code, struct pset *pset)
+{
+    const pmix_info_t infos[] = {
+        {PMIX_PSET_NAME, .value = {PMIX_STRING, .data.string = pset->name}},
+        {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
+        {PMIX_PSET_MEMBERS, .value = {PMIX_DATA_ARRAY, .data.darray = &pset->members}},
+    };
+
+    server_raise(code, NULL, PMIX_RANGE_LOCAL,
+                 (struct infos){infos, code == PMIX_PROCESS_SET_DEFINE ? 3 : 2});
+}
+
+/* Keeps the set, if it succeeds. */
+static pmix_status_t define(void *argument)
+{
+    struct pset *pset = argument;
+    struct names names = all_names();
+    bool taken = map_get(&names.copies, pset->name, strlen(pset->name)) || jobs_find(pset->name);
+
+    map_free(&names.copies, free);
+    if (!server.running || taken)
+        return taken ? PMIX_ERR_EXISTS : PMIX_ERR_INIT;
+    if (names.error != PMIX_SUCCESS || !map_put(&psets, pset->name, strlen(pset->name), pset))
+        return PMIX_ERR_NOMEM;
+    announce(PMIX_PROCESS_SET_DEFINE, pset);
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t PMIx_server_define_process_set(const pmix_proc_t *members, size_t nmembers,
+                                             const char *name)
+{
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (!members || nmembers == 0 || !name || !*name || strchr(name, ','))
+        return PMIX_ERR_BAD_PARAM;
+
+    struct pset *pset = malloc(sizeof *pset);
+    if (!pset)
+        return PMIX_ERR_NOMEM;
+    *pset = (struct pset){strdup(name), {PMIX_PROC, nmembers, calloc(nmembers, sizeof *members)}};
+
+    pmix_status_t status = PMIX_ERR_NOMEM;
+    if (pset->name && pset->members.array) {
+        memcpy(pset->members.array, members, nmembers * sizeof *members);
+        status = progress_call(define, pset);
+    }
+    if (status != PMIX_SUCCESS)
+        pset_free(pset);
+    return status;
+}
+
+static pmix_status_t forget(void *name)
+{
+    struct pset *pset = map_remove(&psets, name, strlen(name));
+
+    if (!pset)
+        return PMIX_ERR_NOT_FOUND;
+    announce(PMIX_PROCESS_SET_DELETE, pset);
+    pset_free(pset);
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t PMIx_server_delete_process_set(const char *name)
+{
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    return name ? progress_call(forget, (char *)name) : PMIX_ERR_BAD_PARAM;
+}
+
+static void stop(void)
+{
+    map_free(&psets, pset_free);
+}
+
+const struct chapter pset_chapter = {.stop = stop};

@@ -1,0 +1,25 @@
+/* A roll is a list of single processes in a chosen order, each with a state. */
+#ifndef SERVER_ROLL_H
+#define SERVER_ROLL_H
+
+#include "server/procset.h"
+
+/* All zeros is empty. A state is one or more bits, so that a mask can select several. */
+struct roll {
+    pmix_proc_t *procs;
+    unsigned char *states;
+    size_t count;
+};
+
+/* Appends those that it lacks, with wildcards spelled out. PMIX_ERR_NOT_FOUND for a wildcard whose
+ * job's size is not known. */
+pmix_status_t roll_add(struct roll *roll, const pmix_proc_t *procs, size_t count,
+                       unsigned char state);
+/* The process's index, or the count. */
+size_t roll_find(const struct roll *roll, const pmix_proc_t *proc);
+size_t roll_count(const struct roll *roll, unsigned mask);
+/* Those in the mask, in the roll's order. The list is the caller's even after a failure. */
+pmix_status_t roll_select(const struct roll *roll, unsigned mask, struct procset *list);
+void roll_free(struct roll *roll);
+
+#endif
