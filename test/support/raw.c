@@ -2,6 +2,7 @@
 
 #include "support/check.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
