@@ -34,6 +34,8 @@ struct pmi_channel {
     struct list node;
     int fd;
     struct watch watch;
+    int pidfd; /* of the peer's process, while `exit_watch` runs */
+    struct watch exit_watch;
     struct pmi_engine engine;
     struct buf output;
     struct pmi_request *next; /* waits for the calls before it */
@@ -41,8 +43,9 @@ struct pmi_channel {
     size_t call_count;
     uint64_t last_id;
     unsigned complaints;
-    bool ended;  /* there is no more input */
-    bool closed; /* it is freed next, and `job` may be gone */
+    bool followed; /* the peer's second request has come */
+    bool ended;    /* there is no more input */
+    bool closed;   /* it is freed next, and `job` may be gone */
     struct task task;
 };
 
@@ -70,7 +73,7 @@ pmix_status_t pmi_channel_open(struct pmi_job *job, pmix_rank_t rank, int fd, st
 /* Safe anywhere, and more than once. */
 void pmi_channel_close(struct pmi_channel *channel);
 void pmi_channels_free(void);
-/* Gives the channel a new peer, and closes the one that it had. */
+/* The first gives the channel a new peer, and the second closes it. */
 pmix_status_t pmi_channel_attach(struct pmi_channel *channel);
 void pmi_channel_detach(struct pmi_channel *channel);
 /* One line on standard error that names the rank. */

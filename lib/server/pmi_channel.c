@@ -5,6 +5,7 @@
 #include "base/diag.h"
 #include "base/limits.h"
 #include "server/pmi.h"
+#include "wire/address.h"
 
 #include <errno.h>
 #include <pmix.h>
@@ -12,6 +13,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -149,8 +152,38 @@ static void on_peer_closed(struct peer *peer)
     }
 }
 
+static void on_process_exit(struct watch *watch, int events)
+{
+    struct pmi_channel *channel = CONTAINER_OF(watch, struct pmi_channel, exit_watch);
+    int unread = 0;
+
+    (void)events;
+    /* Its last words come first, and this fires again. */
+    if (ioctl(channel->fd, FIONREAD, &unread) != 0 || unread == 0)
+        pmi_channel_close(channel);
+}
+
+/* A wrapper script keeps the socket open when the program dies, so the process is watched too,
+ * where the kernel can. Not if the second request has another writer: that is a script speaking
+ * PMI. */
+static void follow_process(struct pmi_channel *channel)
+{
+    channel->followed = true;
+    if (channel->sender.pid != channel->peer->pid)
+        return;
+    channel->pidfd = descriptor_lift((int)syscall(SYS_pidfd_open, channel->peer->pid, 0));
+    if (channel->pidfd >= 0 &&
+        watch_start(&channel->exit_watch, channel->pidfd, on_process_exit) != PMIX_SUCCESS)
+        close(channel->pidfd);
+}
+
 void pmi_channel_detach(struct pmi_channel *channel)
 {
+    if (channel->exit_watch.handle) {
+        watch_stop(&channel->exit_watch);
+        close(channel->pidfd);
+    }
+    channel->followed = false;
     if (!channel->peer)
         return;
     CONTAINER_OF(channel->peer, struct pmi_peer, peer)->channel = NULL;
@@ -162,7 +195,6 @@ pmix_status_t pmi_channel_attach(struct pmi_channel *channel)
 {
     static const struct door door = {deliver, on_peer_closed};
 
-    pmi_channel_detach(channel);
     if (server.peer_count >= LIMIT_CLIENTS)
         return PMIX_ERR_OUT_OF_RESOURCE;
 
@@ -215,6 +247,8 @@ static void start_next(struct pmi_channel *channel)
     channel->next = NULL;
     list_append(&channel->calls, &call->node);
     channel->call_count++;
+    if (channel->peer && !channel->followed)
+        follow_process(channel);
     if (call->request->problem[0])
         pmi_finish(call, (struct pmi_reply){0});
     else

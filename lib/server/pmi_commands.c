@@ -19,9 +19,8 @@ static void init(struct pmi_call *call)
     struct pmi_channel *channel = call->channel;
     struct msg hello = {.command = CMD_HELLO};
 
-    /* MPICH 5 says it again for each MPI session. From another process, it means that the one
-     * before has gone without finalizing, while a script kept the socket open. */
-    if (channel->peer && channel->peer->pid == channel->sender.pid) {
+    /* MPICH 5 says it again for each MPI session. */
+    if (channel->peer) {
         pmi_finish_status(call, PMIX_SUCCESS);
         return;
     }

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    NAME_BYTES = 64
+    NAME_BYTES = 64,
+    MOST_ENCODED_BYTES = 16 * LIMIT_PMI_SPAWN_BYTES /* each program has its own copy of the keys */
 };
 
 /* Keys have the even places, and values the odd ones. */
@@ -176,8 +177,7 @@ void pmi_spawn(struct pmi_call *call)
     put_items(&msg.out, PMIX_INFO, NULL, 0);
     put_uint(&msg.out, spawn->count);
     for (size_t i = 0; i < spawn->count && msg.out.error == PMIX_SUCCESS; i++) {
-        /* Each program has its own copy of the keys. */
-        if (msg.out.buf.size > LIMIT_PMI_SPAWN_BYTES * 16)
+        if (msg.out.buf.size > MOST_ENCODED_BYTES)
             writer_fail(&msg.out, PMIX_ERR_OUT_OF_RESOURCE);
         put_app(&msg.out, spawn, &spawn->programs[i], folder);
     }

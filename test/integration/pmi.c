@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <uvpmix.h>
 
@@ -408,6 +409,33 @@ Test(life, ends_the_job_under_pmixrun_if_it_ends_without_finalize)
     CHECK_EQ(run->status, 1);
     CHECK_CONTAINS(run->err, "pmixrun: rank 1 (pid ");
     CHECK_EQ(occurrences(run->err, "\n"), 1);
+}
+
+SCENARIO(die_in_a_wrapper)
+{
+    init(1);
+    fence();
+    die();
+}
+
+Test(life, ends_with_its_process_though_a_wrapper_holds_the_socket)
+{
+    if (syscall(SYS_pidfd_open, getpid(), 0) < 0)
+        cr_skip_test("needs pidfd_open");
+
+    struct command *run =
+        RUN("pmixrun -n 1 sh -c %s",
+            quoted(textf("%s; exec sleep 1000", scenario_command(die_in_a_wrapper))));
+    CHECK_EQ(run->status, 1);
+    CHECK_CONTAINS(run->err, "closed its connection without calling Finalize");
+}
+
+Test(life, may_be_lived_by_a_script_with_a_process_for_each_request)
+{
+    const char *script = "for line in 'init pmi_version=1' get_appnum barrier_in finalize; do "
+                         "(echo cmd=$line >&$PMI_FD; read -ru $PMI_FD reply; echo $reply) done";
+
+    CHECK_EQ(occurrences(RUN_OK("pmixrun -n 2 bash -c %s", quoted(script))->out, "rc=0"), 8);
 }
 
 SCENARIO(abort_in_a_barrier)

@@ -138,7 +138,7 @@ static void spawn(void)
     CHECK(PMI2_KVS_Fence() == PMI2_SUCCESS);
     CHECK(PMI2_KVS_Get(job, 0, "children", children, sizeof children, &length) == PMI2_SUCCESS);
     visit(children);
-    CHECK(PMI2_Job_Connect("", &(PMI2_Connect_comm_t){0}) != PMI2_SUCCESS);
+    CHECK(PMI2_Job_Connect("no such job", &(PMI2_Connect_comm_t){0}) != PMI2_SUCCESS);
 }
 
 static void child(void)
