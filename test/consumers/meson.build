@@ -6,6 +6,7 @@ endif
 # One program for each NAME.c. One a line, sorted.
 consumer_tests = [
   'examples',
+  'leftovers',
   'mpirun',
   'open_mpi',
   'pmi',

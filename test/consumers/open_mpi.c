@@ -76,7 +76,7 @@ Test(open_mpi, version_5_aborts_and_dies)
 Test(open_mpi, version_5_runs_as_a_singleton)
 {
     struct command *run =
-        RUN_OK("LD_AUDIT=%s %s", quoted(REDIRECT), mpi_program(OPEN_MPI_5, "alltoall"));
+        RUN_OK("LD_AUDIT=%s %s || exit", quoted(REDIRECT), mpi_program(OPEN_MPI_5, "alltoall"));
 
     CHECK_CONTAINS(run->out, "all-to-all of 1 is right");
     CHECK_OURS(run, 1, 0);

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #define SRUN "srun -N3 -n6 --mpi=pmix"
@@ -79,7 +80,9 @@ static void end_badly(enum mpi mpi)
                                    program, program, program);
 
     CHECK_CONTAINS(run->out, "abort gave 7\n");
-    CHECK_CONTAINS(run->out, "kill gave 137\n");
+    /* Open MPI 5's other ranks may see its sockets close, and abort with a status of their own. */
+    CHECK(strstr(run->out, "kill gave 137\n") ||
+          (mpi == OPEN_MPI_5 && strstr(run->out, "kill gave 14\n")));
     check_all_to_all(run, IN_BLOCKS, 6);
 }
 

@@ -1,6 +1,5 @@
 /* How a job under pmixrun ends: failures and their statuses, signals, time limits, going on without
  * a rank, and leaving nothing behind. */
-#include "support/peers.h"
 #include "support/scenario.h"
 
 #include <glob.h>
@@ -317,35 +316,4 @@ Test(leftovers, another_job_is_left_alone)
     check_passed_on(other, SIGUSR1);
     kill(other->pid, SIGKILL);
     EVENTUALLY(command_all_ended(other));
-}
-
-static void check_shared_memory_goes(enum mpi mpi)
-{
-    struct command *run = command_start("exec pmixrun -n 2 %s", mpi_program(mpi, "linger"));
-
-    EVENTUALLY(command_printed(run, "\n"));
-
-    char *files =
-        RUN_OK("grep -o '/dev/shm/[^ ]*$' /proc/%ld/maps", strtol(run->out, NULL, 10))->out;
-
-    kill(run->pid, SIGKILL);
-    EVENTUALLY(command_all_ended(run));
-    for (char *file; (file = strsep(&files, "\n")) && *file;)
-        CHECK(access(file, F_OK) != 0);
-    CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
-}
-
-Test(leftovers, none_of_open_mpi_4)
-{
-    check_shared_memory_goes(OPEN_MPI_4);
-}
-
-Test(leftovers, none_of_open_mpi_5)
-{
-    check_shared_memory_goes(OPEN_MPI_5);
-}
-
-Test(leftovers, none_of_mpich_5)
-{
-    check_shared_memory_goes(MPICH_5);
 }
