@@ -31,16 +31,13 @@ struct opening {
     char **preput;
 };
 
-static const char *open_channel(struct opening *opening)
+/* The reason for a refusal, or NULL. */
+static const char *open_channel(struct opening *opening, const struct member *member)
 {
-    const struct member *member = members_find(&opening->proc);
     pmix_rank_t rank = opening->proc.rank;
 
     if (!member || member->deregistered || !member->job->registered)
         return "the host has not registered it";
-    if (opening->maker.uid != member->uid && opening->maker.uid != 0 &&
-        opening->maker.pid != server.pid)
-        return "it belongs to another user";
 
     struct pmi_job *job = pmi_job_obtain(member->job);
     if (!job || pmi_store_preput(job, opening->preput) != PMIX_SUCCESS)
@@ -62,8 +59,14 @@ static const char *open_channel(struct opening *opening)
 static pmix_status_t run_opening(struct errand *errand)
 {
     struct opening *opening = CONTAINER_OF(errand, struct opening, errand);
-    const char *refusal = open_channel(opening);
+    const struct member *member = members_find(&opening->proc);
+    struct ucred maker = opening->maker;
 
+    /* Anyone can connect and ask, and a stranger gets not even a line in the host's log. */
+    if (maker.pid != server.pid && maker.uid != 0 && !(member && member->uid == maker.uid))
+        return PMIX_SUCCESS;
+
+    const char *refusal = open_channel(opening, member);
     if (refusal)
         diag("no PMI for rank %u of %s: %s", opening->proc.rank, opening->proc.nspace, refusal);
     return PMIX_SUCCESS;

@@ -1,6 +1,7 @@
 /* PMI-1 and PMI-2 on the wire, with ranks that write the protocols themselves. */
 #include "support/allocation.h"
 #include "support/cluster.h"
+#include "support/raw.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -70,7 +71,7 @@ static const char *hear(void)
     return "closed";
 }
 
-static const char *ask(const char *text)
+static const char *request(const char *text)
 {
     tell(text);
     return hear();
@@ -90,7 +91,7 @@ static void init(int wanted)
 {
     find_descriptor();
     version = 1;
-    CHECK_CONTAINS(ask(textf("cmd=init pmi_version=%d pmi_subversion=%d", wanted, wanted == 1)),
+    CHECK_CONTAINS(request(textf("cmd=init pmi_version=%d pmi_subversion=%d", wanted, wanted == 1)),
                    textf("cmd=response_to_init rc=0 pmi_version=%d", wanted));
     version = wanted;
 }
@@ -98,7 +99,7 @@ static void init(int wanted)
 /* A request in either protocol that must succeed. */
 static void command(const char *pmi1, const char *pmi2)
 {
-    CHECK_CONTAINS(ask(version == 1 ? pmi1 : pmi2), "rc=0");
+    CHECK_CONTAINS(request(version == 1 ? pmi1 : pmi2), "rc=0");
 }
 
 static void finalize(void)
@@ -130,8 +131,8 @@ static const char *last_field(const char *reply, const char *name)
 
 static const char *get(const char *key)
 {
-    return last_field(ask(version == 1 ? textf("cmd=get kvsname=%s key=%s", job, key)
-                                       : textf("cmd=kvs-get;jobid=;srcid=-1;key=%s;", key)),
+    return last_field(request(version == 1 ? textf("cmd=get kvsname=%s key=%s", job, key)
+                                           : textf("cmd=kvs-get;jobid=;srcid=-1;key=%s;", key)),
                       "value=");
 }
 
@@ -139,12 +140,12 @@ static const char *job_attribute(const char *key)
 {
     if (version == 1)
         return get(key);
-    return last_field(ask(textf("cmd=info-getjobattr;key=%s;", key)), "value=");
+    return last_field(request(textf("cmd=info-getjobattr;key=%s;", key)), "value=");
 }
 
 static const char *node_attribute(const char *key, const char *wait)
 {
-    return last_field(ask(textf("cmd=info-getnodeattr;key=%s;wait=%s;", key, wait)), "value=");
+    return last_field(request(textf("cmd=info-getnodeattr;key=%s;wait=%s;", key, wait)), "value=");
 }
 
 /* Across nodes. */
@@ -197,13 +198,13 @@ SCENARIO(ring_and_attributes)
     int node = this_node;
 
     init(2);
-    CHECK_STR(ask("cmd=fullinit;pmirank=99;"),
+    CHECK_STR(request("cmd=fullinit;pmirank=99;"),
               textf("cmd=fullinit-response;rc=0;pmi-version=2;pmi-subversion=0;rank=%d;size=6;"
                     "appnum=0;",
                     rank));
     for (int round = 0; round < 10; round++)
-        CHECK_STR(ask(textf("cmd=ring;ring-count=1;ring-left=L%d.%d;ring-right=R%d.%d;", round,
-                            rank, round, rank)),
+        CHECK_STR(request(textf("cmd=ring;ring-count=1;ring-left=L%d.%d;ring-right=R%d.%d;", round,
+                                rank, round, rank)),
                   textf("cmd=ring-response;rc=0;ring-count=%d;ring-left=R%d.%d;ring-right=L%d.%d;",
                         rank, round, (rank + 5) % 6, round, (rank + 1) % 6));
 
@@ -248,12 +249,12 @@ SCENARIO(either_door)
     put(textf("key-%d", rank), "from PMI");
     fence();
     if (version == 1) {
-        CHECK_STR(ask("cmd=get key=key-2"),
+        CHECK_STR(request("cmd=get key=key-2"),
                   "cmd=get_result rc=1 msg=the_protocol_cannot_carry_this_value");
     } else {
         CHECK_STR(get("key-0"), "from\nPMIx rc=1");
         CHECK_STR(get("key-1"), "from PMI");
-        CHECK_CONTAINS(ask("cmd=kvs-get;key=number;"), "rc=1;");
+        CHECK_CONTAINS(request("cmd=kvs-get;key=number;"), "rc=1;");
     }
     finalize();
 }
@@ -272,11 +273,11 @@ SCENARIO(visitor)
     init(2);
     await_mark("owned");
     command(NULL, "cmd=job-connect;jobid=job0;");
-    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=job0;srcid=-1;key=key-1;"), "value=value-1;");
-    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=job0;srcid=0;key=key-0;"), "value=value-0;");
-    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=job0;srcid=-1;key=other;"), "rc=0;found=FALSE;");
-    CHECK_CONTAINS(ask("cmd=kvs-get;jobid=unknown;srcid=-1;key=key-0;"), "rc=0;found=FALSE;");
-    CHECK_CONTAINS(ask("cmd=name-lookup;name=pmix.range;"), "value=mine;");
+    CHECK_CONTAINS(request("cmd=kvs-get;jobid=job0;srcid=-1;key=key-1;"), "value=value-1;");
+    CHECK_CONTAINS(request("cmd=kvs-get;jobid=job0;srcid=0;key=key-0;"), "value=value-0;");
+    CHECK_CONTAINS(request("cmd=kvs-get;jobid=job0;srcid=-1;key=other;"), "rc=0;found=FALSE;");
+    CHECK_CONTAINS(request("cmd=kvs-get;jobid=unknown;srcid=-1;key=key-0;"), "rc=0;found=FALSE;");
+    CHECK_CONTAINS(request("cmd=name-lookup;name=pmix.range;"), "value=mine;");
     command(NULL, "cmd=job-disconnect;jobid=job0;");
     mark("visited");
     finalize();
@@ -309,7 +310,7 @@ SCENARIO(spawned)
     CHECK(!getenv("UVPMIX_PREPUT_KEY_0") && !getenv("UVPMIX_PREPUT_VALUE_0"));
     CHECK_STR(get("a=b"), "c=d");
     CHECK_STR(keep(getcwd(NULL, 0)), textf("%s/inner", scenario_args[0]));
-    CHECK_STR(ask("cmd=get_appnum"), "cmd=appnum rc=0 appnum=0");
+    CHECK_STR(request("cmd=get_appnum"), "cmd=appnum rc=0 appnum=0");
     fence();
     mark(textf("child %d of %d", rank, size));
     finalize();
@@ -317,10 +318,11 @@ SCENARIO(spawned)
 
 static const char *spawn(const char *program, char **argv, const char *folder)
 {
-    return ask(textf("mcmd=spawn\nnprocs=2\nexecname=%s\ntotspawns=1\nspawnssofar=1\nargcnt=3\n"
-                     "arg1=%s\narg2=%s\narg3=%s\npreput_num=1\npreput_key_0=a=b\npreput_val_0=c=d\n"
-                     "info_num=1\ninfo_key_0=wdir\ninfo_val_0=inner\nendcmd",
-                     program, argv[1], argv[2], folder));
+    return request(
+        textf("mcmd=spawn\nnprocs=2\nexecname=%s\ntotspawns=1\nspawnssofar=1\nargcnt=3\n"
+              "arg1=%s\narg2=%s\narg3=%s\npreput_num=1\npreput_key_0=a=b\npreput_val_0=c=d\n"
+              "info_num=1\ninfo_key_0=wdir\ninfo_val_0=inner\nendcmd",
+              program, argv[1], argv[2], folder));
 }
 
 SCENARIO(spawner)
@@ -381,9 +383,9 @@ SCENARIO(outlive_rank_0)
     fence();
     if (rank == 0)
         die();
-    CHECK_CONTAINS(ask("cmd=kvs-fence;"), "rc=1;");
+    CHECK_CONTAINS(request("cmd=kvs-fence;"), "rc=1;");
     if (rank == 1)
-        CHECK_CONTAINS(ask("cmd=info-getnodeattr;key=k;wait=TRUE;"), "rc=1;");
+        CHECK_CONTAINS(request("cmd=info-getnodeattr;key=k;wait=TRUE;"), "rc=1;");
     finalize();
 }
 
@@ -482,7 +484,7 @@ SCENARIO(in_order_or_by_thread)
     CHECK_STR(hear(), "cmd=get_result rc=0 value=v");
     init(2);
     tell("cmd=info-getnodeattr;thrid=a;key=k;wait=TRUE;");
-    CHECK_STR(ask("cmd=info-putnodeattr;thrid=b;key=k;value=v;"),
+    CHECK_STR(request("cmd=info-putnodeattr;thrid=b;key=k;value=v;"),
               "cmd=info-putnodeattr-response;thrid=b;rc=0;");
     CHECK_STR(hear(), "cmd=info-getnodeattr-response;thrid=a;rc=0;found=TRUE;value=v;");
     finalize();
@@ -498,7 +500,7 @@ SCENARIO(one_door_at_a_time)
     CHECK_OK(PMIx_Init(&me, NULL, 0));
     find_descriptor();
     version = 1;
-    CHECK_CONTAINS(ask("cmd=init pmi_version=1"), "rc=1");
+    CHECK_CONTAINS(request("cmd=init pmi_version=1"), "rc=1");
     barrier();
     CHECK_OK(PMIx_Finalize(NULL, 0));
     init(1);
@@ -523,8 +525,8 @@ SCENARIO(as_another_user)
     find_descriptor();
     version = 1;
     CHECK(setresuid(65534, 65534, 0) == 0);
-    CHECK_CONTAINS(ask("cmd=init pmi_version=1"), "rc=1");
-    CHECK_STR(ask("cmd=barrier_in"), "closed");
+    CHECK_CONTAINS(request("cmd=init pmi_version=1"), "rc=1");
+    CHECK_STR(request("cmd=barrier_in"), "closed");
     CHECK(setresuid(0, 0, 0) == 0);
 }
 
@@ -535,6 +537,42 @@ Test(life, belongs_to_the_registered_user)
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = as_its_user, .uid = 65534}}, PMI_HOOKS);
     CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = as_another_user}}, PMI_HOOKS)->err,
                    "belongs to uid 0, and this process has uid 65534");
+}
+
+/* Asks for the channel of rank 0 as a forked child does, with the first request right behind. */
+static const char *claim_channel(void)
+{
+    static const char hello[] = "\x00\x01\x00\xc0\xa7uvpmix\0\x01\x01\xa1\0\x04\xa5job0\0\x00\x00";
+    static const char line[] = "cmd=init pmi_version=1\n";
+    char bytes[4 + sizeof hello + sizeof line] = {sizeof hello - 1};
+
+    memcpy(bytes + 4, hello, sizeof hello);
+    memcpy(bytes + 3 + sizeof hello, line, sizeof line);
+    fd = dial();
+    version = 1;
+    CHECK(send_bytes(fd, bytes, sizeof bytes - 2));
+    return hear();
+}
+
+SCENARIO(claim_in_turn)
+{
+    CHECK(seteuid(65534) == 0);
+    CHECK_STR(claim_channel(), "closed");
+    CHECK(seteuid(0) == 0);
+    CHECK_CONTAINS(claim_channel(), "rc=0");
+
+    int first = fd;
+    CHECK_STR(claim_channel(), "closed");
+    fd = first;
+    finalize();
+}
+
+Test(life, has_a_channel_that_nobody_else_can_claim)
+{
+    if (geteuid() != 0)
+        cr_skip_test("needs root");
+    CHECK_STR(RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = claim_in_turn}})->err,
+              "uvpmix: no PMI for rank 0 of job0: it is in use\n");
 }
 
 SCENARIO(read_topology)
@@ -638,7 +676,7 @@ SCENARIO(slow_reader)
         CHECK(reply[0] == 'c' && reply[sizeof reply - 1] == '\n');
     }
     for (int i = 0; i < 100; i++)
-        CHECK_CONTAINS(ask("cmd=get key="), "rc=1");
+        CHECK_CONTAINS(request("cmd=get key="), "rc=1");
     finalize();
     mark("done");
 }
@@ -714,8 +752,8 @@ SCENARIO(host_calls_it)
                   textf("MPIR_CVAR_PMI_VERSION=2 PMI_FD=%d PMI_JOBID=lone PMI_RANK=0 PMI_SIZE=%u",
                         fd, ranks));
         if (ranks % 2) {
-            CHECK_CONTAINS(ask("cmd=init pmi_version=1"), "rc=0");
-            CHECK_STR(ask("cmd=lookup_name service=s"),
+            CHECK_CONTAINS(request("cmd=init pmi_version=1"), "rc=0");
+            CHECK_STR(request("cmd=lookup_name service=s"),
                       "cmd=lookup_result rc=1 msg=PMIX_ERR_NOT_SUPPORTED");
         }
         PMIx_server_deregister_nspace(lone.nspace, ignore, NULL);
