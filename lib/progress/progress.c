@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -12,9 +13,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* What a loop opens, and one more for the wake-up of libuv 1.45's ring. */
+/* What a loop opens, with libuv 1.45's ring, and our own wake-up. */
 enum {
-    LOOP_DESCRIPTORS = 7,
+    LOOP_DESCRIPTORS = 8,
     TASKS_PER_TURN = 256
 };
 
@@ -25,7 +26,11 @@ static struct {
     atomic_bool running;
     pthread_t thread;
     uv_loop_t loop;
-    uv_async_t wake;
+    /* Not a uv_async_t: its receiver spins while the sender is in mid-call, and having been woken
+     * on the sender's processor it has just put the sender off. */
+    int wake_fd;
+    uv_poll_t wake;
+    atomic_uint wakers; /* threads that are about to write to wake_fd */
     uv_prepare_t before_sleep;
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -37,6 +42,17 @@ static void close_leftover(uv_handle_t *handle, void *unused)
     (void)unused;
     if (!uv_is_closing(handle))
         uv_close(handle, NULL);
+}
+
+static void wake(void)
+{
+    eventfd_write(progress.wake_fd, 1);
+}
+
+static void on_wake(uv_poll_t *handle, int status, int events)
+{
+    (void)handle, (void)status, (void)events;
+    eventfd_read(progress.wake_fd, &(eventfd_t){0});
 }
 
 /* Runs before each sleep, so a task posted by the thread itself needs no wake-up. */
@@ -52,7 +68,7 @@ static void run_tasks(uv_prepare_t *handle)
         pthread_mutex_lock(&progress.lock);
     }
     if (!list_empty(&progress.tasks)) {
-        uv_async_send(&progress.wake); /* the sockets get a turn first */
+        wake(); /* the sockets get a turn first */
     } else if (progress.stopping) {
         progress.open = false;
         uv_walk(handle->loop, close_leftover, NULL);
@@ -90,6 +106,32 @@ static int reserve_descriptors(int low[3])
     return error;
 }
 
+static void close_loop(void)
+{
+    uv_walk(&progress.loop, close_leftover, NULL);
+    uv_run(&progress.loop, UV_RUN_DEFAULT);
+    uv_loop_close(&progress.loop);
+    if (progress.wake_fd >= 0)
+        close(progress.wake_fd);
+}
+
+static int add_handles(void)
+{
+    progress.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+    int error = progress.wake_fd < 0
+                    ? errno
+                    : -uv_poll_init(&progress.loop, &progress.wake, progress.wake_fd);
+    if (error) {
+        close_loop();
+        return error;
+    }
+    uv_poll_start(&progress.wake, UV_READABLE, on_wake);
+    uv_prepare_init(&progress.loop, &progress.before_sleep);
+    uv_prepare_start(&progress.before_sleep, run_tasks);
+    return 0;
+}
+
 static int open_loop(void)
 {
     int low[] = {-1, -1, -1};
@@ -97,12 +139,8 @@ static int open_loop(void)
 
     if (!error)
         error = -uv_loop_init(&progress.loop);
-    if (!error) {
-        /* Neither can fail: the loop has made the descriptor that wake-ups share. */
-        uv_async_init(&progress.loop, &progress.wake, NULL);
-        uv_prepare_init(&progress.loop, &progress.before_sleep);
-        uv_prepare_start(&progress.before_sleep, run_tasks);
-    }
+    if (!error)
+        error = add_handles();
     for (size_t i = 0; i < COUNT_OF(low); i++) {
         if (low[i] >= 0)
             close(low[i]);
@@ -118,11 +156,8 @@ static int start_thread(void)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(&progress.thread, NULL, thread_main, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error) {
-        uv_walk(&progress.loop, close_leftover, NULL);
-        uv_run(&progress.loop, UV_RUN_DEFAULT);
-        uv_loop_close(&progress.loop);
-    }
+    if (error)
+        close_loop();
     return error;
 }
 
@@ -167,11 +202,13 @@ void progress_close(void)
     progress.open = running; /* the thread shuts the door once it has run every task */
     progress.stopping = true;
     if (running)
-        uv_async_send(&progress.wake);
+        wake();
     pthread_mutex_unlock(&progress.lock);
     if (running) {
         pthread_join(progress.thread, NULL);
-        uv_loop_close(&progress.loop);
+        while (progress.wakers > 0)
+            sched_yield();
+        close_loop();
         progress.running = false;
     }
 }
@@ -195,13 +232,19 @@ pmix_status_t progress_post(struct task *task, void (*run)(struct task *))
 {
     pthread_mutex_lock(&progress.lock);
     pmix_status_t status = start_locked();
+    bool must_wake = false;
     if (status == PMIX_SUCCESS && list_empty(&task->node)) {
+        must_wake = !on_progress_thread && list_empty(&progress.tasks);
+        progress.wakers += must_wake;
         task->run = run;
         list_append(&progress.tasks, &task->node);
-        if (!on_progress_thread)
-            uv_async_send(&progress.wake);
     }
     pthread_mutex_unlock(&progress.lock);
+
+    if (must_wake) { /* outside the lock, which the thread takes first of all */
+        wake();
+        progress.wakers--;
+    }
     return status;
 }
 

@@ -108,7 +108,7 @@ static void deliver(struct peer *peer, struct msg *msg)
 
 static void receive(struct socket_peer *socket)
 {
-    pmix_status_t status = conn_fill(&socket->conn, false);
+    pmix_status_t status = conn_fill(&socket->conn);
     struct msg msg;
 
     while (status == PMIX_SUCCESS && !socket->peer.closed &&

@@ -25,8 +25,8 @@ struct conn {
     size_t backlog; /* what `output` takes, but for the fields of large replies */
 };
 
-/* One read. PMIX_ERR_WOULD_BLOCK if there was nothing, PMIX_ERR_LOST_CONNECTION at the end. */
-pmix_status_t conn_fill(struct conn *conn, bool may_block);
+/* Reads what is there. PMIX_ERR_WOULD_BLOCK for nothing, PMIX_ERR_LOST_CONNECTION at the end. */
+pmix_status_t conn_fill(struct conn *conn);
 /* The next whole message that was read, or PMIX_ERR_WOULD_BLOCK. After any other error the
  * connection is of no more use. A message whose segment could not be mapped has a failed status. */
 pmix_status_t conn_next(struct conn *conn, struct msg *msg);

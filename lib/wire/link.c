@@ -250,15 +250,14 @@ static bool await_socket(const struct link *link, short events, uint64_t deadlin
 /* Takes the token for one read. It may block until the deadline, or for ever if there is none. */
 static void read_locked(struct link *link, bool may_block, uint64_t deadline)
 {
-    /* Sleeping in the read itself saves a system call, but the thread's loop shares the socket. */
-    bool in_read = may_block && !deadline && !link->watched;
     struct msg msg;
 
     link->reading = true;
     pthread_mutex_unlock(&link->lock);
-    if (may_block && !in_read)
+    /* Not in the read itself: the kernel wakes that in vain when the server takes our request. */
+    if (may_block)
         await_socket(link, POLLIN, deadline);
-    pmix_status_t status = conn_fill(&link->conn, in_read);
+    pmix_status_t status = conn_fill(&link->conn);
     while (status == PMIX_SUCCESS && (status = conn_next(&link->conn, &msg)) == PMIX_SUCCESS)
         link_deliver(link, &msg);
     pthread_mutex_lock(&link->lock);

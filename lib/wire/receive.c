@@ -65,7 +65,7 @@ static pmix_status_t keep_descriptor(struct conn *conn, struct msghdr *header)
     return PMIX_ERR_NOMEM;
 }
 
-pmix_status_t conn_fill(struct conn *conn, bool may_block)
+pmix_status_t conn_fill(struct conn *conn)
 {
     pmix_status_t status = make_room(conn);
     if (status != PMIX_SUCCESS)
@@ -80,7 +80,7 @@ pmix_status_t conn_fill(struct conn *conn, bool may_block)
         header.msg_controllen = sizeof control;
     }
 
-    ssize_t size = recvmsg(conn->fd, &header, MSG_CMSG_CLOEXEC | (may_block ? 0 : MSG_DONTWAIT));
+    ssize_t size = recvmsg(conn->fd, &header, MSG_CMSG_CLOEXEC | MSG_DONTWAIT);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return PMIX_ERR_WOULD_BLOCK;
     if (size <= 0)
