@@ -25,6 +25,17 @@ static inline void outcome_value(pmix_status_t status, pmix_value_t *value, void
     outcome_op(status, outcome);
 }
 
+/* Keeps the first info's text. */
+static inline void outcome_infos(pmix_status_t status, pmix_info_t *info, size_t count,
+                                 void *outcome, pmix_release_cbfunc_t release, void *release_data)
+{
+    if (count && info->value.type == PMIX_STRING)
+        ((struct outcome *)outcome)->text = textf("%s", info->value.data.string);
+    if (release)
+        release(release_data);
+    outcome_op(status, outcome);
+}
+
 static inline pmix_status_t outcome_await(struct outcome *outcome)
 {
     EVENTUALLY(outcome->calls > 0);
