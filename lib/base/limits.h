@@ -19,6 +19,8 @@
 #define LIMIT_SERVER_BYTES ((size_t)8 << 30)
 /* What waits for a peer that does not read. */
 #define LIMIT_QUEUED_BYTES ((size_t)64 << 20)
+/* Of that, segments in shared memory, each of which keeps a descriptor open. */
+#define LIMIT_QUEUED_SEGMENTS 512
 
 /* Connections that have not been admitted yet. */
 #define LIMIT_STRANGERS 256

@@ -30,12 +30,15 @@ static struct connection *connection_after(const struct connection *connection)
     return node ? CONTAINER_OF(node, struct connection, node) : NULL;
 }
 
-static struct connection *connection_find(const struct procset *set)
+/* `*status` tells whether there was the memory to look. */
+static struct connection *connection_find(const struct procset *set, pmix_status_t *status)
 {
     struct writer key = {0};
 
     put_items(&key, PMIX_PROC, set->procs, set->count);
-    struct connection *found = map_get(&connections, key.buf.bytes, key.buf.size);
+    *status = key.error;
+    struct connection *found =
+        key.error ? NULL : map_get(&connections, key.buf.bytes, key.buf.size);
     buf_free(&key.buf);
     return found;
 }
@@ -233,7 +236,7 @@ pmix_status_t on_connect(struct request *req)
 static void finish_disconnect(struct collective *disconnect, pmix_status_t status)
 {
     if (status == PMIX_SUCCESS)
-        connection_remove(connection_find(&disconnect->set));
+        connection_remove(connection_find(&disconnect->set, &status));
     collective_finish(disconnect, status, NULL);
 }
 
@@ -256,13 +259,16 @@ static void run_disconnect(struct collective *disconnect)
 }
 
 /* If one of its jobs has ended, the connection may have gone with it. */
-static bool may_be_connected(const struct procset *set)
+static pmix_status_t check_connected(const struct procset *set)
 {
+    pmix_status_t status;
+
     for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
         if (jobs_departed(set->procs[i].nspace))
-            return true;
+            return PMIX_SUCCESS;
     }
-    return connection_find(set);
+    return connection_find(set, &status) || status != PMIX_SUCCESS ? status
+                                                                   : PMIX_ERR_INVALID_OPERATION;
 }
 
 pmix_status_t on_disconnect(struct request *req)
@@ -272,8 +278,8 @@ pmix_status_t on_disconnect(struct request *req)
     struct procset set = request_get_procset(req);
 
     request_get_directives(req);
-    if (req->in.error == PMIX_SUCCESS && !may_be_connected(&set))
-        req->in.error = PMIX_ERR_INVALID_OPERATION;
+    if (req->in.error == PMIX_SUCCESS)
+        req->in.error = check_connected(&set);
     return collective_join(req, &kind, "", set);
 }
 

@@ -42,7 +42,7 @@ static void finish(struct collective *fence, pmix_status_t status)
 static void on_answer(struct upcall *answer)
 {
     struct collective *fence = CONTAINER_OF(answer, struct collective, upcall);
-    pmix_status_t status = answer->status;
+    pmix_status_t status = fence->status != PMIX_SUCCESS ? fence->status : answer->status;
     size_t other_nodes = 0;
 
     if (status == PMIX_SUCCESS)
@@ -89,6 +89,12 @@ static void ask_host(struct collective *fence)
     if (fence->flags & FENCE_COLLECTS && fence->status == PMIX_SUCCESS)
         modex_put_set(&blob, &fence->set, false);
     blob_end(&blob);
+    if (blob.error != PMIX_SUCCESS && fence->status == PMIX_SUCCESS) {
+        fence->status = blob.error; /* the other nodes must hear of it, or they would wait */
+        buf_free(&blob.buf);
+        collective_run_again(fence);
+        return;
+    }
 
     free(fence->state);
     fence->state = host_directives(fence, &count);

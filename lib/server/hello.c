@@ -7,9 +7,10 @@
 #include "server/procset.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 
-static struct list early; /* hellos that came before the host's registrations */
+static struct list early; /* hellos that wait for a registration, or for a connection's end */
 
 /* A client's job and then, if it was spawned, its parent's. */
 static void put_own_jobs(struct request *req, const struct job *job)
@@ -75,6 +76,12 @@ static pmix_status_t tell_host(struct request *req)
     return on_host_verdict(req);
 }
 
+/* Its process may have hung up, and what it sent last be yet to read. */
+static bool is_leaving(const struct peer *peer)
+{
+    return peer->closed || poll(&(struct pollfd){peer_socket(peer), POLLRDHUP, 0}, 1, 0) > 0;
+}
+
 static pmix_status_t admit_client(struct request *req)
 {
     struct peer *peer = req->peer;
@@ -93,12 +100,10 @@ static pmix_status_t admit_client(struct request *req)
         return request_refuse(req, PMIX_ERR_NO_PERMISSIONS,
                               "rank %u of %s belongs to uid %u, and this process has uid %u", rank,
                               nspace, member->uid, peer->uid);
-    if (!member || !registered) {
+    if (member)
+        socket_peer_vouch(peer);
+    if (!member || !registered || (member->peer && is_leaving(member->peer))) {
         list_append(&early, &req->waiting);
-        return PMIX_SUCCESS;
-    }
-    if (member->peer && member->peer->closed) {
-        request_resume(req, admit_client); /* after the task that parts the two */
         return PMIX_SUCCESS;
     }
     if (member->peer)
@@ -198,4 +203,20 @@ static void retry_early(struct job *job)
     }
 }
 
-const struct chapter hello_chapter = {.job_changed = retry_early, .job_removed = retry_early};
+static void on_member_gone(struct member *member)
+{
+    retry_early(member->job);
+}
+
+static void on_peer_closed(struct peer *peer)
+{
+    if (peer->member)
+        retry_early(peer->member->job);
+}
+
+const struct chapter hello_chapter = {
+    .peer_closed = on_peer_closed,
+    .member_gone = on_member_gone,
+    .job_changed = retry_early,
+    .job_removed = retry_early,
+};

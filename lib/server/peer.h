@@ -40,6 +40,9 @@ void peer_deliver(struct peer *peer, struct msg *msg);
 /* Safe anywhere, and more than once: it only marks the peer, and a task does the rest. */
 void peer_close(struct peer *peer);
 void peer_unref(struct peer *peer);
+/* The line that tells a peer of PMIX_ERR_NOMEM or PMIX_ERR_OUT_OF_RESOURCE; from malloc, or NULL.
+ */
+char *shortage_reason(pmix_status_t status);
 /* Closes every peer at once, for PMIx_server_finalize. */
 void peers_close(void);
 
@@ -50,6 +53,8 @@ void socket_peer_open(int fd);
 int socket_peer_detach(struct peer *peer, struct buf *unread);
 /* -1 for a peer that came through another door. */
 int peer_socket(const struct peer *peer);
+/* Its uid is that of the rank that it claims, so it may wait for the host as long as that takes. */
+void socket_peer_vouch(struct peer *peer);
 /* Tells the other end of a socket why it is not served, and closes it. */
 void socket_refuse(int fd, pmix_status_t status, const char *reason);
 

@@ -181,6 +181,11 @@ pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gi
     return errand_send(&call->errand);
 }
 
+static pmix_status_t run_errand(void *errand)
+{
+    return server.running ? ((struct errand *)errand)->run(errand) : PMIX_ERR_INIT;
+}
+
 static pmix_status_t remove_job(struct errand *errand)
 {
     struct job *job = jobs_find(CONTAINER_OF(errand, struct registration, errand)->proc.nspace);
@@ -199,12 +204,19 @@ static pmix_status_t remove_client(struct errand *errand)
     return PMIX_SUCCESS;
 }
 
-/* These calls return nothing, so even a failure has to reach the callback. */
+/* These calls return nothing, so even a failure has to reach the callback. Without one there is
+ * nobody to tell, so that form allocates nothing. */
 static void deregister(const char *nspace, pmix_rank_t rank, struct errand errand)
 {
     pmix_status_t status = PMIX_ERR_BAD_PARAM;
 
-    if (valid_name(nspace)) {
+    if (valid_name(nspace) && !errand.cbfunc) {
+        struct registration call = {.errand = errand};
+
+        PMIx_Load_procid(&call.proc, nspace, rank);
+        if (server_ready())
+            progress_call(run_errand, &call.errand);
+    } else if (valid_name(nspace)) {
         struct registration *call = registration_create(nspace, rank, errand);
 
         status = call ? errand_send(&call->errand) : PMIX_ERR_NOMEM;

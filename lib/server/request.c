@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A host that is given the timeout too should be the first to act on it. */
 enum {
@@ -41,6 +42,13 @@ void request_release(struct request *req)
     free(req);
 }
 
+char *shortage_reason(pmix_status_t status)
+{
+    return strdup(status == PMIX_ERR_NOMEM
+                      ? "the server is out of memory"
+                      : "the request is past a limit of the server, on its size, depth or memory");
+}
+
 void request_reply(struct request *req, pmix_status_t status)
 {
     if (req->settled)
@@ -57,6 +65,9 @@ void request_reply(struct request *req, pmix_status_t status)
         status = reply.out.error;
         msg_free(&reply);
     }
+    if (!reply.reason && (status == PMIX_ERR_NOMEM ||
+                          (status == PMIX_ERR_OUT_OF_RESOURCE && req->in.error == status)))
+        reply.reason = shortage_reason(status);
     reply.command = req->msg.command;
     reply.id = req->msg.id;
     reply.status = status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status;
@@ -81,6 +92,8 @@ pmix_status_t request_refuse(struct request *req, pmix_status_t status, const ch
 
 static void run_handler(struct request *req, handler_fn *handler)
 {
+    if (req->peer->closed)
+        return; /* its job may be gone already, and a task is about to settle it */
     request_hold(req);
     pmix_status_t status = handler(req);
     if (req->upcall.ticket)
@@ -138,14 +151,15 @@ void request_set_timeout(struct request *req, uint64_t ms)
         reader_fail(&req->in, PMIX_ERR_NOMEM);
 }
 
+/* A failure goes to the message's error. */
 static struct request *request_create(struct peer *peer, struct msg *msg)
 {
     struct budget budget = {.limit = SIZE_MAX, .parent = &peer->budget};
-    struct request *req = NULL;
+    bool charged = budget_charge(&budget, sizeof(struct request) + msg->out.buf.capacity);
+    struct request *req = charged ? calloc(1, sizeof *req) : NULL;
 
-    if (budget_charge(&budget, sizeof *req + msg->out.buf.capacity))
-        req = calloc(1, sizeof *req);
     if (!req) {
+        writer_fail(&msg->out, charged ? PMIX_ERR_NOMEM : PMIX_ERR_OUT_OF_RESOURCE);
         budget_refund(&budget, budget.used);
         return NULL;
     }
@@ -179,8 +193,8 @@ void peer_dispatch(struct peer *peer, struct msg *request)
         run_handler(req, route);
         return;
     }
-    peer_deliver(peer,
-                 &(struct msg){request->command, request->id, .status = PMIX_ERR_OUT_OF_RESOURCE});
+    peer_deliver(peer, &(struct msg){request->command, request->id, request->out.error,
+                                     .reason = shortage_reason(request->out.error)});
     msg_free(request);
 }
 

@@ -99,7 +99,13 @@ static void deliver(struct peer *peer, struct msg *msg)
         return;
     }
 
+    struct msg excuse = {.command = msg->command, .id = msg->id};
     pmix_status_t status = conn_queue(&socket->conn, msg);
+    if (status != PMIX_SUCCESS && excuse.id != 0) {
+        excuse.status = status;
+        excuse.reason = shortage_reason(status);
+        status = conn_queue(&socket->conn, &excuse);
+    }
     if (status != PMIX_SUCCESS)
         drop(socket, "there is no memory for what is sent to it");
     else if (!backed_up)
@@ -164,6 +170,12 @@ int socket_peer_detach(struct peer *peer, struct buf *unread)
 int peer_socket(const struct peer *peer)
 {
     return peer->door == &socket_door ? CONTAINER_OF(peer, struct socket_peer, peer)->conn.fd : -1;
+}
+
+void socket_peer_vouch(struct peer *peer)
+{
+    if (peer->door == &socket_door)
+        end_strangeness(CONTAINER_OF(peer, struct socket_peer, peer));
 }
 
 void socket_refuse(int fd, pmix_status_t status, const char *reason)

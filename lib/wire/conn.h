@@ -18,17 +18,21 @@ struct conn {
     bool takes_segments; /* only clients do: a server accepts no descriptor */
     struct buf input;
     size_t parsed;
+    pmix_status_t shortage; /* why `input` cannot grow to hold the frame that fills it */
+    size_t unwanted;        /* what is yet to come of such a frame */
     struct buf descriptors; /* received, and waiting for their frames; -1 for one that was lost */
     struct msg next;        /* gathers the segments of the coming message */
 
     struct list output;
-    size_t backlog; /* what `output` takes, but for the fields of large replies */
+    size_t backlog;          /* what `output` takes, but for the fields of large replies */
+    uint64_t newest_segment; /* of those that were queued */
 };
 
 /* Reads what is there. PMIX_ERR_WOULD_BLOCK for nothing, PMIX_ERR_LOST_CONNECTION at the end. */
 pmix_status_t conn_fill(struct conn *conn);
 /* The next whole message that was read, or PMIX_ERR_WOULD_BLOCK. After any other error the
- * connection is of no more use. A message whose segment could not be mapped has a failed status. */
+ * connection is of no more use. A message for which there was no room has a failed status and no
+ * fields. So has one whose segment could not be mapped. */
 pmix_status_t conn_next(struct conn *conn, struct msg *msg);
 
 /* Queues the message, whole or not at all. */

@@ -67,9 +67,9 @@ static pmix_status_t keep_descriptor(struct conn *conn, struct msghdr *header)
 
 pmix_status_t conn_fill(struct conn *conn)
 {
-    pmix_status_t status = make_room(conn);
-    if (status != PMIX_SUCCESS)
-        return status;
+    conn->shortage = make_room(conn);
+    if (conn->shortage != PMIX_SUCCESS)
+        return conn->input.size ? PMIX_SUCCESS : conn->shortage;
 
     _Alignas(struct cmsghdr) char control[CMSG_LEN(sizeof(int))];
     struct buf *input = &conn->input;
@@ -133,10 +133,15 @@ static void finish_message(struct msg *msg, const char *reason, const struct rea
     msg->reason = reason ? strdup(reason) : NULL;
 }
 
+/* Of a frame that there is no room for, it gives the start, and passes over the rest. */
 static pmix_status_t next_frame(struct conn *conn, struct reader *in)
 {
     size_t left = conn->input.size - conn->parsed;
+    size_t passed = left < conn->unwanted ? left : conn->unwanted;
 
+    conn->unwanted -= passed;
+    conn->parsed += passed;
+    left -= passed;
     if (left == 0 && conn->input.capacity > KEPT_INPUT)
         free_input(conn);
     if (left < FRAME_PREFIX)
@@ -146,8 +151,13 @@ static pmix_status_t next_frame(struct conn *conn, struct reader *in)
     size_t length = frame_length(frame);
     if (length > conn->frame_limit)
         return PMIX_ERR_OUT_OF_RESOURCE;
-    if (length > left - FRAME_PREFIX)
-        return PMIX_ERR_WOULD_BLOCK;
+    if (length > left - FRAME_PREFIX) {
+        if (conn->shortage == PMIX_SUCCESS)
+            return PMIX_ERR_WOULD_BLOCK;
+        writer_fail(&conn->next.out, conn->shortage);
+        conn->unwanted = length - (left - FRAME_PREFIX);
+        length -= conn->unwanted;
+    }
     conn->parsed += FRAME_PREFIX + length;
     *in = reader_of(frame + FRAME_PREFIX, length);
     return PMIX_SUCCESS;
@@ -166,7 +176,7 @@ pmix_status_t conn_next(struct conn *conn, struct msg *msg)
         conn->next.status = get_status(&in);
         const char *reason = get_str(&in);
 
-        if (command == CMD_SEGMENT && conn->takes_segments)
+        if (command == CMD_SEGMENT && conn->takes_segments && !conn->unwanted)
             read_segment(conn, &in);
         if (in.error != PMIX_SUCCESS || (command == CMD_SEGMENT && !conn->takes_segments))
             return PMIX_ERR_UNPACK_FAILURE;

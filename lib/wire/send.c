@@ -1,6 +1,8 @@
 /* The sending half of a connection. */
 #include "wire/conn.h"
 
+#include "base/limits.h"
+
 #include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -91,6 +93,10 @@ static pmix_status_t add_frame(struct conn *conn, struct list *frames, struct ms
         return PMIX_ERR_OUT_OF_RESOURCE;
     frame->charged = cost;
     frame->backlog = msg->id != 0 && cost > LARGE_REPLY ? FRAME_COST : cost;
+    if (frame->by_descriptor && segment->id > conn->newest_segment) {
+        conn->newest_segment = segment->id; /* the frame may come to be its last holder */
+        frame->backlog = LIMIT_QUEUED_BYTES / LIMIT_QUEUED_SEGMENTS;
+    }
     conn->backlog += frame->backlog;
     return write_head(frame, segment ? &(struct msg){.command = CMD_SEGMENT} : msg);
 }
