@@ -29,6 +29,7 @@ static struct node {
     int fd; /* -1 once it has gone */
     bool idle;
     struct buf output;
+    size_t sent; /* of that */
 } nodes[MOST_NODES];
 static struct known_job *jobs;
 static struct list arrivals; /* in collectives that are not complete, oldest first */
@@ -399,10 +400,13 @@ static void serve(void)
         struct buf *output = &nodes[node].output;
 
         if (fds[node].revents & POLLOUT) {
-            ssize_t sent =
-                send(fds[node].fd, output->bytes, output->size, MSG_DONTWAIT | MSG_NOSIGNAL);
+            size_t *sent = &nodes[node].sent;
+            ssize_t more = send(fds[node].fd, output->bytes + *sent, output->size - *sent,
+                                MSG_DONTWAIT | MSG_NOSIGNAL);
 
-            buf_consume(output, sent > 0 ? (size_t)sent : 0);
+            *sent += more > 0 ? (size_t)more : 0;
+            if (*sent == output->size)
+                *sent = output->size = 0;
         }
         if (fds[node].revents & ~POLLOUT) {
             struct message *message = message_read(fds[node].fd);
