@@ -157,6 +157,13 @@ struct involved {
     bool unknown_member;
 };
 
+/* It goes on without the nodes whose members have all ended. */
+static bool is_tolerant(const struct message *collective)
+{
+    return (collective->kind == MESSAGE_CONSTRUCT || collective->kind == MESSAGE_DESTRUCT) &&
+           collective->number;
+}
+
 static struct involved nodes_involved(const struct message *collective)
 {
     struct involved involved = {0};
@@ -172,6 +179,8 @@ static struct involved nodes_involved(const struct message *collective)
             if (member->rank != rank && member->rank != PMIX_RANK_WILDCARD)
                 continue;
             found = true;
+            if (known->ended[rank] && is_tolerant(collective))
+                continue;
             involved.all |= 1U << node_of(&known->job, rank);
             involved.bereaved |= known->ended[rank] ? 1U << node_of(&known->job, rank) : 0;
         }

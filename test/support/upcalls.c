@@ -339,6 +339,7 @@ static pmix_status_t group(pmix_group_operation_t operation, char name[], const 
 
     host_calls.group++;
     PMIx_Load_nspace(request.name, name);
+    request.number = find_info(info, ninfo, PMIX_GROUP_FT_COLLECTIVE) != NULL;
     if (data) {
         request.data = data->data.bo.bytes;
         request.size = data->data.bo.size;

@@ -1,0 +1,590 @@
+/* Groups that are constructed by all their members: names, data, leaving and destruction. */
+#include "support/dynamics.h"
+
+#include <stdlib.h>
+
+#define ALL peer(PMIX_RANK_WILDCARD)
+#define EVERYONE "job0:0 job0:1 job0:2 job0:3"
+#define SURVIVORS "job0:0 job0:1 job0:2"
+
+struct made {
+    pmix_status_t status;
+    const char *members;
+    size_t id;
+};
+
+static struct made construct(const char *name, const pmix_proc_t *procs, size_t count,
+                             const pmix_info_t *info, size_t ninfo)
+{
+    pmix_info_t *results;
+    size_t found;
+    struct made made = {PMIx_Group_construct(name, procs, count, info, ninfo, &results, &found), "",
+                        0};
+    const pmix_value_t *id = find_info(results, found, PMIX_GROUP_CONTEXT_ID);
+
+    if (found)
+        made.members = procs_text(find_info(results, found, PMIX_GROUP_MEMBERSHIP));
+    made.id = id ? id->data.size : 0;
+    PMIx_Info_free(results, found);
+    return made;
+}
+
+static const char *local_id(pmix_rank_t rank, size_t context_id)
+{
+    pmix_info_t qualifier = INFO(PMIX_GROUP_CONTEXT_ID, PMIX_SIZE, size, context_id);
+
+    PMIX_INFO_SET_QUALIFIER(&qualifier);
+    return get_text(peer(rank), PMIX_GROUP_LOCAL_CID, INFOS(qualifier, FLAG(PMIX_OPTIONAL)));
+}
+
+/* As Open MPI 5 makes a communicator. */
+static size_t make_context(size_t local)
+{
+    pmix_info_t mine = INFO(PMIX_GROUP_LOCAL_CID, PMIX_SIZE, size, local + me.rank);
+    pmix_data_array_t shared = {PMIX_INFO, 1, &mine};
+    struct made made = construct("tag", ALL, 1,
+                                 INFOS(FLAG(PMIX_GROUP_ASSIGN_CONTEXT_ID),
+                                       INFO(PMIX_GROUP_INFO, PMIX_DATA_ARRAY, darray, &shared)));
+
+    CHECK_OK(made.status);
+    CHECK_STR(get_text(proc_of("tag", PMIX_RANK_WILDCARD), PMIX_GROUP_CONTEXT_ID, NULL, 0),
+              textf("%zu", made.id));
+    CHECK_OK(PMIx_Group_destruct("tag", NULL, 0));
+    return made.id;
+}
+
+RANK_SCENARIO(contexts)
+{
+    size_t first = make_context(100), second = make_context(200);
+
+    CHECK(first && second && first != second);
+    put_string("ids", textf("%zu %zu", first, second));
+    exchange();
+    for (pmix_rank_t rank = 0; rank < 4; rank++) {
+        CHECK_STR(get_string(peer(rank), "ids"), textf("%zu %zu", first, second));
+        CHECK_STR(local_id(rank, first), textf("%u", 100 + rank));
+        CHECK_STR(local_id(rank, second), textf("%u", 200 + rank));
+        CHECK_STR(local_id(rank, first + second), "PMIX_ERR_NOT_FOUND");
+    }
+    CHECK_STR(query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0), "0");
+}
+
+static void without_group(pmix_server_module_t *module)
+{
+    module->group = NULL;
+}
+
+static void count_upcalls(void)
+{
+    CHECK_EQ(host_calls.group, 4);
+}
+
+Test(groups, get_context_ids_and_share_what_members_bring)
+{
+    RUN_OK("pmixrun -n 4 %s", scenario_command(contexts));
+    RUN_CLUSTER(.jobs = {{.ranks = 4, .scenario = contexts}}, .edit_module = without_group);
+    RUN_CLUSTER(.jobs = {{.ranks = 4, .scenario = contexts}}, .before_finalize = count_upcalls);
+    for (enum answer_style style = ANSWER_FROM_THREAD; style <= ANSWER_TWICE; style++)
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = contexts}}, .answers = style,
+                    .blobs = BLOBS_OWN_FIRST, .before_finalize = count_upcalls);
+}
+
+static void put_qualified(const char *text, const char *colour, int size)
+{
+    pmix_info_t infos[] = {TEXT_INFO("shirt", text), TEXT_INFO("colour", colour),
+                           INT_INFO("size", size)};
+    pmix_data_array_t array = {PMIX_INFO, 3, infos};
+
+    CHECK_OK(PMIx_Put(PMIX_GLOBAL, PMIX_QUALIFIED_VALUE,
+                      &(pmix_value_t){PMIX_DATA_ARRAY, .data.darray = &array}));
+}
+
+static const char *get_qualified(const char *colour, size_t size)
+{
+    pmix_info_t infos[] = {INFO("size", PMIX_SIZE, size, size), TEXT_INFO("colour", colour)};
+
+    infos[0].flags = infos[1].flags = PMIX_INFO_QUALIFIER;
+    return get_text(peer(1 - me.rank), "shirt", infos, 2);
+}
+
+RANK_SCENARIO(qualified)
+{
+    put_string("shirt", "plain");
+    put_qualified("small red", "red", 1);
+    put_qualified("large red", "red", 2);
+    CHECK_STATUS(PMIx_Put(PMIX_GLOBAL, PMIX_QUALIFIED_VALUE, &(pmix_value_t){.type = PMIX_BOOL}),
+                 PMIX_ERR_BAD_PARAM);
+    CHECK_OK(PMIx_Commit());
+    CHECK_STR(get_qualified("red", 2), "large red");
+    CHECK_STR(get_qualified("red", 1), "small red");
+    CHECK_STR(get_qualified("blue", 1), "PMIX_ERR_NOT_FOUND");
+    CHECK_STR(get_string(peer(1 - me.rank), "shirt"), "plain");
+}
+
+Test(groups, qualified_values_stand_side_by_side)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = qualified}});
+}
+
+static void check_names_in_calls(void)
+{
+    const pmix_proc_t *team = proc_of("team", PMIX_RANK_WILDCARD);
+    pmix_info_t range = INFO(PMIX_EVENT_CUSTOM_RANGE, PMIX_PROC, proc, (pmix_proc_t *)team);
+
+    put_string("later", textf("%s:%u", me.nspace, me.rank));
+    CHECK_OK(PMIx_Commit());
+    CHECK_OK(PMIx_Fence(team, 1, INFOS(FLAG(PMIX_COLLECT_DATA))));
+    CHECK_STR(at_hand(proc_of("team", 1), "later"), "job1:1");
+    if (PMIx_Check_procid(&me, proc_of("job0", 1))) {
+        CHECK_OK(PMIx_Notify_event(-4000, NULL, PMIX_RANGE_CUSTOM, &range, 1, NULL, NULL));
+        CHECK_OK(
+            PMIx_Job_control(proc_of("team", 1), 1, INFOS(FLAG(PMIX_JOB_CTRL_PAUSE)), NULL, NULL));
+        CHECK_OK(PMIx_Abort(1, NULL, (pmix_proc_t *)proc_of("team", 1), 1));
+    } else {
+        EVENTUALLY(*journal_text());
+    }
+    CHECK_STATUS(PMIx_Fence(proc_of("team", 3), 1, NULL, 0), PMIX_ERR_BAD_PARAM);
+}
+
+/* Its ranks are job1:0, job1:1 and job0:1. The first of them by name gives that order. */
+RANK_SCENARIO(named)
+{
+    pmix_proc_t order[] = {*proc_of("job1", PMIX_RANK_WILDCARD), *proc_of("job0", 1)};
+    pmix_proc_t other_order[] = {order[1], *proc_of("job1", 1), *proc_of("job1", 0), order[1]};
+    struct outcome made = {0}, ended = {0};
+
+    if (PMIx_Check_procid(&me, proc_of("job0", 0))) {
+        await_mark("made");
+        CHECK_STR(get_string(proc_of("team", 1), "word"), "job1:1");
+        CHECK_STR(get_text(&me, PMIX_GROUP_NAMES, NULL, 0), "PMIX_ERR_NOT_FOUND");
+        CHECK_STATUS(PMIx_Group_destruct("team", NULL, 0), PMIX_ERR_NOT_FOUND);
+        mark("looked");
+        return;
+    }
+    LISTEN_FOR(-4000);
+    put_string("word", textf("%s:%u", me.nspace, me.rank));
+    CHECK_OK(PMIx_Commit());
+    CHECK_STATUS(PMIx_Group_construct_nb("team", this_node ? other_order : order, this_node ? 4 : 2,
+                                         NULL, 0, outcome_group, &made),
+                 PMIX_SUCCESS);
+    CHECK_OK(outcome_await(&made));
+    CHECK_STR(made.text, "job1:0 job1:1 job0:1");
+    if (this_node == 0)
+        mark("made");
+    CHECK_STR(at_hand(proc_of("team", 0), "word"), "job1:0");
+    CHECK_STR(at_hand(proc_of("team", 2), "word"), "job0:1");
+    CHECK_STR(at_hand(proc_of("team", 2), PMIX_HOSTNAME), "node0");
+    CHECK_STR(at_hand(proc_of("team", 3), "word"), "PMIX_ERR_NOT_FOUND");
+    CHECK_STR(at_hand(proc_of("team", PMIX_RANK_WILDCARD), PMIX_JOB_SIZE), "3");
+    CHECK_STR(get_text(&me, PMIX_GROUP_NAMES, NULL, 0), "team");
+    CHECK_STR(query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0), "1");
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_NAMES, NULL, 0), "team");
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_MEMBERSHIP, INFOS(TEXT_INFO(PMIX_GROUP_ID, "team"))),
+              made.text);
+    CHECK_STATUS(construct("team", &me, 1, NULL, 0).status, PMIX_ERR_EXISTS);
+    check_names_in_calls();
+    await_mark("looked");
+    CHECK_STATUS(PMIx_Group_destruct_nb("team", NULL, 0, outcome_op, &ended), PMIX_SUCCESS);
+    CHECK_OK(outcome_await(&ended));
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_NAMES, NULL, 0), "");
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_MEMBERSHIP, INFOS(TEXT_INFO(PMIX_GROUP_ID, "team"))),
+              "PMIX_ERR_NOT_FOUND");
+}
+
+static pmix_status_t check_target(const pmix_proc_t procs[], size_t count)
+{
+    CHECK_EQ(count, 1);
+    CHECK_STR(textf("%s:%u", procs->nspace, procs->rank), "job1:1");
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t note_abort(const pmix_proc_t *proc, void *object, int status, const char *text,
+                                pmix_proc_t procs[], size_t count, pmix_op_cbfunc_t done,
+                                void *context)
+{
+    (void)proc, (void)object, (void)status, (void)text, (void)done, (void)context;
+    return check_target(procs, count);
+}
+
+static pmix_status_t note_control(const pmix_proc_t *proc, const pmix_proc_t procs[], size_t count,
+                                  const pmix_info_t info[], size_t ninfo, pmix_info_cbfunc_t done,
+                                  void *context)
+{
+    (void)proc, (void)info, (void)ninfo, (void)done, (void)context;
+    return check_target(procs, count);
+}
+
+static void note_targets(pmix_server_module_t *module)
+{
+    module->abort = note_abort;
+    module->job_control = note_control;
+}
+
+Test(groups, name_their_members_in_any_call)
+{
+    RUN_CLUSTER(.nodes = 2, .edit_module = note_targets,
+                .jobs = {
+                    {.ranks = 2, .scenario = named, .nodes = 1, .only_where_it_runs = true},
+                    {.ranks = 2, .scenario = named, .first_node = 1, .only_where_it_runs = true}});
+}
+
+RANK_SCENARIO(namesakes)
+{
+    pmix_proc_t pair[] = {*peer(me.rank % 2), *peer(me.rank % 2 + 2)};
+
+    put_string("rank", textf("%u", me.rank));
+    CHECK_OK(PMIx_Commit());
+    CHECK_OK(construct("pair", pair, 2, NULL, 0).status);
+    barrier();
+    CHECK_STR(at_hand(proc_of("pair", 1), "rank"), textf("%u", pair[1].rank));
+    CHECK_OK(PMIx_Fence(proc_of("pair", PMIX_RANK_WILDCARD), 1, NULL, 0));
+    CHECK_OK(PMIx_Group_destruct("pair", NULL, 0));
+}
+
+Test(groups, may_share_a_name_if_they_share_no_member)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = namesakes}});
+}
+
+RANK_SCENARIO(mistaken)
+{
+    const char *too_long = textf("%0*d", PMIX_MAX_NSLEN + 1, 0);
+    pmix_proc_t stranger[] = {me, *proc_of("nobody", 0)};
+
+    CHECK_STATUS(construct(NULL, &me, 1, NULL, 0).status, PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(construct(too_long, &me, 1, NULL, 0).status, PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(construct("g", NULL, 0, NULL, 0).status, PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(construct("g", peer(1 - me.rank), 1, NULL, 0).status, PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(construct("g", stranger, 2, NULL, 0).status, PMIX_ERR_NOT_FOUND);
+    CHECK_STATUS(construct(me.nspace, &me, 1, NULL, 0).status, PMIX_ERR_EXISTS);
+    CHECK_STATUS(construct("g", &me, 1, INFOS(INT_INFO(PMIX_GROUP_BOOTSTRAP, 2))).status,
+                 PMIX_ERR_NOT_SUPPORTED);
+    CHECK_STATUS(PMIx_Group_leave("g", NULL, 0), PMIX_ERR_NOT_FOUND);
+    CHECK_STATUS(PMIx_Group_destruct("", NULL, 0), PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(PMIx_Group_join("g", peer(0), PMIX_GROUP_ACCEPT, NULL, 0, NULL, NULL),
+                 PMIX_ERR_NOT_FOUND);
+    CHECK_STATUS(PMIx_Group_invite("g", stranger, 2, NULL, 0, NULL, NULL), PMIX_ERR_NOT_FOUND);
+    CHECK_OK(construct(too_long + 1, ALL, 1, NULL, 0).status);
+}
+
+RANK_SCENARIO(unsupported)
+{
+    CHECK_STATUS(construct("g", ALL, 1, NULL, 0).status, PMIX_ERR_NOT_SUPPORTED);
+    CHECK_STATUS(PMIx_Group_invite("g", ALL, 1, NULL, 0, NULL, NULL), PMIX_ERR_NOT_SUPPORTED);
+}
+
+Test(groups, refuse_what_cannot_be)
+{
+    RUN_OK("pmixrun -n 2 %s", scenario_command(mistaken));
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = unsupported}},
+                .edit_module = without_group);
+}
+
+/* Rank 2 is waiting in the destruct by the time that rank 3 leaves. */
+RANK_SCENARIO(leavers)
+{
+    struct outcome done = {0};
+
+    LISTEN_FOR(PMIX_GROUP_LEFT, PMIX_GROUP_MEMBERSHIP_UPDATE, PMIX_GROUP_CONSTRUCT_COMPLETE);
+    CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+    EVENTUALLY(heard("PMIX_GROUP_CONSTRUCT_COMPLETE g [" EVERYONE "]"));
+    if (me.rank == 1) {
+        CHECK_OK(PMIx_Group_leave("g", NULL, 0));
+        return;
+    }
+    EVENTUALLY(heard("PMIX_GROUP_LEFT g job0:1") &&
+               heard("PMIX_GROUP_MEMBERSHIP_UPDATE g [job0:0 job0:2 job0:3]"));
+    CHECK_OK(PMIx_Fence(proc_of("g", PMIX_RANK_WILDCARD), 1, NULL, 0));
+    CHECK_STR(get_text(proc_of("g", 2), PMIX_HOSTNAME, NULL, 0), "node1");
+    if (me.rank == 3) {
+        await_mark("waiting");
+        CHECK_STATUS(PMIx_Group_leave_nb("g", NULL, 0, outcome_op, &done), PMIX_SUCCESS);
+    } else {
+        if (me.rank == 0)
+            EVENTUALLY(heard("PMIX_GROUP_LEFT g job0:3"));
+        CHECK_OK(PMIx_Group_destruct_nb("g", NULL, 0, outcome_op, &done));
+        if (me.rank == 2 && *query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0))
+            mark("waiting");
+    }
+    CHECK_OK(outcome_await(&done));
+}
+
+Test(groups, go_on_without_those_who_leave)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = leavers}});
+}
+
+/* Rank 3 dies at the test's moment. Rank 2, on its node, calls only afterwards. */
+static struct made construct_with_death(const pmix_info_t *info, size_t count)
+{
+    enum moment when = (enum moment)cluster.parameter;
+
+    if (me.rank == 3 && when == DURING)
+        CHECK_OK(PMIx_Group_construct_nb("g", ALL, 1, info, count, NULL, NULL));
+    if (me.rank == 3 && when != AFTER)
+        die_now();
+    if (when == BEFORE || (when == DURING && me.rank == 2))
+        await_death(peer(3), 1);
+
+    struct made made = construct("g", ALL, 1, info, count);
+    if (when == AFTER) {
+        CHECK_OK(made.status);
+        if (me.rank == 3)
+            die_now();
+        await_death(peer(3), 1);
+    }
+    return made;
+}
+
+static void run_with_death(scenario_fn *scenario, enum moment first, enum moment last)
+{
+    for (enum moment when = first; when <= last; when++)
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = scenario}}, .deaths = 1,
+                    .parameter = when);
+}
+
+RANK_SCENARIO(strict)
+{
+    struct made made = construct_with_death(NULL, 0);
+
+    if (cluster.parameter == AFTER) {
+        CHECK_STATUS(PMIx_Group_destruct("g", NULL, 0), PMIX_ERR_PROC_TERM_WO_SYNC);
+        CHECK_OK(PMIx_Group_leave("g", NULL, 0));
+    } else {
+        CHECK_STATUS(made.status, PMIX_ERR_PROC_TERM_WO_SYNC);
+        CHECK_STR(query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0), "0");
+    }
+}
+
+Test(construct, fails_when_a_member_dies)
+{
+    run_with_death(strict, BEFORE, AFTER);
+}
+
+RANK_SCENARIO(optional)
+{
+    LISTEN_FOR(PMIX_GROUP_MEMBER_FAILED);
+
+    struct made made = construct_with_death(INFOS(FLAG(PMIX_GROUP_OPTIONAL)));
+    CHECK_STATUS(made.status, PMIX_ERR_PARTIAL_SUCCESS);
+    CHECK_STR(made.members, SURVIVORS);
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+    CHECK_STR(journal_text(), "");
+}
+
+Test(construct, goes_on_without_an_optional_member)
+{
+    run_with_death(optional, BEFORE, DURING);
+}
+
+RANK_SCENARIO(notified)
+{
+    LISTEN_FOR(PMIX_GROUP_MEMBER_FAILED);
+
+    struct made made = construct_with_death(INFOS(FLAG(PMIX_GROUP_NOTIFY_TERMINATION)));
+    if (cluster.parameter != AFTER) {
+        CHECK_STATUS(made.status, PMIX_ERR_PARTIAL_SUCCESS);
+        CHECK_STR(made.members, SURVIVORS);
+    }
+    EVENTUALLY(heard("PMIX_GROUP_MEMBER_FAILED g job0:3") == 1);
+    CHECK_OK(PMIx_Fence(proc_of("g", PMIX_RANK_WILDCARD), 1, NULL, 0));
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+Test(construct, tells_the_survivors_who_has_died)
+{
+    run_with_death(notified, BEFORE, AFTER);
+}
+
+static pmix_status_t give_up(pmix_status_t code, const pmix_proc_t *source, pmix_info_t *result)
+{
+    (void)source, (void)result;
+    return code == PMIX_GROUP_MEMBER_FAILED ? PMIX_GROUP_CONSTRUCT_ABORT : PMIX_SUCCESS;
+}
+
+RANK_SCENARIO(aborted)
+{
+    journal.react = give_up;
+    LISTEN_FOR(PMIX_GROUP_MEMBER_FAILED, PMIX_GROUP_CONSTRUCT_ABORT);
+    CHECK_STATUS(construct_with_death(INFOS(FLAG(PMIX_GROUP_NOTIFY_TERMINATION),
+                                            INFO(PMIX_GROUP_LEADER, PMIX_BOOL, flag, me.rank == 0)))
+                     .status,
+                 PMIX_GROUP_CONSTRUCT_ABORT);
+    EVENTUALLY(heard("PMIX_GROUP_CONSTRUCT_ABORT g"));
+    CHECK_EQ(heard("PMIX_GROUP_MEMBER_FAILED g job0:3"), me.rank == 0);
+}
+
+Test(construct, is_aborted_by_the_leaders_handler)
+{
+    run_with_death(aborted, BEFORE, BEFORE);
+}
+
+static pmix_status_t step_up(pmix_status_t code, const pmix_proc_t *source, pmix_info_t *result)
+{
+    (void)source;
+    if (code == PMIX_GROUP_LEADER_FAILED && me.rank == 1)
+        *result = (pmix_info_t)FLAG(PMIX_GROUP_LEADER);
+    return PMIX_EVENT_ACTION_COMPLETE;
+}
+
+RANK_SCENARIO(election)
+{
+    journal.react = step_up;
+    LISTEN_FOR(PMIX_GROUP_LEADER_FAILED, PMIX_GROUP_LEADER_SELECTED);
+    CHECK_STR(construct_with_death(INFOS(FLAG(PMIX_GROUP_NOTIFY_TERMINATION),
+                                         INFO(PMIX_GROUP_LEADER, PMIX_BOOL, flag, me.rank == 3)))
+                  .members,
+              SURVIVORS);
+    EVENTUALLY(heard("PMIX_GROUP_LEADER_FAILED g") && heard("PMIX_GROUP_LEADER_SELECTED g job0:1"));
+}
+
+Test(construct, chooses_a_new_leader)
+{
+    run_with_death(election, DURING, DURING);
+}
+
+RANK_SCENARIO(latecomer)
+{
+    if (me.rank == 3) {
+        await_mark("made");
+        return;
+    }
+    if (me.rank == 2)
+        CHECK_STATUS(construct("h", ALL, 1, INFOS(INT_INFO(PMIX_TIMEOUT, 1))).status,
+                     PMIX_ERR_TIMEOUT);
+    CHECK_OK(PMIx_Fence((pmix_proc_t[]){*peer(0), *peer(1), *peer(2)}, 3, NULL, 0));
+
+    struct made made =
+        construct("g", ALL, 1, INFOS(FLAG(PMIX_GROUP_OPTIONAL), INT_INFO(PMIX_TIMEOUT, 2)));
+    CHECK_STATUS(made.status, PMIX_ERR_PARTIAL_SUCCESS);
+    CHECK_STR(made.members, SURVIVORS);
+    mark("made");
+}
+
+Test(construct, stops_waiting_at_its_timeout)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = latecomer}});
+}
+
+static void destruct_with_death(const pmix_info_t *info, size_t count)
+{
+    enum moment when = (enum moment)cluster.parameter;
+
+    CHECK_OK(construct("g", ALL, 1, info, count).status);
+    barrier();
+    if (me.rank == 3 && when == DURING)
+        CHECK_OK(PMIx_Group_destruct_nb("g", NULL, 0, NULL, NULL));
+    if (me.rank == 3 && when != AFTER)
+        die_now();
+    if (when == BEFORE || (when == DURING && me.rank == 2))
+        await_death(peer(3), 1);
+    CHECK_STATUS(PMIx_Group_destruct("g", NULL, 0),
+                 when == AFTER || count ? PMIX_SUCCESS : PMIX_ERR_PROC_TERM_WO_SYNC);
+    if (me.rank == 3)
+        die_now();
+}
+
+RANK_SCENARIO(strict_destruct)
+{
+    destruct_with_death(NULL, 0);
+}
+
+RANK_SCENARIO(tolerant_destruct)
+{
+    destruct_with_death(INFOS(FLAG(PMIX_GROUP_FT_COLLECTIVE)));
+}
+
+Test(destruct, fails_when_a_member_dies_unless_the_group_is_fault_tolerant)
+{
+    run_with_death(strict_destruct, BEFORE, AFTER);
+    run_with_death(tolerant_destruct, BEFORE, AFTER);
+}
+
+/* Rank 3 dies before rank 0 leaves, while it is itself leaving, or afterwards. */
+RANK_SCENARIO(leave_with_death)
+{
+    enum moment when = (enum moment)cluster.parameter;
+
+    LISTEN_FOR(PMIX_GROUP_LEFT, PMIX_GROUP_MEMBER_FAILED);
+    CHECK_OK(construct("g", ALL, 1, INFOS(FLAG(PMIX_GROUP_NOTIFY_TERMINATION))).status);
+    barrier();
+    if (me.rank == 3) {
+        if (when == DURING)
+            CHECK_OK(PMIx_Group_leave_nb("g", NULL, 0, NULL, NULL));
+        if (when == AFTER)
+            EVENTUALLY(heard("PMIX_GROUP_LEFT g job0:0"));
+        die_now();
+    }
+    if (me.rank == 0) {
+        if (when == BEFORE)
+            await_death(peer(3), 1);
+        CHECK_OK(PMIx_Group_leave("g", NULL, 0));
+        return;
+    }
+    EVENTUALLY(
+        heard("PMIX_GROUP_LEFT g job0:0") &&
+        heard(when == DURING ? "PMIX_GROUP_LEFT g job0:3" : "PMIX_GROUP_MEMBER_FAILED g job0:3"));
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_MEMBERSHIP, INFOS(TEXT_INFO(PMIX_GROUP_ID, "g"))),
+              "job0:1 job0:2");
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+Test(leave, a_member_dies)
+{
+    run_with_death(leave_with_death, BEFORE, AFTER);
+}
+
+/* A host that carries no data. The other node's job data comes as PMIX_GROUP_JOB_INFO, by a file.
+ */
+static pmix_status_t group_by_file(pmix_group_operation_t operation, char name[],
+                                   const pmix_proc_t procs[], size_t count,
+                                   const pmix_info_t info[], size_t ninfo, pmix_info_cbfunc_t done,
+                                   void *context)
+{
+    pmix_data_buffer_t buffer = {0};
+    pmix_info_t result = {PMIX_GROUP_JOB_INFO, .value.type = PMIX_BYTE_OBJECT};
+    FILE *file = fopen(textf("jobs%d", this_node), "we");
+    static char bytes[1 << 16];
+
+    (void)operation, (void)name, (void)info, (void)ninfo;
+    CHECK_STATUS(PMIx_server_collect_job_info((pmix_proc_t *)proc_of("nobody", 0), 1, &buffer),
+                 PMIX_ERR_NOT_FOUND);
+    CHECK_STATUS(PMIx_server_collect_job_info((pmix_proc_t *)procs, count, &buffer), PMIX_SUCCESS);
+    CHECK(file && fwrite(buffer.base_ptr, buffer.bytes_used, 1, file) == 1 && fclose(file) == 0);
+    PMIx_Data_buffer_destruct(&buffer);
+    mark(textf("written%d", this_node));
+    await_mark(textf("written%d", 1 - this_node));
+    file = fopen(textf("jobs%d", 1 - this_node), "re");
+    CHECK(file);
+    result.value.data.bo = (pmix_byte_object_t){bytes, fread(bytes, 1, sizeof bytes, file)};
+    fclose(file);
+    done(PMIX_SUCCESS, &result, 1, context, NULL, NULL);
+    return PMIX_SUCCESS;
+}
+
+static void use_group_by_file(pmix_server_module_t *module)
+{
+    module->group = group_by_file;
+    module->direct_modex = NULL;
+}
+
+RANK_SCENARIO(strangers)
+{
+    pmix_proc_t both[] = {*proc_of("job0", PMIX_RANK_WILDCARD),
+                          *proc_of("job1", PMIX_RANK_WILDCARD)};
+    struct made made = construct("g", both, 2, NULL, 0);
+
+    CHECK_OK(made.status);
+    CHECK_STR(made.members, "job0:0 job1:0 job1:1");
+    CHECK_STR(at_hand(proc_of("g", 0), PMIX_HOSTNAME), "node0");
+    CHECK_STR(at_hand(proc_of("g", 2), PMIX_HOSTNAME), "node1");
+}
+
+Test(groups, take_the_job_data_that_a_host_has_collected)
+{
+    RUN_CLUSTER(
+            .nodes = 2, .edit_module = use_group_by_file,
+            .jobs = {
+                {.ranks = 1, .scenario = strangers, .nodes = 1, .only_where_it_runs = true},
+                {.ranks = 2, .scenario = strangers, .first_node = 1, .only_where_it_runs = true}});
+}

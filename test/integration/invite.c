@@ -1,0 +1,319 @@
+/* Groups that a leader invites to. Ranks 0 and 1 are on one node, and ranks 2 and 3 on another. */
+#include "support/dynamics.h"
+
+#define ALL peer(PMIX_RANK_WILDCARD)
+#define SURVIVORS "job0:0 job0:1 job0:2"
+
+static struct outcome joined;
+
+static void listen_to_all(void)
+{
+    LISTEN_FOR(PMIX_GROUP_INVITED, PMIX_GROUP_INVITE_ACCEPTED, PMIX_GROUP_INVITE_DECLINED,
+               PMIX_GROUP_INVITE_FAILED, PMIX_GROUP_CONSTRUCT_ABORT, PMIX_GROUP_CONSTRUCT_COMPLETE,
+               PMIX_GROUP_CONTEXT_ID_ASSIGNED, PMIX_GROUP_LEADER_FAILED, PMIX_GROUP_LEADER_SELECTED,
+               PMIX_GROUP_MEMBER_FAILED);
+}
+
+static void await_invitation(void)
+{
+    EVENTUALLY(strstr(journal_text(), "PMIX_GROUP_INVITED g "));
+}
+
+/* Each returns the status and the members. */
+static const char *text_of(pmix_status_t status, pmix_info_t *results, size_t count)
+{
+    const pmix_value_t *members = find_info(results, count, PMIX_GROUP_MEMBERSHIP);
+    const char *text =
+        textf("%s%s", PMIx_Error_string(status), members ? textf(" %s", procs_text(members)) : "");
+
+    PMIx_Info_free(results, count);
+    return text;
+}
+
+static const char *invite(const pmix_proc_t *procs, size_t nprocs, const pmix_info_t *info,
+                          size_t ninfo)
+{
+    pmix_info_t *results;
+    size_t count;
+    pmix_status_t status = PMIx_Group_invite("g", procs, nprocs, info, ninfo, &results, &count);
+
+    return text_of(status, results, count);
+}
+
+static const char *join(pmix_rank_t leader, pmix_group_opt_t answer, const pmix_info_t *info,
+                        size_t ninfo)
+{
+    pmix_info_t *results;
+    size_t count;
+
+    await_invitation();
+    pmix_status_t status =
+        PMIx_Group_join("g", peer(leader), answer, info, ninfo, &results, &count);
+    return text_of(status, results, count);
+}
+
+/* Rank 0 invites all, and the others accept. */
+static const char *take_part(const pmix_info_t *info, size_t count)
+{
+    return me.rank ? join(0, PMIX_GROUP_ACCEPT, NULL, 0) : invite(ALL, 1, info, count);
+}
+
+static void run(scenario_fn *scenario)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = scenario}});
+}
+
+static pmix_status_t accept_at_once(pmix_status_t code, const pmix_proc_t *source,
+                                    pmix_info_t *result)
+{
+    (void)result;
+    if (code == PMIX_GROUP_INVITED)
+        CHECK_STATUS(
+            PMIx_Group_join_nb("g", source, PMIX_GROUP_ACCEPT, NULL, 0, outcome_group, &joined),
+            PMIX_SUCCESS);
+    return PMIX_EVENT_ACTION_COMPLETE;
+}
+
+/* The leader does not list itself, and rank 0 registers only after it has been invited. */
+RANK_SCENARIO(accepted)
+{
+    const char *members = textf("%s:2 %s:3 %s:1 %s:0", me.nspace, me.nspace, me.nspace, me.nspace);
+
+    put_string("word", textf("rank %u", me.rank));
+    CHECK_OK(PMIx_Commit());
+    if (me.rank == 0)
+        await_mark("invited");
+    journal.react = accept_at_once;
+    listen_to_all();
+    if (me.rank == 2)
+        CHECK_STATUS(PMIx_Group_invite_nb("g", (pmix_proc_t[]){*peer(3), *peer(1), *peer(0)}, 3,
+                                          INFOS(FLAG(PMIX_GROUP_ASSIGN_CONTEXT_ID)), outcome_group,
+                                          &joined),
+                     PMIX_SUCCESS);
+    if (me.rank == 1) {
+        await_invitation();
+        mark("invited");
+    }
+    CHECK_OK(outcome_await(&joined));
+    CHECK_STR(joined.text, members);
+    EVENTUALLY(heard(textf("PMIX_GROUP_CONSTRUCT_COMPLETE g [%s]", members)) &&
+               heard("PMIX_GROUP_CONTEXT_ID_ASSIGNED g"));
+    CHECK_EQ(heard(textf("PMIX_GROUP_INVITED g %s:2 [%s]", me.nspace, members)), me.rank != 2);
+    CHECK_EQ(heard(textf("PMIX_GROUP_INVITE_ACCEPTED g %s:0", me.nspace)), me.rank == 2);
+    CHECK_STR(at_hand(proc_of("g", 0), "word"), "rank 2");
+    CHECK_STR(at_hand(proc_of("g", 3), "word"), "rank 0");
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+Test(invite, makes_a_group_under_pmixrun)
+{
+    RUN_OK("pmixrun -n 4 %s", scenario_command(accepted));
+}
+
+Test(invite, makes_a_group_across_nodes)
+{
+    run(accepted);
+}
+
+static pmix_status_t invite_another(pmix_status_t code, const pmix_proc_t *source,
+                                    pmix_info_t *result)
+{
+    (void)source, (void)result;
+    if (code == PMIX_GROUP_INVITE_DECLINED)
+        CHECK_OK(PMIx_Group_invite_nb("g", peer(3), 1, NULL, 0, NULL, NULL));
+    return PMIX_EVENT_ACTION_COMPLETE;
+}
+
+RANK_SCENARIO(replaced)
+{
+    journal.react = invite_another;
+    listen_to_all();
+    if (me.rank == 2)
+        CHECK_STR(join(0, PMIX_GROUP_DECLINE, NULL, 0), "PMIX_SUCCESS");
+    else
+        CHECK_STR(me.rank ? take_part(NULL, 0)
+                          : invite((pmix_proc_t[]){*peer(1), *peer(2)}, 2, NULL, 0),
+                  "PMIX_ERR_PARTIAL_SUCCESS job0:0 job0:1 job0:3");
+    CHECK_EQ(heard("PMIX_GROUP_INVITE_DECLINED g job0:2"), me.rank == 0);
+}
+
+Test(invite, replaces_one_who_declines)
+{
+    run(replaced);
+}
+
+/* By the handler's status, or by an event. */
+static pmix_status_t give_up(pmix_status_t code, const pmix_proc_t *source, pmix_info_t *result)
+{
+    (void)source, (void)result;
+    if (code != PMIX_GROUP_INVITE_DECLINED)
+        return PMIX_EVENT_ACTION_COMPLETE;
+    if (cluster.parameter == 0)
+        return PMIX_GROUP_CONSTRUCT_ABORT;
+    CHECK_OK(PMIx_Notify_event(PMIX_GROUP_CONSTRUCT_ABORT, NULL, PMIX_RANGE_NAMESPACE,
+                               INFOS(TEXT_INFO(PMIX_GROUP_ID, "g")), NULL, NULL));
+    return PMIX_EVENT_ACTION_COMPLETE;
+}
+
+/* Returns once the server has the acceptance. */
+static void accept_and_mark(pmix_rank_t leader)
+{
+    await_invitation();
+    CHECK_OK(
+        PMIx_Group_join_nb("g", peer(leader), PMIX_GROUP_ACCEPT, NULL, 0, outcome_group, &joined));
+    query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0);
+    mark(textf("accepted%u", me.rank));
+}
+
+RANK_SCENARIO(aborted)
+{
+    journal.react = give_up;
+    listen_to_all();
+    if (me.rank == 0) {
+        CHECK_STR(take_part(NULL, 0), "PMIX_GROUP_CONSTRUCT_ABORT");
+    } else if (me.rank == 3) {
+        await_mark("accepted1");
+        await_mark("accepted2");
+        CHECK_STR(join(0, PMIX_GROUP_DECLINE, NULL, 0), "PMIX_SUCCESS");
+    } else {
+        accept_and_mark(0);
+        CHECK_STATUS(outcome_await(&joined), PMIX_GROUP_CONSTRUCT_ABORT);
+    }
+    EVENTUALLY(heard("PMIX_GROUP_CONSTRUCT_ABORT g") == 1);
+}
+
+Test(invite, is_aborted_by_the_leader)
+{
+    for (int by_event = 0; by_event < 2; by_event++)
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = aborted}}, .parameter = by_event);
+}
+
+RANK_SCENARIO(unanswered)
+{
+    bool optional = cluster.parameter;
+
+    listen_to_all();
+    barrier();
+    if (me.rank == 3) {
+        await_mark("over2");
+        CHECK_STR(join(0, PMIX_GROUP_ACCEPT, NULL, 0), "PMIX_ERR_NOT_FOUND");
+        return;
+    }
+    CHECK_STR(take_part(INFOS(INT_INFO(PMIX_TIMEOUT, 2),
+                              INFO(PMIX_GROUP_OPTIONAL, PMIX_BOOL, flag, optional))),
+              optional  ? "PMIX_ERR_PARTIAL_SUCCESS " SURVIVORS
+              : me.rank ? "PMIX_GROUP_CONSTRUCT_ABORT"
+                        : "PMIX_ERR_TIMEOUT");
+    mark(textf("over%u", me.rank));
+}
+
+Test(invite, times_out)
+{
+    run(unanswered);
+}
+
+Test(invite, leaves_out_an_optional_member_that_is_late)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = unanswered}}, .parameter = true);
+}
+
+RANK_SCENARIO(impatient)
+{
+    listen_to_all();
+    if (me.rank == 3) {
+        CHECK_STR(join(0, PMIX_GROUP_ACCEPT, INFOS(INT_INFO(PMIX_TIMEOUT, 1))), "PMIX_ERR_TIMEOUT");
+        mark("gave up");
+        return;
+    }
+    if (me.rank == 2)
+        await_mark("gave up");
+    CHECK_STR(take_part(NULL, 0), "PMIX_ERR_PARTIAL_SUCCESS " SURVIVORS);
+}
+
+Test(join, that_times_out_counts_as_declining)
+{
+    run(impatient);
+}
+
+/* Rank 3 dies before it is invited, while it waits in its join, or as a member. */
+RANK_SCENARIO(invitee_dies)
+{
+    enum moment when = (enum moment)cluster.parameter;
+
+    listen_to_all();
+    if (me.rank == 3 && when == DURING)
+        accept_and_mark(0);
+    if (me.rank == 3 && when != AFTER)
+        die_now();
+    if (when == BEFORE || (when == DURING && me.rank == 2))
+        await_death(peer(3), 1);
+    CHECK_STR(take_part(INFOS(FLAG(PMIX_GROUP_NOTIFY_TERMINATION))),
+              when == AFTER ? "PMIX_SUCCESS " SURVIVORS " job0:3"
+                            : "PMIX_ERR_PARTIAL_SUCCESS " SURVIVORS);
+    if (me.rank == 3)
+        die_now();
+    CHECK_EQ(heard("PMIX_GROUP_INVITE_FAILED g job0:3"), me.rank == 0 && when != AFTER);
+    if (when == AFTER)
+        EVENTUALLY(heard("PMIX_GROUP_MEMBER_FAILED g job0:3"));
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+RANK_SCENARIO(needed_invitee_dies)
+{
+    listen_to_all();
+    if (me.rank == 3) {
+        await_mark("accepted1");
+        await_mark("accepted2");
+        die();
+    }
+    if (me.rank == 0) {
+        CHECK_STR(take_part(NULL, 0), "PMIX_ERR_PROC_TERM_WO_SYNC");
+        return;
+    }
+    accept_and_mark(0);
+    CHECK_STATUS(outcome_await(&joined), PMIX_GROUP_CONSTRUCT_ABORT);
+}
+
+Test(invite, an_invitee_dies)
+{
+    for (enum moment when = BEFORE; when <= AFTER; when++)
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = invitee_dies}}, .deaths = 1,
+                    .parameter = when);
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = needed_invitee_dies}}, .deaths = 1);
+}
+
+static pmix_status_t step_up(pmix_status_t code, const pmix_proc_t *source, pmix_info_t *result)
+{
+    (void)source;
+    if (code == PMIX_GROUP_LEADER_FAILED && me.rank == 1 && cluster.parameter)
+        *result = (pmix_info_t)FLAG(PMIX_GROUP_LEADER);
+    return PMIX_EVENT_ACTION_COMPLETE;
+}
+
+/* Rank 3 leads. Rank 0 joins before it dies, and the others after. */
+RANK_SCENARIO(leader_dies)
+{
+    journal.react = step_up;
+    listen_to_all();
+    if (me.rank == 3) {
+        CHECK_OK(PMIx_Group_invite_nb("g", ALL, 1, NULL, 0, NULL, NULL));
+        await_mark("accepted0");
+        die_now();
+    }
+    if (me.rank != 0)
+        await_death(peer(3), 1);
+    accept_and_mark(3);
+    CHECK_STATUS(outcome_await(&joined),
+                 cluster.parameter ? PMIX_ERR_PARTIAL_SUCCESS : PMIX_GROUP_LEADER_FAILED);
+    CHECK_STR(joined.text, cluster.parameter ? SURVIVORS : "");
+    EVENTUALLY(heard("PMIX_GROUP_LEADER_FAILED g") &&
+               heard(cluster.parameter ? "PMIX_GROUP_LEADER_SELECTED g job0:1"
+                                       : "PMIX_GROUP_LEADER_SELECTED g"));
+}
+
+Test(join, goes_on_after_the_leaders_death_if_another_steps_up)
+{
+    for (int successor = 0; successor < 2; successor++)
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = leader_dies}}, .deaths = 1,
+                    .parameter = successor);
+}
