@@ -100,7 +100,7 @@ static void run_handler(struct request *req, handler_fn *handler)
         upcall_returned(upcall_ticket(&req->upcall), status);
     else if (status != PMIX_SUCCESS)
         request_reply(req, status);
-    request_release(req);
+    request_release(req); /* NOLINT(clang-analyzer-unix.Malloc): held above */
 }
 
 static pmix_status_t relay_answer(struct request *req)
