@@ -260,20 +260,20 @@ pmix_status_t group_count(const struct question *question)
     return PMIX_SUCCESS;
 }
 
-/* With no process, the names of all. */
-static pmix_status_t list_names(const struct question *question, const pmix_proc_t *proc)
+/* The names of all groups, or of those that the question's process is in. */
+static pmix_status_t list_names(const struct question *question, bool all)
 {
     struct buf names = {0};
 
     for (const struct group *group = NULL; (group = group_after(group));) {
         const char *name = group->name;
 
-        if ((proc ? has_member(group, proc) : group == group_named(name)) &&
+        if ((all ? group == group_named(name) : has_member(group, &question->proc)) &&
             !buf_append(&names, &name, sizeof name))
             info_array_fail(question->results, PMIX_ERR_NOMEM);
     }
 
-    bool found = names.size || !proc;
+    bool found = names.size || all;
     if (found)
         answer_names(question, (char **)names.bytes, names.size / sizeof(char *));
     buf_free(&names);
@@ -282,12 +282,12 @@ static pmix_status_t list_names(const struct question *question, const pmix_proc
 
 pmix_status_t group_names(const struct question *question)
 {
-    return list_names(question, NULL);
+    return list_names(question, true);
 }
 
 pmix_status_t groups_of_proc(const struct question *question)
 {
-    return list_names(question, &question->proc);
+    return list_names(question, false);
 }
 
 pmix_status_t group_membership(const struct question *question)
