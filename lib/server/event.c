@@ -47,13 +47,14 @@ static bool concerns_host(const struct event *event)
     return count > 0;
 }
 
-static struct info_array infos_for_host(const struct event *event)
+static struct info_array infos_for_host(const struct event *event, uid_t user)
 {
     struct info_array infos = {0};
 
     info_array_copy(&infos, event->infos);
     if (!infos_find(event->infos, PMIX_EVENT_PROXY))
         info_array_add(&infos, PMIX_EVENT_PROXY, &server.proc, PMIX_PROC);
+    info_array_add(&infos, PMIX_USERID, &(uint32_t){user == ANY_USER ? 0 : user}, PMIX_UINT32);
     info_array_add(&infos, EVENT_ORIGIN, &server.id, PMIX_UINT64);
     return infos;
 }
@@ -82,25 +83,43 @@ static void relay_to_host(struct task *task)
                                                      upcall_op, ticket));
 }
 
-pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
-                           struct infos infos)
+/* What root says is for everyone. */
+static uid_t audience_of(uid_t sender)
+{
+    return sender == 0 ? ANY_USER : sender;
+}
+
+static pmix_status_t raise_to(uid_t user, pmix_status_t code, const pmix_proc_t *source,
+                              pmix_data_range_t range, struct infos infos)
 {
     struct event event = {code, source ? *source : server.proc, range,
                           EVENT_FROM_NODE | EVENT_FROM_HOST, infos};
     pmix_status_t status = server.running ? event_check(&event) : PMIX_ERR_INIT;
 
     if (status == PMIX_SUCCESS)
-        status = listeners_tell(&event, ANY_USER,
-                                range == PMIX_RANGE_RM || range == PMIX_RANGE_PROC_LOCAL);
+        status =
+            listeners_tell(&event, user, range == PMIX_RANGE_RM || range == PMIX_RANGE_PROC_LOCAL);
     if (status != PMIX_SUCCESS || !concerns_host(&event))
         return status;
 
     struct relay *relay = malloc(sizeof *relay);
     if (!relay)
         return PMIX_ERR_NOMEM;
-    *relay = (struct relay){.event = event, .infos = infos_for_host(&event)};
+    *relay = (struct relay){.event = event, .infos = infos_for_host(&event, user)};
     progress_post(&relay->task, relay_to_host);
     return relay->infos.error;
+}
+
+pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
+                           struct infos infos)
+{
+    return raise_to(ANY_USER, code, source, range, infos);
+}
+
+pmix_status_t server_raise_for(const struct peer *peer, pmix_status_t code, pmix_data_range_t range,
+                               struct infos infos)
+{
+    return raise_to(audience_of(peer->uid), code, &peer->proc, range, infos);
 }
 
 /* The node's own processes have the event, whether or not the host can take it further. */
@@ -116,14 +135,13 @@ static pmix_status_t take_from_peer(struct request *req, struct event *event)
 {
     event->flags = EVENT_FROM_NODE;
 
-    pmix_status_t status =
-        listeners_tell(event, req->peer->uid == 0 ? ANY_USER : req->peer->uid, false);
+    pmix_status_t status = listeners_tell(event, audience_of(req->peer->uid), false);
     if (status != PMIX_SUCCESS)
         return status;
     if (!concerns_host(event))
         return PMIX_OPERATION_SUCCEEDED;
 
-    struct info_array infos = infos_for_host(event);
+    struct info_array infos = infos_for_host(event, req->peer->uid);
     pmix_proc_t *source = request_own(req, PMIX_PROC, reader_alloc(&req->in, 1, sizeof *source), 1);
     if (!request_own(req, PMIX_INFO, infos.items, infos.count) || infos.error || !source)
         return PMIX_ERR_NOMEM;
@@ -151,7 +169,8 @@ static pmix_status_t take_from_host(struct event *event, pmix_info_t *infos)
     if (members_find(&event->source) || procs_overlap(&event->source, 1, &server.proc, 1))
         event->flags |= EVENT_FROM_NODE;
 
-    pmix_status_t status = listeners_tell(event, ANY_USER, !relayed);
+    uid_t sender = relayed ? (uid_t)infos_integer(event->infos, PMIX_USERID, 0) : 0;
+    pmix_status_t status = listeners_tell(event, audience_of(sender), !relayed);
     return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
 }
 

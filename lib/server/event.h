@@ -2,7 +2,7 @@
 #ifndef SERVER_EVENT_H
 #define SERVER_EVENT_H
 
-#include "types/types.h"
+#include "server/peer.h"
 
 /* Sends an event to the local processes in its range, keeps it for those that listen later, and
  * gives it to the host's notify_event if the range is PMIX_RANGE_RM or may reach other nodes. That
@@ -13,5 +13,8 @@
  * abort too, so put PMIX_EVENT_NON_DEFAULT in the infos of whatever is mere news. */
 pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
                            struct infos infos);
+/* The same at a peer's wish, which is its source. It reaches no other user's processes. */
+pmix_status_t server_raise_for(const struct peer *peer, pmix_status_t code, pmix_data_range_t range,
+                               struct infos infos);
 
 #endif

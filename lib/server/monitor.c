@@ -89,13 +89,14 @@ static struct event alert_of(const struct monitor *monitor)
 
 static void raise_alert(const struct monitor *monitor)
 {
-    const pmix_proc_t *proc = &monitor->watched->peer->proc;
+    const struct peer *peer = monitor->watched->peer;
     struct event alert = alert_of(monitor);
 
-    server_raise(monitor->code, proc, alert.range, alert.infos);
+    alert.source = peer->proc;
+    server_raise_for(peer, monitor->code, alert.range, alert.infos);
     if (!infos_flag(alert.infos, PMIX_MONITOR_APP_CONTROL) &&
-        !event_reaches(&(struct event){0, *proc, alert.range, 0, alert.infos}, &server.proc, true))
-        server_raise(monitor->code, proc, PMIX_RANGE_PROC_LOCAL, alert.infos);
+        !event_reaches(&alert, &server.proc, true))
+        server_raise_for(peer, monitor->code, PMIX_RANGE_PROC_LOCAL, alert.infos);
 }
 
 /* One alert for each silence. */

@@ -2,8 +2,8 @@
 #include "support/allocation.h"
 #include "support/cluster.h"
 #include "support/outcome.h"
+#include "support/peers.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -629,22 +629,23 @@ Test(event, a_late_handler_hears_of_the_lost_server_too)
 
 RANK_SCENARIO(two_users)
 {
+    bool stranger = getuid() != 0;
+
     must_add("", 1, plain);
-    if (getuid() == 0)
-        await_mark("stranger has spoken");
-    else
+    if (stranger && me.rank == 0)
         tell(PMIX_RANGE_GLOBAL, "mine");
-    EXPECT(getuid() == 0 ? "" : "mine ");
-    if (getuid() != 0)
-        mark("stranger has spoken");
+    if (!stranger)
+        await_mark(textf("heard on node%d", this_node));
+    EXPECT(stranger ? "mine " : "");
+    if (stranger)
+        mark(textf("heard on node%d", this_node));
 }
 
 Test(event, one_user_cannot_alarm_the_ranks_of_another)
 {
-    if (geteuid() != 0)
-        cr_skip_test("only root can start ranks of two users");
-    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = two_users},
-                         {.ranks = 1, .scenario = two_users, .uid = 65534}});
+    need_root();
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = two_users},
+                                     {.ranks = 2, .scenario = two_users, .uid = 65534}});
 }
 
 RANK_SCENARIO(run_short_of_memory)
