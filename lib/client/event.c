@@ -131,6 +131,16 @@ static pmix_status_t notify_self(struct event *event, pmix_op_cbfunc_t cbfunc, v
     return status == PMIX_SUCCESS ? client_defer_op(status, cbfunc, cbdata) : status;
 }
 
+/* The callback only says that the event is on its way, so a rank need not wait for the server. */
+static pmix_status_t send_and_forget(struct msg *request, pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    struct link *link = self_link();
+    pmix_status_t status = link_tell(link, request);
+
+    link_unref(link);
+    return status == PMIX_SUCCESS ? client_defer_op(status, cbfunc, cbdata) : status;
+}
+
 /* The server sends it back if this process is in range, so all of them see one order. */
 pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
                                 pmix_data_range_t range, const pmix_info_t info[], size_t ninfo,
@@ -147,7 +157,11 @@ pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
     if (range == PMIX_RANGE_PROC_LOCAL || client_is_singleton())
         return notify_self(&event, cbfunc, cbdata);
     put_event(&request.out, &event);
-    return cbfunc ? client_send_op(&request, cbfunc, cbdata) : client_wait_op(&request);
+    if (!cbfunc)
+        return client_wait_op(&request);
+    if (self.role == ROLE_CLIENT && range != PMIX_RANGE_RM)
+        return send_and_forget(&request, cbfunc, cbdata);
+    return client_send_op(&request, cbfunc, cbdata);
 }
 
 /* Not for default handlers: Open MPI's would abort. */

@@ -133,7 +133,7 @@ static pmix_status_t tell(struct link *link, enum command command, bool defaults
     put_items(&request.out, PMIX_STATUS, codes->bytes, codes->size / sizeof(pmix_status_t));
     put_items(&request.out, PMIX_INFO, NULL, 0);
 
-    pmix_status_t status = link_send(link, &request, (struct later){0});
+    pmix_status_t status = link_tell(link, &request);
     return link_lost(link) ? PMIX_SUCCESS : status;
 }
 

@@ -72,7 +72,10 @@ void request_reply(struct request *req, pmix_status_t status)
     reply.id = req->msg.id;
     reply.status = status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status;
     req->reply.status = reply.status;
-    peer_deliver(req->peer, &reply);
+    if (reply.id == QUIET_ID && reply.status == PMIX_SUCCESS)
+        msg_free(&reply);
+    else
+        peer_deliver(req->peer, &reply);
     if (req->on_settled)
         req->on_settled(req);
     request_release(req);

@@ -3,11 +3,16 @@
 #ifndef WIRE_COMMANDS_H
 #define WIRE_COMMANDS_H
 
+#include <stdint.h>
+
 #define PROTOCOL_MAGIC "uvpmix"
 enum {
     PROTOCOL_VERSION = 1,
     PROTOCOL_OLDEST = 1
 };
+
+/* The id of a request that is replied to only if it fails. */
+#define QUIET_ID UINT64_MAX
 
 enum role {
     ROLE_NONE = 0,

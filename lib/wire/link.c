@@ -225,6 +225,8 @@ void link_deliver(struct link *link, struct msg *msg)
     if (msg->id == 0) {
         if (msg->command < CMD_COUNT && msg->command != CMD_LOST && push_handlers[msg->command])
             post_push(link, msg);
+    } else if (msg->id == QUIET_ID) {
+        tell_reason(msg);
     } else {
         pthread_mutex_lock(&link->lock);
         struct call *call = map_remove(&link->calls, &msg->id, sizeof msg->id);
@@ -489,6 +491,21 @@ pmix_status_t link_send(struct link *link, struct msg *request, struct later lat
     }
     if (status != PMIX_SUCCESS)
         free(call);
+    msg_free(request);
+    return status;
+}
+
+pmix_status_t link_tell(struct link *link, struct msg *request)
+{
+    /* Whatever is unusual takes the usual way. */
+    if (!link || link->dispatch || request->out.error != PMIX_SUCCESS ||
+        request->out.buf.size > LIMIT_REQUEST_BYTES || link_lost(link))
+        return link_send(link, request, (struct later){0});
+
+    pmix_status_t status = link_watch(link);
+    request->id = QUIET_ID;
+    if (status == PMIX_SUCCESS)
+        status = send_socket(link, request, 0);
     msg_free(request);
     return status;
 }

@@ -43,6 +43,9 @@ pmix_status_t link_wait(struct link *link, struct msg *request, struct msg *repl
 /* Fails at once, or returns PMIX_SUCCESS and finishes later. With no `finish`, the reply is
  * dropped. */
 pmix_status_t link_send(struct link *link, struct msg *request, struct later later);
+/* Sends a request whose success needs no reply, which saves a wake-up. A refusal's reason is
+ * printed. */
+pmix_status_t link_tell(struct link *link, struct msg *request);
 
 /* Has the progress thread read the link from now on, as pushes need. link_send does it too. */
 pmix_status_t link_watch(struct link *link);

@@ -451,9 +451,15 @@ static void use_echo(pmix_server_module_t *module)
 
 RANK_SCENARIO(hear_once)
 {
+    struct outcome sent = {0};
+
     must_add("", 1, plain);
-    if (me.rank == 0)
-        tell(PMIX_RANGE_NAMESPACE, "once");
+    if (me.rank == 0) {
+        CHECK_OK(PMIx_Notify_event(NEWS, NULL, PMIX_RANGE_NAMESPACE,
+                                   INFOS(TEXT_INFO(PMIX_EVENT_TEXT_MESSAGE, "once")), outcome_op,
+                                   &sent));
+        CHECK_OK(outcome_await(&sent));
+    }
     barrier();
     EXPECT("once ");
 }
