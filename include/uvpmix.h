@@ -10,6 +10,35 @@
  * libpmix.so.2 to this library. So does UVPMIX_REDIRECT=0 in the host's environment. */
 #define UVPMIX_REDIRECT "uvpmix.redirect"
 
+/* (bool) For PMIx_tool_init and PMIx_tool_attach_to_server: be admitted by the library alone, under
+ * any host. Such a tool may get, query and watch events, and sees only the jobs of its own user. */
+#define UVPMIX_TOOL_READ_ONLY "uvpmix.tool.readonly"
+
+/* Keys for PMIx_Query_info that the server answers about its own node. PMIX_NSPACE narrows each to
+ * one job. Each answer is an array of infos, and each of those is an array of infos again. */
+
+/* Each job: PMIX_NSPACE, PMIX_JOB_SIZE (0 if unknown), PMIX_LOCAL_SIZE, PMIX_USERID, and: */
+#define UVPMIX_QUERY_JOBS "uvpmix.qry.jobs"
+#define UVPMIX_RANKS_LEFT "uvpmix.ranks.left" /* uint32_t: local ranks not known to have ended */
+
+/* Each local rank of one job: PMIX_RANK, PMIX_PROC_PID once it has connected, and: */
+#define UVPMIX_QUERY_RANKS "uvpmix.qry.ranks"
+#define UVPMIX_RANK_STATE "uvpmix.rank.state" /* char *: a word that docs/pmixctl.md explains */
+
+/* Each call that waits, as a UVPMIX_WAIT_ARRAY. A set of ranks is left out if it is empty. It is an
+ * array with an info for each job: the namespace is its key, and text like "0-3,7" or "*" its
+ * value.
+ */
+#define UVPMIX_QUERY_WAITING "uvpmix.qry.waiting"
+#define UVPMIX_WAIT_ARRAY "uvpmix.wait.array"
+#define UVPMIX_WAIT_CALL "uvpmix.wait.call"           /* char *: "fence", "get", "lookup"... */
+#define UVPMIX_WAIT_KEY "uvpmix.wait.key"             /* char *: its key or group, if it has one */
+#define UVPMIX_WAIT_SECONDS "uvpmix.wait.seconds"     /* double: since the first rank called */
+#define UVPMIX_WAIT_ON_HOST "uvpmix.wait.host"        /* bool: the host has it, to take further */
+#define UVPMIX_WAIT_RANKS "uvpmix.wait.ranks"         /* those that wait */
+#define UVPMIX_WAIT_MISSING "uvpmix.wait.missing"     /* those that they wait for */
+#define UVPMIX_WAIT_ELSEWHERE "uvpmix.wait.elsewhere" /* members of which other nodes know */
+
 #ifdef __cplusplus
 extern "C" {
 #endif

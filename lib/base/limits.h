@@ -71,4 +71,24 @@
 /* Pairs of user and group that a server has issued credentials to. */
 #define LIMIT_CREDENTIALS 65536
 
+/* Read-only tools on one server. */
+#define LIMIT_GUESTS 256
+#define LIMIT_RENDEZVOUS_BYTES (16 << 10)
+/* A tool's search: how deep and how many folders it enters, and how long it waits for a server. */
+#define LIMIT_SEARCH_DEPTH 3
+#define LIMIT_SEARCH_FOLDERS 1024
+#define LIMIT_SEARCH_SECONDS 5
+
+/* Output that nobody has pulled: for each channel of a job by default and at most, and in all. */
+#define LIMIT_IOF_CACHE_BYTES ((size_t)1 << 20)
+#define LIMIT_IOF_JOB_BYTES ((size_t)16 << 20)
+#define LIMIT_IOF_SERVER_BYTES ((size_t)64 << 20)
+/* Pulls of one peer; how long a slow one holds up the host; a line that is kept whole. */
+#define LIMIT_IOF_PULLS 1024
+#define LIMIT_IOF_LAG_SECONDS 2
+#define LIMIT_IOF_LINE_BYTES ((size_t)64 << 10)
+
+/* The trace's log under Slurm. */
+#define LIMIT_TRACE_LOG_BYTES (16 << 20)
+
 #endif

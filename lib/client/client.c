@@ -18,7 +18,7 @@ bool client_is_singleton(void)
     struct link *link = self_ready() ? self_link() : NULL;
 
     link_unref(link);
-    return !link && self.role == ROLE_CLIENT;
+    return !link && self.role == ROLE_CLIENT && !self.is_tool;
 }
 
 pmix_status_t client_wait(struct msg *request, struct msg *reply)

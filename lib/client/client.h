@@ -40,12 +40,19 @@ pmix_status_t client_defer_op(pmix_status_t status, pmix_op_cbfunc_t cbfunc, voi
 /* A singleton is a client with no server. */
 bool client_is_singleton(void);
 
+/* PMIx_Init's first steps, for a tool that a server has started. */
+pmix_status_t client_join(void);
+/* If the job's data says so, waits for a debugger's release. */
+pmix_status_t hold_for_debugger(void);
+
 /* Who is saying hello, and to whom. */
 struct greeting {
     enum role role;
     pmix_proc_t proc;   /* the name asked for; becomes the one given */
     const char *secret; /* by which a server of another uid proves itself, or NULL */
     struct infos infos;
+    uid_t server_uid; /* one to trust beside root and the caller's own */
+    uint64_t patience_ms;
 };
 
 /* Connects to an address and is admitted; the link is the caller's. If the server refuses, its

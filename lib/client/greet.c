@@ -15,15 +15,17 @@ enum {
 };
 
 /* Inside a user namespace even root shows as another uid, hence the secret. */
-static bool trusts(uid_t server_uid, const char *expected, const char *given)
+static bool trusts(uid_t server_uid, const struct greeting *greeting, const char *given)
 {
-    return server_uid == 0 || server_uid == geteuid() ||
+    const char *expected = greeting->secret;
+
+    return server_uid == 0 || server_uid == geteuid() || server_uid == greeting->server_uid ||
            (expected && given && *expected && strcmp(expected, given) == 0);
 }
 
 static pmix_status_t say_hello(struct link *link, uid_t server_uid, struct greeting *greeting)
 {
-    struct msg hello = {.command = CMD_HELLO};
+    struct msg hello = {.command = CMD_HELLO, .patience_ms = greeting->patience_ms};
     struct msg reply;
 
     put_hello(&hello.out, greeting->role, &greeting->proc, greeting->infos);
@@ -31,7 +33,8 @@ static pmix_status_t say_hello(struct link *link, uid_t server_uid, struct greet
     pmix_status_t status = link_wait(link, &hello, &reply);
     struct reader in = msg_reader(&reply);
     get_uint(&in); /* the server's version: this release has only one to choose from */
-    if (status == PMIX_SUCCESS && !trusts(server_uid, greeting->secret, get_str(&in))) {
+    const char *secret = get_str(&in);
+    if (status == PMIX_SUCCESS && !trusts(server_uid, greeting, secret)) {
         diag("the server runs as uid %u, and is not the one that started this process", server_uid);
         status = PMIX_ERR_INVALID_CRED;
     }

@@ -7,6 +7,7 @@
 #include "types/support.h"
 #include "wire/address.h"
 
+#include <pmix_tool.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,6 +116,26 @@ static pmix_status_t begin(void)
     return status;
 }
 
+pmix_status_t client_join(void)
+{
+    pmix_status_t status = self_lock();
+
+    if (status == PMIX_SUCCESS) {
+        status = begin();
+        self_unlock();
+    }
+    return status;
+}
+
+static pmix_status_t begin_and_hold(void)
+{
+    pmix_status_t status = begin();
+
+    if (status == PMIX_SUCCESS && (status = hold_for_debugger()) != PMIX_SUCCESS)
+        self_end();
+    return status;
+}
+
 pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
 {
     pmix_status_t status = support_check("PMIx_Init", (struct infos){info, ninfo});
@@ -126,7 +147,7 @@ pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
     if (self_ready())
         self.uses++;
     else
-        status = begin();
+        status = begin_and_hold();
     if (proc && self_ready())
         *proc = self.proc;
     if (self_ready())
@@ -156,6 +177,8 @@ pmix_status_t PMIx_Finalize(const pmix_info_t info[], size_t ninfo)
     struct infos directives = {info, ninfo};
     pmix_status_t status = support_check("PMIx_Finalize", directives);
 
+    if (status == PMIX_SUCCESS && self_ready() && self.is_tool && self.uses == 1)
+        return PMIx_tool_finalize();
     if (status == PMIX_SUCCESS)
         status = self_lock();
     if (status != PMIX_SUCCESS)
@@ -179,6 +202,13 @@ pmix_status_t PMIx_Finalize(const pmix_info_t info[], size_t ninfo)
 void PMIx_Progress(void)
 {
     sched_yield();
+}
+
+void PMIx_Progress_thread_stop(const pmix_info_t *info, size_t ninfo)
+{
+    if (self_ready() &&
+        support_check("PMIx_Progress_thread_stop", (struct infos){info, ninfo}) == PMIX_SUCCESS)
+        progress_park();
 }
 
 pmix_status_t PMIx_Abort(int status, const char msg[], pmix_proc_t procs[], size_t nprocs)

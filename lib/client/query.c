@@ -5,7 +5,9 @@
  * for each query. */
 #include "base/limits.h"
 #include "base/map.h"
+#include "client/attributes.h"
 #include "client/client.h"
+#include "client/search.h"
 #include "progress/progress.h"
 #include "types/info_array.h"
 
@@ -37,6 +39,7 @@ struct part {
 struct inquiry {
     struct task task;
     pmix_proc_t server;
+    bool has_server;
     pmix_status_t failure; /* why the latest key that has no answer has none */
     pmix_info_cbfunc_t cbfunc;
     void *cbdata;
@@ -129,6 +132,22 @@ static void remember(const struct inquiry *inquiry, const struct part *part,
     pthread_mutex_unlock(&lock);
 }
 
+static bool asks_for_attributes(const struct part *part)
+{
+    return part->keys && strcmp(part->keys[0], PMIX_QUERY_ATTRIBUTE_SUPPORT) == 0;
+}
+
+static void answer_attributes(struct part *part)
+{
+    struct info_array host = part->answers;
+
+    part->answers = (struct info_array){.error = host.error};
+    attributes_describe(part->keys + 1, info_array_view(&part->qualifiers),
+                        value_infos(infos_find(info_array_view(&host), part->keys[0])),
+                        &part->answers);
+    info_array_free(&host);
+}
+
 static bool answer_here(const struct inquiry *inquiry, struct part *part, const char *key)
 {
     for (size_t i = 0; i < COUNT_OF(constants); i++) {
@@ -137,6 +156,13 @@ static bool answer_here(const struct inquiry *inquiry, struct part *part, const 
             return true;
         }
     }
+    if (strcmp(key, PMIX_QUERY_AVAIL_SERVERS) == 0) {
+        search_list(info_array_view(&part->qualifiers), &part->answers);
+        return true;
+    }
+    /* The server is asked only for what its host has registered. */
+    if (asks_for_attributes(part))
+        return strcmp(key, PMIX_QUERY_ATTRIBUTE_SUPPORT) != 0 || !inquiry->has_server;
     return recall(inquiry, part, key);
 }
 
@@ -190,7 +216,7 @@ static struct inquiry *prepare(const pmix_query_t queries[], size_t count, struc
         writer_fail(&request->out, valid              ? PMIX_ERR_NOMEM
                                    : queries && count ? PMIX_ERR_OUT_OF_RESOURCE
                                                       : PMIX_ERR_BAD_PARAM);
-    else if (link)
+    else if ((inquiry->has_server = link && !link_lost(link)))
         inquiry->server = *link_server(link);
     link_unref(link);
     put_uint(&request->out, count);
@@ -314,6 +340,8 @@ static pmix_status_t conclude(struct inquiry *inquiry, pmix_status_t status,
 
     *results = (struct info_array){.error = status};
     for (struct part *part = inquiry->parts; part < inquiry->parts + inquiry->count; part++) {
+        if (asks_for_attributes(part))
+            answer_attributes(part);
         info_array_fail(results, part->answers.error);
         sort_answers(part);
         for (size_t i = 0; i < part->answers.count; i++)

@@ -115,9 +115,8 @@ void listen_lost(struct link *link, struct msg *push)
 
 static void on_event(struct link *link, struct msg *push)
 {
-    (void)link;
     /* The server has decoded what peers sent, so any pointer that is left is the host's. */
-    chain_deliver(push->out.buf.bytes, push->out.buf.size, self.role == ROLE_HOST);
+    chain_deliver(push->out.buf.bytes, push->out.buf.size, link == self.home);
 }
 
 /* A lost server is no error:

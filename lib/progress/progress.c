@@ -22,7 +22,8 @@ enum {
 static struct {
     pthread_mutex_t lock;
     struct list tasks;
-    bool open, stopping;
+    bool open, stopping, parked;
+    pthread_cond_t moved; /* `parked` has changed */
     atomic_bool running;
     pthread_t thread;
     uv_loop_t loop;
@@ -32,7 +33,7 @@ static struct {
     uv_poll_t wake;
     atomic_uint wakers; /* threads that are about to write to wake_fd */
     uv_prepare_t before_sleep;
-} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} progress = {.lock = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
 
 /* Under LD_AUDIT any other model has glibc allocate this, and LeakSanitizer then crashes on it. */
 static _Thread_local bool on_progress_thread __attribute__((tls_model("initial-exec")));
@@ -161,8 +162,16 @@ static int start_thread(void)
     return error;
 }
 
+static void unpark_locked(void)
+{
+    if (progress.parked)
+        pthread_cond_broadcast(&progress.moved);
+    progress.parked = false;
+}
+
 static pmix_status_t start_locked(void)
 {
+    unpark_locked();
     if (!progress.open)
         return PMIX_ERR_INIT;
     if (progress.running)
@@ -201,6 +210,7 @@ void progress_close(void)
     bool running = progress.running;
     progress.open = running; /* the thread shuts the door once it has run every task */
     progress.stopping = true;
+    unpark_locked();
     if (running)
         wake();
     pthread_mutex_unlock(&progress.lock);
@@ -283,4 +293,32 @@ pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument)
         continue; /* a signal came */
     sem_destroy(&call.done);
     return status == PMIX_SUCCESS ? call.status : status;
+}
+
+/* What the tasks before it have posted runs first. */
+static void park(struct task *task)
+{
+    pthread_mutex_lock(&progress.lock);
+    if (list_empty(&progress.tasks)) {
+        progress.parked = !progress.stopping;
+        sem_post(&CONTAINER_OF(task, struct awaited, task)->done);
+    } else {
+        list_append(&progress.tasks, &task->node);
+    }
+    while (progress.parked)
+        pthread_cond_wait(&progress.moved, &progress.lock);
+    pthread_mutex_unlock(&progress.lock);
+}
+
+void progress_park(void)
+{
+    struct awaited call = {0};
+
+    sem_init(&call.done, 0, 0);
+    if (progress.running && !on_progress_thread &&
+        progress_post(&call.task, park) == PMIX_SUCCESS) {
+        while (sem_wait(&call.done) != 0)
+            continue;
+    }
+    sem_destroy(&call.done);
 }

@@ -33,6 +33,9 @@ void progress_cancel(struct task *task);
 /* Runs the function on the thread and returns its result. On the thread it is a plain call. */
 pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument);
 
+/* Runs what is posted, and then has the thread stand still until it is given more work. */
+void progress_park(void);
+
 /* The rest is for the thread alone. */
 uv_loop_t *progress_loop(void);
 

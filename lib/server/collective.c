@@ -360,6 +360,11 @@ pmix_status_t collective_join(struct request *req, const struct collective_kind 
     return PMIX_SUCCESS;
 }
 
+bool collective_has(const struct request *req)
+{
+    return req->on_settled == on_settled;
+}
+
 struct collective *collectives_next(size_t *cursor)
 {
     return map_next(&collectives, cursor);

@@ -75,6 +75,8 @@ void collective_hurry(struct request *req);
 /* Has the kind run the round once more, in a new task. */
 void collective_run_again(struct collective *collective);
 
+/* Whether the request waits in one. */
+bool collective_has(const struct request *req);
 /* Walks the collectives from a cursor of 0 until NULL. */
 struct collective *collectives_next(size_t *cursor);
 /* The member's oldest call that waits for a round, or NULL if it has not arrived. */

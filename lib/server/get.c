@@ -260,6 +260,11 @@ static void on_settled(struct request *req)
         schedule(wanted);
 }
 
+const struct wanted *get_wanted(const struct request *req)
+{
+    return req->on_settled == on_settled ? req->context : NULL;
+}
+
 static pmix_status_t enqueue(struct request *req, struct job *job, const pmix_proc_t *proc)
 {
     struct wanted *wanted = map_get(&job->wanted, &proc->rank, sizeof proc->rank);

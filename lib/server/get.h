@@ -20,6 +20,9 @@ struct wanted {
  * `flags` (GET_*) have it. */
 pmix_status_t get_await(struct request *req, pmix_proc_t proc);
 
+/* The rank that a request waits for, or NULL if it waits for none. */
+const struct wanted *get_wanted(const struct request *req);
+
 struct job_fetch {
     struct procset set;
     size_t next;

@@ -17,6 +17,7 @@ handler_fn on_pmi_hello, on_node_attribute;
 handler_fn on_event_register, on_event_deregister, on_event_notify;
 handler_fn on_job_control, on_allocate, on_session_control, on_log, on_fabric;
 handler_fn on_monitor, on_get_credential, on_validate_credential;
+handler_fn on_tool_hello, on_hold, on_iof_pull, on_iof_deregister, on_iof_push;
 
 extern const struct chapter listen_chapter;
 extern const struct chapter socket_chapter;
@@ -40,5 +41,9 @@ extern const struct chapter resources_chapter;
 extern const struct chapter monitor_chapter;
 extern const struct chapter credential_chapter;
 extern const struct chapter application_chapter;
+extern const struct chapter tool_chapter;
+extern const struct chapter iof_chapter;
+extern const struct chapter attributes_chapter;
+extern const struct chapter rendezvous_chapter;
 
 #endif

@@ -30,7 +30,7 @@ pmix_status_t hello_accept(struct request *req, enum role role)
 
     peer->role = role;
     put_uint(out, PROTOCOL_VERSION);
-    put_str(out, peer->guest ? NULL : server.secret);
+    put_str(out, role == ROLE_TOOL ? NULL : server.secret);
     put_item(out, PMIX_PROC, &server.proc);
     put_item(out, PMIX_PROC, &peer->proc);
     if (peer->member)
@@ -137,7 +137,7 @@ pmix_status_t on_hello(struct request *req)
     if (in->error != PMIX_SUCCESS || strcmp(magic, PROTOCOL_MAGIC) != 0)
         return request_refuse(req, PMIX_ERR_UNPACK_FAILURE, "the first frame is not uvpmix's");
     if (oldest > PROTOCOL_VERSION || newest < PROTOCOL_OLDEST ||
-        (role != ROLE_CLIENT && role != ROLE_PMI))
+        (role != ROLE_CLIENT && role != ROLE_TOOL && role != ROLE_PMI))
         return request_refuse(req, PMIX_ERR_NOT_SUPPORTED,
                               "this process has uvpmix %s (protocol %" PRIu64 " to %" PRIu64
                               "), and the server has uvpmix %s (protocol %d to %d)",
@@ -146,6 +146,8 @@ pmix_status_t on_hello(struct request *req)
     PMIx_Load_procid(&req->peer->proc, nspace, rank);
     if (role == ROLE_PMI)
         return on_pmi_hello(req);
+    if (role == ROLE_TOOL)
+        return on_tool_hello(req);
     req->flags = (unsigned)role;
     return admit_client(req);
 }

@@ -1,12 +1,14 @@
 /* PMIx_server_init and PMIx_server_finalize, and the host's own way in: its link, and errands. */
 #include "base/diag.h"
 #include "base/limits.h"
+#include "event/listen.h"
 #include "server/jobs.h"
 #include "types/support.h"
 #include "wire/address.h"
 #include "wire/self.h"
 
 #include <errno.h>
+#include <pmix_tool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,13 +58,15 @@ static pmix_status_t open_host_link(void)
     struct peer *peer = peer_create(&door, sizeof *peer);
 
     host_link = link_open_local(host_dispatch);
-    self_swap_link(link_ref(host_link));
+    self.home = host_link;
+    if (!PMIx_tool_is_connected())
+        link_unref(self_swap_link(link_ref(host_link)));
     if (!peer || !host_link)
         return PMIX_ERR_NOMEM;
     *link_server(host_link) = peer->proc = server.proc;
     peer->role = ROLE_HOST;
     peer->greeted = true;
-    peer->uid = geteuid();
+    peer->uid = server.uid;
     peer->gid = getegid();
     peer->pid = server.pid;
     server.host_peer = peer;
@@ -80,6 +84,12 @@ static void copy_module(const pmix_server_module_t *module, struct infos directi
     if (size == MODULE_6_SIZE)
         memcpy(&server.host.session_control, (const char *)module + MODULE_6_SESSION_CONTROL,
                sizeof server.host.session_control);
+}
+
+static pmix_status_t copy_common_module(void *module)
+{
+    copy_module(module, (struct infos){0});
+    return PMIX_SUCCESS;
 }
 
 static pmix_status_t draw_tokens(void)
@@ -126,8 +136,11 @@ static pmix_status_t choose_names(struct infos directives)
     else
         gethostname(server.hostname, sizeof server.hostname - 1);
     server.pid = getpid();
+    server.uid = geteuid();
     PMIx_Load_procid(&server.proc, nspace,
                      (pmix_rank_t)infos_integer(directives, PMIX_SERVER_RANK, 0));
+    if (self.is_tool && self.proc.nspace[0])
+        server.proc = self.proc;
     if (!server.proc.nspace[0])
         snprintf(server.proc.nspace, sizeof server.proc.nspace, "uvpmix.%.200s.%d", server.hostname,
                  server.pid);
@@ -160,11 +173,16 @@ static pmix_status_t stop(void *unused)
     return PMIX_SUCCESS;
 }
 
-static void end(void)
+/* A tool that has failed to become a server goes on as it was. */
+static void end(bool remain_tool)
 {
     if (progress_started())
         progress_call(stop, NULL);
-    self_end();
+    if (remain_tool && !PMIx_tool_is_connected())
+        link_unref(self_swap_link(NULL));
+    if (!remain_tool)
+        self_end();
+    self.home = NULL;
     link_unref(host_link);
     host_link = NULL;
     PMIx_Info_free(server.shared, server.shared_count);
@@ -186,10 +204,12 @@ static pmix_status_t begin(const pmix_server_module_t *module, struct infos dire
         status = choose_names(directives);
     if (status == PMIX_SUCCESS)
         status = progress_call(start, &directives);
+    if (status == PMIX_SUCCESS && self.is_tool)
+        status = listen_attach(host_link);
     if (status == PMIX_SUCCESS)
         self_begin(ROLE_HOST, &server.proc);
     else
-        end();
+        end(self.is_tool);
     return status;
 }
 
@@ -202,14 +222,28 @@ pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[],
         status = self_lock();
     if (status != PMIX_SUCCESS)
         return status;
-    if (self.role == ROLE_NONE)
-        status = begin(module, directives);
-    else if (self.role == ROLE_HOST)
-        self.uses++;
-    else
-        status = PMIX_ERR_INIT;
+
+    unsigned uses = self.uses;
+    if (self.role != ROLE_HOST)
+        status = self.role == ROLE_NONE || self.is_tool ? begin(module, directives) : PMIX_ERR_INIT;
+    else if (self.is_tool && module)
+        status = progress_call(copy_common_module, module);
+    if (status == PMIX_SUCCESS)
+        self.uses = uses + 1;
     self_unlock();
     return status;
+}
+
+pmix_status_t PMIx_tool_set_server_module(pmix_server_module_t *module)
+{
+    pmix_info_t tools = {PMIX_SERVER_TOOL_SUPPORT, .value = {PMIX_BOOL, .data.flag = true}};
+
+    if (!self_ready() || !self.is_tool)
+        return PMIX_ERR_INIT;
+
+    pmix_status_t status = module ? PMIx_server_init(module, &tools, 1) : PMIX_ERR_BAD_PARAM;
+    /* The use that was just counted: PMIx_tool_finalize ends the server too. */
+    return status == PMIX_SUCCESS ? PMIx_server_finalize() : status;
 }
 
 pmix_status_t PMIx_server_finalize(void)
@@ -225,7 +259,7 @@ pmix_status_t PMIx_server_finalize(void)
     else if (progress_is_current())
         status = PMIX_ERR_WOULD_BLOCK;
     else
-        end();
+        end(false);
     self_unlock();
     return status;
 }

@@ -88,7 +88,9 @@ static bool is_for(const struct notice *notice, const struct peer *peer)
 
     if (peer->role == ROLE_HOST)
         return event_reaches(event, &peer->proc, true);
-    if (!oversees && (peer->guest || (notice->user != ANY_USER && notice->user != peer->uid)))
+    if (peer->guest) /* it is there to watch, whoever is addressed */
+        return oversees;
+    if (!oversees && notice->user != ANY_USER && notice->user != peer->uid)
         return false;
     if (event->range == PMIX_RANGE_SESSION && !event->infos.count && in_other_session(event, peer))
         return false;
@@ -106,6 +108,8 @@ static bool offer(const struct notice *notice, const struct listener *listener)
 
     if (listener->peer->role == ROLE_HOST && !notice->alarm_host)
         event.flags |= EVENT_NON_DEFAULT;
+    if (listener->peer->guest)
+        event.flags &= ~(unsigned)EVENT_NON_DEFAULT;
     if (!(listener->defaults && !(event.flags & EVENT_NON_DEFAULT)) &&
         !map_get(&listener->topics, &event.code, sizeof event.code))
         return false;
@@ -151,9 +155,20 @@ static void keep(struct notice *notice)
     cache.bytes += notice->size;
 }
 
+static uid_t owner_of(const struct event *event)
+{
+    size_t count;
+    const pmix_proc_t *affected =
+        value_procs(infos_find(event->infos, PMIX_EVENT_AFFECTED_PROC), &count);
+    const struct job *job = jobs_find(event->source.nspace);
+
+    if (!job && count)
+        job = jobs_find(affected->nspace);
+    return job ? job->uid : server.uid;
+}
+
 static void fill_notice(struct notice *notice, const struct event *event)
 {
-    const struct job *job = jobs_find(event->source.nspace);
     size_t count;
 
     if (event_targets(event, &count)) {
@@ -166,7 +181,7 @@ static void fill_notice(struct notice *notice, const struct event *event)
     notice->event = *event;
     notice->event.flags = event_flags(event);
     notice->event.infos = info_array_view(&notice->targets);
-    notice->owner = notice->user == ANY_USER && job ? job->uid : notice->user;
+    notice->owner = notice->user == ANY_USER ? owner_of(event) : notice->user;
     put_items(&notice->infos, PMIX_INFO, event->infos.items, event->infos.count);
     notice->size += notice->infos.buf.capacity;
     if (notice->targets.error != PMIX_SUCCESS)
@@ -203,7 +218,7 @@ pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_h
         bool sent = offer(notice, listener);
 
         mark_sent(listener, cache.next, sent);
-        receivers += sent;
+        receivers += sent && !listener->peer->guest;
     }
     if (status == PMIX_SUCCESS && is_worth_keeping(notice, receivers))
         keep(notice);

@@ -1,5 +1,6 @@
 lib_sources += files(
   'application.c',
+  'attributes.c',
   'blob.c',
   'chore.c',
   'cleanup.c',
@@ -18,7 +19,10 @@ lib_sources += files(
   'group_news.c',
   'hello.c',
   'init.c',
+  'inspect.c',
   'invite.c',
+  'iof.c',
+  'iof_cache.c',
   'jobs.c',
   'listen.c',
   'listener.c',
@@ -39,6 +43,7 @@ lib_sources += files(
   'purge.c',
   'query.c',
   'register.c',
+  'rendezvous.c',
   'request.c',
   'resources.c',
   'roll.c',
@@ -46,5 +51,6 @@ lib_sources += files(
   'socket.c',
   'spawn.c',
   'tables.c',
+  'tool.c',
   'upcall.c',
 )

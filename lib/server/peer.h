@@ -25,6 +25,7 @@ struct peer {
     pid_t pid;
     struct member *member; /* NULL unless it is a registered client */
     struct list requests;  /* those that are not settled */
+    uint64_t held_since;   /* by now_ms, while it waits in Init for a debugger; else 0 */
     struct budget budget;
     unsigned references;
     struct task closing;
@@ -55,6 +56,8 @@ int socket_peer_detach(struct peer *peer, struct buf *unread);
 int peer_socket(const struct peer *peer);
 /* Its uid is that of the rank that it claims, so it may wait for the host as long as that takes. */
 void socket_peer_vouch(struct peer *peer);
+/* What waits to be written to it. */
+size_t peer_backlog(const struct peer *peer);
 /* Tells the other end of a socket why it is not served, and closes it. */
 void socket_refuse(int fd, pmix_status_t status, const char *reason);
 

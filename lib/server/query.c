@@ -6,11 +6,13 @@
 #include "base/limits.h"
 #include "server/group.h"
 #include "server/handlers.h"
+#include "server/inspect.h"
 #include "server/modex.h"
 #include "server/pset.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <uvpmix.h>
 
 static answer_fn supported_keys, process_id;
 
@@ -21,6 +23,11 @@ static const struct row {
 } rows[] = {
     {PMIX_QUERY_SUPPORTED_KEYS, supported_keys, true},
     {PMIX_PROC_PID, process_id, true},
+    {PMIX_SERVER_URI, inspect_uri, true},
+    {PMIX_QUERY_ATTRIBUTE_SUPPORT, inspect_attributes, true},
+    {UVPMIX_QUERY_JOBS, inspect_jobs, true},
+    {UVPMIX_QUERY_RANKS, inspect_ranks, true},
+    {UVPMIX_QUERY_WAITING, inspect_waiting, true},
     {PMIX_QUERY_NUM_PSETS, pset_count, false},
     {PMIX_QUERY_PSET_NAMES, pset_names, false},
     {PMIX_QUERY_PSET_MEMBERSHIP, pset_membership, false},
@@ -56,7 +63,8 @@ static pmix_status_t supported_keys(const struct question *question)
 {
     struct buf list = {0};
     bool written = buf_printf(&list, "%s",
-                              PMIX_QUERY_STABLE_ABI_VERSION "," PMIX_QUERY_PROVISIONAL_ABI_VERSION);
+                              PMIX_QUERY_STABLE_ABI_VERSION "," PMIX_QUERY_PROVISIONAL_ABI_VERSION
+                                                            "," PMIX_QUERY_AVAIL_SERVERS);
 
     for (size_t i = 0; i < COUNT_OF(rows) && written; i++)
         written = buf_printf(&list, ",%s", rows[i].key);

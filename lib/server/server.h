@@ -28,6 +28,7 @@ struct server {
     pmix_server_module_t host;
     pmix_proc_t proc;
     pid_t pid;
+    uid_t uid;   /* as it was then: Slurm changes it while it forks */
     uint64_t id; /* random; tells this node's blobs from others' */
     char hostname[256];
     char *tmpdir;      /* holds our folder */

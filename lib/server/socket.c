@@ -178,6 +178,13 @@ void socket_peer_vouch(struct peer *peer)
         end_strangeness(CONTAINER_OF(peer, struct socket_peer, peer));
 }
 
+size_t peer_backlog(const struct peer *peer)
+{
+    return peer->door == &socket_door && !peer->closed
+               ? CONTAINER_OF(peer, struct socket_peer, peer)->conn.backlog
+               : 0;
+}
+
 void socket_refuse(int fd, pmix_status_t status, const char *reason)
 {
     struct msg refusal = {CMD_HELLO, HELLO_ID, status, .reason = strdup(reason)};

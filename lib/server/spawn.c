@@ -2,6 +2,7 @@
 #include "server/connect.h"
 #include "server/get.h"
 #include "server/handlers.h"
+#include "server/iof_cache.h"
 #include "server/modex.h"
 
 #include <stdlib.h>
@@ -40,6 +41,7 @@ static pmix_status_t on_answer(struct request *req)
     PMIx_Load_procid(&spawn->child, get_name(&in, PMIX_MAX_NSLEN), PMIX_RANK_WILDCARD);
     if (!spawn->child.nspace[0])
         return reply_with_child(req);
+    iof_cache_configure(spawn->child.nspace, req->directives);
     connect_family(&req->peer->proc, spawn->child.nspace);
     spawn->fetch = (struct job_fetch){{&spawn->child, 1}, .then = reply_with_child};
     return get_missing_jobs(req);

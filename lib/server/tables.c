@@ -44,6 +44,10 @@ static const struct {
     [CMD_MONITOR] = {on_monitor, ADMITTED},
     [CMD_GET_CREDENTIAL] = {on_get_credential, ADMITTED},
     [CMD_VALIDATE_CREDENTIAL] = {on_validate_credential, ADMITTED},
+    [CMD_HOLD] = {on_hold, RANKS},
+    [CMD_IOF_PULL] = {on_iof_pull, ADMITTED},
+    [CMD_IOF_DEREGISTER] = {on_iof_deregister, ADMITTED},
+    [CMD_IOF_PUSH] = {on_iof_push, ADMITTED},
 };
 
 /* They start in this order, and stop in the reverse. */
@@ -53,7 +57,8 @@ static const struct chapter *const chapters[] = {
     &collective_chapter, &slurm_chapter,      &connect_chapter,     &group_chapter,
     &invite_chapter,     &pset_chapter,       &pmi_setup_chapter,   &pmi_job_chapter,
     &listener_chapter,   &event_chapter,      &cleanup_chapter,     &resources_chapter,
-    &monitor_chapter,    &credential_chapter,
+    &monitor_chapter,    &credential_chapter, &tool_chapter,        &iof_chapter,
+    &attributes_chapter, &rendezvous_chapter,
 };
 
 pmix_status_t route(struct request *req)

@@ -5,6 +5,7 @@
 #include "types/table.h"
 
 #include "name_tables.h"
+#include "types/support.h"
 
 #include <pmix/src/include/pmix_frameworks.h>
 
@@ -189,4 +190,16 @@ const char *PMIx_Get_attribute_name(const char *key)
             return at;
     }
     return key;
+}
+
+pmix_data_type_t attribute_type(const char *key)
+{
+    static const unsigned char types[] = {ATTRIBUTE_TYPES};
+    size_t index = 0;
+
+    for (const char *at = attributes; *at; at = after(after(at)), index++) {
+        if (strcmp(after(at), key) == 0)
+            return types[index];
+    }
+    return PMIX_UNDEF;
 }

@@ -30,11 +30,28 @@ def attribute_table(header: str) -> str:
     return f"#define ATTRIBUTE_NAMES \\\n{rows}\n"
 
 
+def attribute_types(header: str) -> str:
+    """The data type of each of those, from the comment beside it."""
+    irregular = {"CHAR": "STRING", "RANK": "PROC_RANK", "PERSISTENCE": "PERSIST", "VOID": "POINTER"}
+    regular = "BOOL INT INT32 UINT16 UINT32 UINT64 SIZE FLOAT DOUBLE TIME PID STATUS PROC SCOPE"
+    regular += " DATA_ARRAY DATA_RANGE BYTE_OBJECT ENVAR PROC_STATE LINK_STATE GEOMETRY"
+    types = irregular | {name: name for name in regular.split()}
+    comments = re.findall(
+        r'^#define PMIX_\w+[\s\\]+"[^"]*"(?: */\* (?:pmix_)?(\w+))?', header, flags=re.MULTILINE
+    )
+    rows = "".join(
+        f"    PMIX_{types.get(comment.removesuffix('_t').upper(), 'UNDEF')}, \\\n"
+        for comment in comments
+    )
+    return f"#define ATTRIBUTE_TYPES \\\n{rows}\n"
+
+
 def main() -> None:
     """Convert the files that the command line names."""
     *constants, attributes, output = map(Path, sys.argv[1:])
     tables = [constant_tables(path.read_text()) for path in constants]
-    output.write_text("".join(tables) + attribute_table(attributes.read_text()))
+    header = attributes.read_text()
+    output.write_text("".join(tables) + attribute_table(header) + attribute_types(header))
 
 
 if __name__ == "__main__":

@@ -7,13 +7,19 @@
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+#define FINDING_A_SERVER                                                                           \
+    PMIX_TOOL_ATTACHMENT_FILE, PMIX_SERVER_URI, PMIX_SERVER_PIDINFO, PMIX_SERVER_NSPACE,           \
+        PMIX_CONNECT_TO_SYSTEM, PMIX_CONNECT_SYSTEM_FIRST, PMIX_CONNECT_MAX_RETRIES,               \
+        PMIX_CONNECT_RETRY_DELAY, PMIX_WAIT_FOR_CONNECTION, PMIX_TIMEOUT, PMIX_SERVER_TMPDIR,      \
+        PMIX_SYSTEM_TMPDIR, PMIX_PRIMARY_SERVER, UVPMIX_TOOL_READ_ONLY
+
 static const struct support {
     const char *function;
     const char *const *keys;
 } supported[] = {
     {"PMIx_Init", KEYS(PMIX_PROGRAMMING_MODEL, PMIX_MODEL_LIBRARY_NAME, PMIX_MODEL_LIBRARY_VERSION,
                        PMIX_THREADING_MODEL, PMIX_MODEL_NUM_THREADS, PMIX_MODEL_NUM_CPUS,
-                       PMIX_MODEL_CPU_TYPE, PMIX_MODEL_AFFINITY_POLICY)},
+                       PMIX_MODEL_CPU_TYPE, PMIX_MODEL_AFFINITY_POLICY, PMIX_DEBUG_STOP_IN_INIT)},
     {"PMIx_Finalize", KEYS(PMIX_EMBED_BARRIER)},
     {"PMIx_Get",
      KEYS(PMIX_OPTIONAL, PMIX_IMMEDIATE, PMIX_TIMEOUT, PMIX_WAIT, PMIX_DATA_SCOPE,
@@ -24,13 +30,17 @@ static const struct support {
     {"PMIx_Publish", KEYS(PMIX_TIMEOUT)},
     {"PMIx_Lookup", KEYS(PMIX_TIMEOUT)},
     {"PMIx_Unpublish", KEYS(PMIX_TIMEOUT)},
-    {"PMIx_Spawn", KEYS(PMIX_TIMEOUT, PMIX_SPAWN_TIMEOUT)},
+    {"PMIx_Spawn", KEYS(PMIX_TIMEOUT, PMIX_SPAWN_TIMEOUT, PMIX_IOF_CACHE_SIZE, PMIX_IOF_DROP_OLDEST,
+                        PMIX_IOF_DROP_NEWEST)},
     {"PMIx_Connect", KEYS(PMIX_TIMEOUT)},
     {"PMIx_Disconnect", KEYS(PMIX_TIMEOUT)},
     {"PMIx_Query_info",
      KEYS(PMIX_QUERY_REFRESH_CACHE, PMIX_QUERY_LOCAL_ONLY, PMIX_TIMEOUT, PMIX_PROCID, PMIX_NSPACE,
           PMIX_RANK, PMIX_SESSION_INFO, PMIX_JOB_INFO, PMIX_APP_INFO, PMIX_NODE_INFO,
-          PMIX_SESSION_ID, PMIX_APPNUM, PMIX_NODEID, PMIX_HOSTNAME, PMIX_PSET_NAME, PMIX_GROUP_ID)},
+          PMIX_SESSION_ID, PMIX_APPNUM, PMIX_NODEID, PMIX_HOSTNAME, PMIX_PSET_NAME, PMIX_GROUP_ID,
+          PMIX_CLIENT_FUNCTIONS, PMIX_CLIENT_ATTRIBUTES, PMIX_SERVER_FUNCTIONS,
+          PMIX_SERVER_ATTRIBUTES, PMIX_TOOL_FUNCTIONS, PMIX_TOOL_ATTRIBUTES, PMIX_HOST_FUNCTIONS,
+          PMIX_HOST_ATTRIBUTES, PMIX_SERVER_TMPDIR, PMIX_SERVER_PIDINFO)},
     {"PMIx_Group_construct",
      KEYS(PMIX_TIMEOUT, PMIX_GROUP_LEADER, PMIX_GROUP_OPTIONAL, PMIX_GROUP_LOCAL_ONLY,
           PMIX_GROUP_FT_COLLECTIVE, PMIX_GROUP_ASSIGN_CONTEXT_ID, PMIX_GROUP_NOTIFY_TERMINATION,
@@ -44,6 +54,8 @@ static const struct support {
     {"PMIx_server_init",
      KEYS(PMIX_SERVER_NSPACE, PMIX_SERVER_RANK, PMIX_SERVER_TMPDIR, PMIX_HOSTNAME, PMIX_SOCKET_MODE,
           PMIX_SINGLETON, PMIX_TOPOLOGY2, PMIX_SERVER_SHARE_TOPOLOGY, PMIX_SERVER_ENABLE_MONITORING,
+          PMIX_SERVER_TOOL_SUPPORT, PMIX_SERVER_SYSTEM_SUPPORT, PMIX_SERVER_SESSION_SUPPORT,
+          PMIX_SERVER_ALLOW_FOREIGN_TOOLS, PMIX_SYSTEM_TMPDIR, PMIX_LAUNCHER_RENDEZVOUS_FILE,
           UVPMIX_MODULE_SIZE, UVPMIX_REDIRECT)},
     {"PMIx_Register_event_handler",
      KEYS(PMIX_EVENT_HDLR_NAME, PMIX_EVENT_HDLR_FIRST, PMIX_EVENT_HDLR_LAST,
@@ -79,19 +91,45 @@ static const struct support {
           PMIX_SETUP_APP_ALL, PMIX_SET_ENVAR, PMIX_ADD_ENVAR, PMIX_UNSET_ENVAR, PMIX_PREPEND_ENVAR,
           PMIX_APPEND_ENVAR, PMIX_FIRST_ENVAR, PMIX_ALLOC_FABRIC, PMIX_ALLOC_FABRIC_ID,
           PMIX_ALLOC_FABRIC_SEC_KEY, PMIX_NODE_MAP, PMIX_PROC_MAP)},
+    {"PMIx_Progress_thread_stop", KEYS(PMIX_PROGRESS_THREAD_FLUSH)},
+    {"PMIx_tool_init",
+     KEYS(FINDING_A_SERVER, PMIX_TOOL_NSPACE, PMIX_TOOL_RANK, PMIX_TOOL_DO_NOT_CONNECT,
+          PMIX_TOOL_CONNECT_OPTIONAL, PMIX_LAUNCHER, PMIX_LAUNCHER_RENDEZVOUS_FILE,
+          PMIX_SOCKET_MODE, PMIX_IOF_LOCAL_OUTPUT)},
+    {"PMIx_tool_attach_to_server", KEYS(FINDING_A_SERVER)},
+    {"PMIx_tool_set_server", KEYS(PMIX_WAIT_FOR_CONNECTION, PMIX_TIMEOUT, PMIX_SERVER_TMPDIR)},
+    {"PMIx_IOF_pull",
+     KEYS(PMIX_IOF_CACHE_SIZE, PMIX_IOF_DROP_OLDEST, PMIX_IOF_DROP_NEWEST, PMIX_IOF_BUFFERING_SIZE,
+          PMIX_IOF_BUFFERING_TIME, PMIX_IOF_OUTPUT_RAW, PMIX_IOF_TAG_OUTPUT,
+          PMIX_IOF_TAG_FULLNAME_OUTPUT, PMIX_IOF_RANK_OUTPUT, PMIX_IOF_TIMESTAMP_OUTPUT,
+          PMIX_IOF_XML_OUTPUT, PMIX_IOF_MERGE_STDERR_STDOUT, PMIX_IOF_OUTPUT_TO_FILE,
+          PMIX_IOF_OUTPUT_TO_DIRECTORY, PMIX_IOF_FILE_PATTERN, PMIX_IOF_FILE_ONLY,
+          PMIX_IOF_LOCAL_OUTPUT, PMIX_IOF_COPY, PMIX_IOF_REDIRECT, PMIX_TIMEOUT)},
+    {"PMIx_IOF_push", KEYS(PMIX_IOF_PUSH_STDIN, PMIX_IOF_COMPLETE, PMIX_TIMEOUT)},
+    {"PMIx_server_IOF_deliver", KEYS(PMIX_IOF_COMPLETE)},
 };
+
+const char *support_function(size_t index)
+{
+    return index < COUNT_OF(supported) ? supported[index].function : NULL;
+}
+
+const char *const *support_keys(const char *function)
+{
+    for (size_t row = 0; row < COUNT_OF(supported); row++) {
+        if (strcmp(supported[row].function, function) == 0)
+            return supported[row].keys;
+    }
+    return NULL;
+}
 
 static bool honours(const char *function, const char *key)
 {
-    for (size_t row = 0; row < COUNT_OF(supported); row++) {
-        if (strcmp(supported[row].function, function) != 0)
-            continue;
-        for (const char *const *known = supported[row].keys; *known; known++) {
-            if (PMIx_Check_key(*known, key))
-                return true;
-        }
-    }
-    return false;
+    const char *const *known = support_keys(function);
+
+    while (known && *known && !PMIx_Check_key(*known, key))
+        known++;
+    return known && *known;
 }
 
 pmix_status_t support_check(const char *function, struct infos directives)

@@ -9,4 +9,11 @@
  * A non-blocking form shares the row of its blocking one. */
 pmix_status_t support_check(const char *function, struct infos directives);
 
+/* Walks the table's functions from an index of 0 until NULL. */
+const char *support_function(size_t index);
+/* The keys of a function's row, up to a NULL. NULL if it has no row. */
+const char *const *support_keys(const char *function);
+/* The type of an attribute's value; PMIX_UNDEF if that varies or is not known. */
+pmix_data_type_t attribute_type(const char *key);
+
 #endif

@@ -49,11 +49,11 @@ static socklen_t fill(struct sockaddr_un *out, const char *address)
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
 }
 
-static int connect_short(const char *address)
+static int connect_short(const char *address, int flags)
 {
     struct sockaddr_un name;
     socklen_t length = fill(&name, address);
-    int fd = length ? descriptor_lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) : -1;
+    int fd = length ? descriptor_lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0)) : -1;
 
     while (fd >= 0 && connect(fd, (struct sockaddr *)&name, length) != 0) {
         if (errno != EINTR)
@@ -62,9 +62,9 @@ static int connect_short(const char *address)
     return fd;
 }
 
-int address_connect(const char *address)
+static int connect_any(const char *address, int flags)
 {
-    int fd = connect_short(address);
+    int fd = connect_short(address, flags);
     if (fd >= 0 || errno != ENAMETOOLONG)
         return fd;
 
@@ -73,9 +73,26 @@ int address_connect(const char *address)
     if (file < 0)
         return -1;
     snprintf(alias, sizeof alias, "/proc/self/fd/%d", file);
-    fd = connect_short(alias);
+    fd = connect_short(alias, flags);
     close_failed(file);
     return fd;
+}
+
+int address_connect(const char *address)
+{
+    return connect_any(address, 0);
+}
+
+bool address_probe(const char *address, struct ucred *owner)
+{
+    int fd = connect_any(address, SOCK_NONBLOCK);
+
+    if (fd < 0)
+        return false;
+
+    bool known = getsockopt(fd, SOL_SOCKET, SO_PEERCRED, owner, &(socklen_t){sizeof *owner}) == 0;
+    close_failed(fd);
+    return known;
 }
 
 int address_listen(int folder, const char *address)

@@ -4,6 +4,7 @@
 #define WIRE_ADDRESS_H
 
 #include <pmix_common.h>
+#include <sys/socket.h>
 
 /* What PMIx_server_setup_fork tells a client, beside PMIX_NAMESPACE and PMIX_RANK. */
 #define ENV_SERVER "UVPMIX_SERVER"
@@ -16,6 +17,9 @@
 int address_connect(const char *address);
 /* A path is taken relative to the open `folder`. The socket does not block. */
 int address_listen(int folder, const char *address);
+
+/* Whether something listens there, and who. It never waits. False and errno if not. */
+bool address_probe(const char *address, struct ucred *owner);
 
 /* Moves a new descriptor out of 0 to 2, where the program's own output would reach it. */
 int descriptor_lift(int fd);

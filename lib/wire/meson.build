@@ -3,6 +3,7 @@ lib_sources += files(
   'link.c',
   'msg.c',
   'receive.c',
+  'rendezvous.c',
   'self.c',
   'send.c',
   'trace.c',

@@ -116,5 +116,7 @@ void self_end(void)
         if (at->after_thread)
             at->after_thread();
     }
+    self.is_tool = false;
+    self.home = NULL;
     prepared = false;
 }

@@ -9,7 +9,9 @@
 struct self {
     _Atomic enum role role; /* ROLE_NONE outside Init and Finalize, and in a forked child */
     pmix_proc_t proc;
-    unsigned uses; /* calls of Init that await their Finalize */
+    unsigned uses;     /* calls of Init that await their Finalize */
+    bool is_tool;      /* it began with PMIx_tool_init, whatever role it has come to have */
+    struct link *home; /* in a host, the link to its own server, which may not be the one in use */
 };
 
 extern struct self self;

@@ -46,6 +46,7 @@ static const char names[CMD_COUNT][20] = {
     [CMD_IOF_DEREGISTER] = "iof-deregister",
     [CMD_IOF_PUSH] = "iof-push",
     [CMD_IOF_OUTPUT] = "iof-output",
+    [CMD_HOLD] = "hold",
     [CMD_LOST] = "lost",
     [CMD_NODE_ATTRIBUTE] = "node attribute",
 };

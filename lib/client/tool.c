@@ -1,0 +1,238 @@
+/* A tool's life. A tool that a server has started is that server's client. A launcher is a tool
+ * that goes on to start a server of its own, through the same public calls as any host. */
+#include "client/client.h"
+#include "client/iof.h"
+#include "client/servers.h"
+#include "event/listen.h"
+#include "progress/progress.h"
+#include "types/support.h"
+#include "wire/address.h"
+#include "wire/rendezvous.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pmix_tool.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uvpmix.h>
+
+/* Held throughout PMIx_tool_init and PMIx_tool_finalize, whose steps each take self_lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct watch keepalive;
+static int keepalive_fd = -1;
+
+static void drop_keepalive(void)
+{
+    watch_stop(&keepalive);
+    if (keepalive_fd >= 0)
+        close(keepalive_fd);
+    keepalive_fd = -1;
+}
+
+static void on_keepalive(struct watch *watch, int events)
+{
+    char bytes[256];
+    ssize_t size = read(keepalive_fd, bytes, sizeof bytes);
+
+    (void)watch, (void)events;
+    if (size > 0 || (size < 0 && errno == EAGAIN))
+        return;
+    drop_keepalive();
+    listen_raise(&(struct event){PMIX_EVENT_JOB_END, self.proc, PMIX_RANGE_PROC_LOCAL,
+                                 .flags = EVENT_FROM_NODE});
+}
+
+static pmix_status_t watch_keepalive(void *number)
+{
+    static struct cleanup cleanup = {.on_thread = drop_keepalive};
+    char *end;
+    long fd = strtol(number, &end, 10);
+
+    if (*end || fd < 0 || fd > INT_MAX)
+        return PMIX_ERR_BAD_PARAM;
+    keepalive_fd = fcntl((int)fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (keepalive_fd < 0)
+        return PMIX_ERR_BAD_PARAM;
+    self_add_cleanup(&cleanup);
+    return watch_start(&keepalive, keepalive_fd, on_keepalive);
+}
+
+static pmix_status_t attach_by(const char *key, const char *text, bool primary)
+{
+    pmix_info_t choice = {.value = {PMIX_STRING, .data.string = (char *)text}};
+
+    PMIx_Load_key(choice.key, key);
+    return servers_attach(&(struct approach){.directives = {&choice, 1}}, primary);
+}
+
+/* What the tool that started this one has left in the environment. */
+static pmix_status_t heed_initiator(void)
+{
+    char *pipe = rendezvous_take_variable(PMIX_KEEPALIVE_PIPE);
+    char *uri = rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_URI);
+    const char *path = getenv(PMIX_LAUNCHER_RNDZ_FILE);
+    char *file =
+        path && access(path, F_OK) == 0 ? rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_FILE) : NULL;
+    pmix_status_t status = pipe ? progress_call(watch_keepalive, pipe) : PMIX_SUCCESS;
+
+    if (status == PMIX_SUCCESS && file)
+        status = attach_by(PMIX_TOOL_ATTACHMENT_FILE, file, !PMIx_tool_is_connected());
+    if (status == PMIX_SUCCESS && uri)
+        status = attach_by(PMIX_SERVER_URI, uri, !PMIx_tool_is_connected());
+    free(pipe);
+    free(uri);
+    free(file);
+    return status;
+}
+
+static pmix_status_t connect_first(struct infos directives)
+{
+    struct approach approach = {.directives = directives,
+                                .quiet = infos_flag(directives, PMIX_TOOL_CONNECT_OPTIONAL)};
+
+    if (infos_flag(directives, PMIX_TOOL_DO_NOT_CONNECT))
+        return PMIX_SUCCESS;
+
+    pmix_status_t status = servers_attach(&approach, true);
+    return approach.quiet ? PMIX_SUCCESS : status;
+}
+
+static pmix_status_t start_serving(struct infos directives)
+{
+    static const char keys[][20] = {PMIX_SERVER_TMPDIR, PMIX_SYSTEM_TMPDIR, PMIX_SOCKET_MODE,
+                                    PMIX_LAUNCHER_RENDEZVOUS_FILE};
+    pmix_info_t infos[COUNT_OF(keys) + 1] = {
+        {PMIX_SERVER_TOOL_SUPPORT, .value = {PMIX_BOOL, .data.flag = true}}};
+    size_t count = 1;
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const pmix_value_t *value = infos_find(directives, keys[i]);
+
+        if (value)
+            infos[count++] = *CONTAINER_OF(value, pmix_info_t, value);
+    }
+
+    pmix_status_t status = PMIx_server_init(NULL, infos, count);
+    /* The use that was just counted: PMIx_tool_finalize ends the server too. */
+    return status == PMIX_SUCCESS ? PMIx_server_finalize() : status;
+}
+
+static bool was_started_by_server(struct infos directives)
+{
+    return getenv(ENV_SERVER) && getenv("PMIX_NAMESPACE") && !search_is_directed(directives) &&
+           !infos_flag(directives, PMIX_TOOL_DO_NOT_CONNECT) &&
+           !infos_flag(directives, UVPMIX_TOOL_READ_ONLY) &&
+           !infos_find(directives, PMIX_TOOL_NSPACE);
+}
+
+static pmix_status_t begin_alone(struct infos directives)
+{
+    const char *nspace = infos_string(directives, PMIX_TOOL_NSPACE);
+    pmix_proc_t name;
+
+    if (nspace && strlen(nspace) > PMIX_MAX_NSLEN)
+        return PMIX_ERR_BAD_PARAM;
+    PMIx_Load_procid(&name, nspace,
+                     nspace ? (pmix_rank_t)infos_integer(directives, PMIX_TOOL_RANK, 0)
+                            : PMIX_RANK_UNDEF);
+
+    pmix_status_t status = self_lock();
+    if (status != PMIX_SUCCESS)
+        return status;
+    self_prepare();
+    self_begin(ROLE_TOOL, &name);
+    self_unlock();
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t end(void)
+{
+    servers_leave();
+    if (self.role == ROLE_HOST)
+        return PMIx_server_finalize();
+
+    pmix_status_t status = self_lock();
+    if (status == PMIX_SUCCESS) {
+        self_end();
+        self_unlock();
+    }
+    return status;
+}
+
+/* A rank's child inherits its variables, is refused its name, and goes on as any other tool. */
+static pmix_status_t begin(struct infos directives)
+{
+    bool is_client = was_started_by_server(directives) && client_join() == PMIX_SUCCESS;
+    pmix_status_t status = is_client ? servers_adopt() : begin_alone(directives);
+
+    if (!self_ready())
+        return status;
+    self.is_tool = true;
+    iof_set_defaults(directives);
+    if (status == PMIX_SUCCESS && !is_client && search_is_directed(directives))
+        status = connect_first(directives);
+    if (status == PMIX_SUCCESS)
+        status = heed_initiator();
+    if (status == PMIX_SUCCESS && !search_is_directed(directives) && !PMIx_tool_is_connected())
+        status = connect_first(directives);
+    if (status == PMIX_SUCCESS && infos_flag(directives, PMIX_LAUNCHER))
+        status = start_serving(directives);
+    if (status == PMIX_SUCCESS && is_client)
+        status = hold_for_debugger();
+    if (status != PMIX_SUCCESS)
+        end();
+    return status;
+}
+
+/* A callback may not wait for a Finalize that waits for it. */
+static bool take_lock(void)
+{
+    return (progress_is_current() ? pthread_mutex_trylock(&lock) : pthread_mutex_lock(&lock)) == 0;
+}
+
+static pmix_status_t begin_again(struct infos directives)
+{
+    pmix_status_t status =
+        self.is_tool && !PMIx_tool_is_connected() ? connect_first(directives) : PMIX_SUCCESS;
+
+    if (status == PMIX_SUCCESS && (status = self_lock()) == PMIX_SUCCESS) {
+        self.uses++;
+        self_unlock();
+    }
+    return status;
+}
+
+pmix_status_t PMIx_tool_init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
+{
+    struct infos directives = {info, ninfo};
+    pmix_status_t status = support_check("PMIx_tool_init", directives);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!take_lock())
+        return PMIX_ERR_WOULD_BLOCK;
+    status = self_ready() ? begin_again(directives) : begin(directives);
+    if (status == PMIX_SUCCESS && proc)
+        *proc = self.proc;
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+pmix_status_t PMIx_tool_finalize(void)
+{
+    pmix_status_t status;
+
+    if (!self_ready())
+        return PMIX_ERR_INIT;
+    if (!take_lock())
+        return PMIX_ERR_WOULD_BLOCK;
+    if (self.uses > 1 || !self.is_tool)
+        status = PMIx_Finalize(NULL, 0);
+    else
+        status = progress_is_current() ? PMIX_ERR_WOULD_BLOCK : end();
+    pthread_mutex_unlock(&lock);
+    return status;
+}
