@@ -21,6 +21,7 @@ integration_tests = [
   'pmixrun_ends',
   'pmixrun_io',
   'pmixrun_names',
+  'pmixrun_spawn',
   'query',
   'resources',
   'scarcity',
