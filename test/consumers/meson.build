@@ -5,6 +5,7 @@ endif
 
 # One program for each NAME.c. One a line, sorted.
 consumer_tests = [
+  'dynamics',
   'examples',
   'leftovers',
   'mpirun',

@@ -245,13 +245,17 @@ Test(connect, needs_no_host_on_one_node)
 
 Test(connect, brings_the_data_of_a_job_that_only_another_node_knows)
 {
-    for (enum answer_style style = ANSWER_FROM_THREAD; style <= ANSWER_TWICE; style++)
+    RUN_CLUSTER(.nodes = 2, .before_finalize = count_upcalls,
+                .jobs = {
+                    {.ranks = 2, .scenario = meet, .nodes = 1, .only_where_it_runs = true},
+                    {.ranks = 2, .scenario = meet, .first_node = 1, .only_where_it_runs = true}});
+}
+
+Test(connect, takes_the_hosts_answer_in_any_style)
+{
+    for (enum answer_style style = ANSWER_INLINE; style <= ANSWER_TWICE; style++)
         RUN_CLUSTER(.nodes = 2, .answers = style, .before_finalize = count_upcalls,
-                    .jobs = {{.ranks = 2, .scenario = meet, .nodes = 1, .only_where_it_runs = true},
-                             {.ranks = 2,
-                              .scenario = meet,
-                              .first_node = 1,
-                              .only_where_it_runs = true}});
+                    .jobs = {{.ranks = 2, .scenario = meet}, {.ranks = 2, .scenario = meet}});
 }
 
 static void without_upcalls(pmix_server_module_t *module)

@@ -1,0 +1,118 @@
+/* Open MPI's dynamic processes, sessions and fault tolerance, and the examples of the same. */
+#include "support/peers.h"
+
+static void gives(const char *launcher, const char *program, const char *arguments,
+                  const char *result)
+{
+    struct command *run = RUN_OK("%s %s %s", launcher, program, arguments);
+
+    CHECK_STR(run->out, textf("%s\n", result));
+    CHECK_STR(run->err, "");
+}
+
+static void spawns(enum mpi mpi)
+{
+    const char *program = mpi_program(mpi, "dynamic");
+    int rounds = long_run() ? 100 : 5;
+
+    patience = 600;
+    gives("pmixrun -n 2", program, "nest 2", "nest gave 4");
+    gives("pmixrun -n 2", program, "multiple", "multiple gave 203");
+    gives("pmixrun -n 2", program, "serve", "serve gave 22");
+    gives("pmixrun -n 1", program, textf("loop %d", rounds), textf("loop gave %d", rounds));
+}
+
+Test(dynamics, open_mpi_4_spawns_connects_and_accepts)
+{
+    spawns(OPEN_MPI_4);
+}
+
+Test(dynamics, open_mpi_5_spawns_connects_and_accepts)
+{
+    spawns(OPEN_MPI_5);
+}
+
+Test(dynamics, mpi4py_spawns_a_pool)
+{
+    use_mpi(OPEN_MPI_4);
+    need("mpi4py", "/usr/bin/python3 -c 'import mpi4py'");
+    gives("pmixrun -n 1", "/usr/bin/python3", quoted(SOURCE_DIR "/test/consumers/programs/pool.py"),
+          "sum 285 elsewhere True");
+}
+
+Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
+{
+    const char *program = mpi_program(OPEN_MPI_5, "sessions");
+    struct command *run =
+        RUN_OK("pmixrun -n 3 --pset ocean %s : -n 2 --pset ice %s", program, program);
+
+    CHECK_EQ(occurrences(run->out, "mpi://WORLD: 5 ranks add up to 10\n"), 2);
+    CHECK_EQ(occurrences(run->out, "mpi://SELF: 1 ranks add up to 0\n"), 10);
+    CHECK_EQ(occurrences(run->out, "ocean: 3 ranks add up to 3\n"), 2);
+    CHECK_EQ(occurrences(run->out, "ice: 2 ranks add up to 1\n"), 2);
+    CHECK_STR(run->err, "");
+}
+
+Test(dynamics, open_mpi_5_survives_a_killed_rank)
+{
+    const char *program = mpi_program(OPEN_MPI_5, "dynamic");
+    struct command *run =
+        RUN("pmixrun --keep-going --mca mpi_ft_enable 1 -n 3 %s survive", program);
+
+    CHECK_EQ(occurrences(run->out, ": the receive failed\n"), 2);
+    CHECK_CONTAINS(run->out, "survive gave 42\n");
+    CHECK_EQ(run->status, 137);
+}
+
+static const char *mpirun(void)
+{
+    return textf("LD_AUDIT=%s mpirun.openmpi --oversubscribe -n 2",
+                 quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"));
+}
+
+Test(dynamics, mpirun_hosts_a_spawn)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "dynamic");
+
+    gives(mpirun(), program, "nest 2", "nest gave 4");
+    gives(mpirun(), program, "serve", "serve gave 22");
+}
+
+Test(dynamics, mpirun_hosts_a_spawn_across_nodes)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "dynamic");
+
+    need_root();
+    write_text("agent",
+               "#!/bin/sh\n"
+               "node=$1; shift\n"
+               "exec unshare --uts sh -c 'hostname \"$0\"; exec sh -c \"$*\"' \"$node\" \"$@\"\n");
+    RUN_OK("chmod +x agent");
+    gives(textf("%s --mca plm_rsh_agent \"$PWD/agent\" -H na:3,nb:3", mpirun()), program, "nest 1",
+          "nest gave 2");
+}
+
+Test(examples, spawn_greets_its_children)
+{
+    struct command *run = RUN_OK("pmixrun -n 1 %s", example_program("spawn"));
+
+    CHECK_CONTAINS(run->out, "child 0 of 2 was told \"hello\"\n");
+    CHECK_CONTAINS(run->out, "child 1 of 2 was told \"hello\"\n");
+    CHECK_CONTAINS(run->out, "the children have ended: PMIX_SUCCESS\n");
+}
+
+Test(examples, group_splits_a_job)
+{
+    struct command *run = RUN_OK("pmixrun -n 5 %s", example_program("group"));
+
+    CHECK_CONTAINS(run->out, "even has 3 members, and its last is rank 4\n");
+    CHECK_CONTAINS(run->out, "odd has 2 members, and its last is rank 3\n");
+}
+
+Test(examples, fault_goes_on_without_a_rank)
+{
+    struct command *run = RUN("pmixrun --keep-going -n 3 %s", example_program("fault"));
+
+    CHECK_EQ(occurrences(run->out, "rank 2 has died, and 2 of us go on\n"), 2);
+    CHECK_EQ(run->status, 137);
+}
