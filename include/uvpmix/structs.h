@@ -260,7 +260,8 @@ typedef struct pmix_pdata {
     pmix_value_t value;
 } pmix_pdata_t;
 
-/* One program of a job to spawn. `argv` and `env` end with NULL. */
+/* One program of a job to spawn. `argv` and `env` end with NULL. PMIx_Spawn puts `cmd` in front of
+ * `argv`, unless argv[0] has the same file name. */
 typedef struct pmix_app {
     char *cmd;
     char **argv;

@@ -47,7 +47,15 @@ static pmix_status_t on_answer(struct request *req)
     return get_missing_jobs(req);
 }
 
-/* Either of the command and the arguments stands in for the other. */
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+/* Either of the command and the arguments stands in for the other. Open MPI starts the arguments
+ * with the command and MPICH does not, so only the name tells which was meant. */
 static pmix_status_t complete_app(pmix_app_t *app)
 {
     bool has_argv = app->argv && app->argv[0];
@@ -57,8 +65,8 @@ static pmix_status_t complete_app(pmix_app_t *app)
         return PMIX_ERR_JOB_NO_EXE_SPECIFIED;
     if (app->maxprocs < 0)
         return PMIX_ERR_BAD_PARAM;
-    if (!has_argv)
-        return PMIx_Argv_append_nosize(&app->argv, program);
+    if (!has_argv || strcmp(file_name(app->argv[0]), file_name(program)) != 0)
+        return PMIx_Argv_prepend_nosize(&app->argv, program);
     if (!app->cmd)
         app->cmd = strdup(program);
     return app->cmd ? PMIX_SUCCESS : PMIX_ERR_NOMEM;

@@ -122,6 +122,44 @@ Test(spawn, fetches_a_job_that_this_node_does_not_know)
                           .only_where_it_runs = true}});
 }
 
+/* It refuses the job, once it has seen that each app has the arguments that its `cwd` spells. */
+static pmix_status_t check_arguments(const pmix_proc_t *proc, const pmix_info_t info[],
+                                     size_t count, const pmix_app_t apps[], size_t napps,
+                                     pmix_spawn_cbfunc_t done, void *context)
+{
+    (void)proc, (void)info, (void)count, (void)done, (void)context;
+    for (size_t i = 0; i < napps; i++)
+        CHECK_STR(keep(PMIx_Argv_join(apps[i].argv, ' ')), apps[i].cwd);
+    return PMIX_ERR_JOB_CANCELED;
+}
+
+static void use_check_arguments(pmix_server_module_t *module)
+{
+    module->spawn = check_arguments;
+}
+
+RANK_SCENARIO(parent_with_arguments)
+{
+    pmix_app_t apps[] = {
+        {"/bin/app", (char *[]){"/bin/app", "x", NULL}, .cwd = "/bin/app x"}, /* as Open MPI */
+        {"/bin/app", (char *[]){"x", "y", NULL}, .cwd = "/bin/app x y"},      /* as MPICH */
+        {"/bin/app", (char *[]){"app", "x", NULL}, .cwd = "app x"},
+        {"app", (char *[]){"/other/app", NULL}, .cwd = "/other/app"},
+        {"app", (char *[]){"app.txt", NULL}, .cwd = "app app.txt"},
+        {"app", (char *[]){NULL}, .cwd = "app"},
+        {NULL, (char *[]){"app", "x", NULL}, .cwd = "app x"},
+    };
+
+    CHECK_STATUS(PMIx_Spawn(NULL, 0, apps, sizeof apps / sizeof *apps, NULL),
+                 PMIX_ERR_JOB_CANCELED);
+}
+
+Test(spawn, arguments_may_leave_out_the_command)
+{
+    RUN_CLUSTER(.nodes = 1, .edit_module = use_check_arguments,
+                .jobs = {{.ranks = 1, .scenario = parent_with_arguments}});
+}
+
 RANK_SCENARIO(failing_parent)
 {
     pmix_app_t apps[] = {{"sleep", (char *[]){"sleep", "1000", NULL}, .maxprocs = 1},
