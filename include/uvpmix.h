@@ -14,6 +14,9 @@
  * any host. Such a tool may get, query and watch events, and sees only the jobs of its own user. */
 #define UVPMIX_TOOL_READ_ONLY "uvpmix.tool.readonly"
 
+/* A key for PMIx_Query_info: the library's limits, as an array of infos that hold a uint64_t. */
+#define UVPMIX_QUERY_LIMITS "uvpmix.qry.limits"
+
 /* Keys for PMIx_Query_info that the server answers about its own node. PMIX_NSPACE narrows each to
  * one job. Each answer is an array of infos, and each of those is an array of infos again. */
 

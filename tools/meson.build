@@ -1,2 +1,3 @@
+subdir('common')
 subdir('pmixrun')
 subdir('pmixctl')

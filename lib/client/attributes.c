@@ -2,10 +2,13 @@
  * the query's keys, as the Standard has it, or in a level's qualifier, as a comma list or "all". */
 #include "client/attributes.h"
 
+#include "base/limits.h"
+#include "base/list.h"
 #include "types/support.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <uvpmix.h>
 
 enum level {
     LEVEL_CLIENT,
@@ -147,4 +150,35 @@ void attributes_describe(char **functions, struct infos qualifiers, struct infos
         add_function_list(level, host, answers);
     for (; *functions && (wanted || !chosen); functions++)
         describe(*functions, chosen ? wanted : ~0U, host, answers);
+}
+
+/* Those that a job can run into. */
+void limits_describe(struct info_array *answers)
+{
+    static const struct {
+        char name[36];
+        uint64_t value;
+    } limits[] = {
+        {"ranks in a job", LIMIT_RANKS},
+        {"nodes in a job", LIMIT_NODES},
+        {"connections to a server", LIMIT_CLIENTS},
+        {"read-only tools on a server", LIMIT_GUESTS},
+        {"members of a group", LIMIT_GROUP_MEMBERS},
+        {"characters in a namespace", PMIX_MAX_NSLEN},
+        {"characters in a key", PMIX_MAX_KEYLEN},
+        {"bytes in a value", LIMIT_VALUE_BYTES},
+        {"depth of nested arrays", LIMIT_NESTING},
+        {"bytes held for a process", LIMIT_PEER_BYTES},
+        {"bytes held for all processes", LIMIT_SERVER_BYTES},
+        {"bytes queued for a process", LIMIT_QUEUED_BYTES},
+        {"events kept", LIMIT_CACHED_EVENTS},
+        {"bytes of output kept for a channel", LIMIT_IOF_CACHE_BYTES},
+        {"characters in a PMI key", LIMIT_PMI_KEY},
+        {"characters in a PMI value", LIMIT_PMI_VALUE},
+    };
+    struct info_array list = {0};
+
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        info_array_add(&list, limits[i].name, &limits[i].value, PMIX_UINT64);
+    info_array_nest(answers, UVPMIX_QUERY_LIMITS, &list);
 }

@@ -1,4 +1,4 @@
-/* The answer to PMIX_QUERY_ATTRIBUTE_SUPPORT. */
+/* What the library says of itself: PMIX_QUERY_ATTRIBUTE_SUPPORT and UVPMIX_QUERY_LIMITS. */
 #ifndef CLIENT_ATTRIBUTES_H
 #define CLIENT_ATTRIBUTES_H
 
@@ -8,5 +8,6 @@
  * function that the host has registered. */
 void attributes_describe(char **functions, struct infos qualifiers, struct infos host,
                          struct info_array *answers);
+void limits_describe(struct info_array *answers);
 
 #endif

@@ -14,6 +14,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uvpmix.h>
 
 #define ABI_VERSION "1.0"
 
@@ -158,6 +159,10 @@ static bool answer_here(const struct inquiry *inquiry, struct part *part, const 
     }
     if (strcmp(key, PMIX_QUERY_AVAIL_SERVERS) == 0) {
         search_list(info_array_view(&part->qualifiers), &part->answers);
+        return true;
+    }
+    if (strcmp(key, UVPMIX_QUERY_LIMITS) == 0) {
+        limits_describe(&part->answers);
         return true;
     }
     /* The server is asked only for what its host has registered. */

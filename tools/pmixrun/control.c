@@ -3,6 +3,7 @@
 #include "host.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The topology is handed over only now. Its discovery so overlaps the ranks' own start, and a
@@ -38,6 +39,15 @@ void serve_lost(const struct upcall *call)
         rank_lost(rank);
     else
         names_forget(&call->caller);
+}
+
+void serve_ready(const struct upcall *call)
+{
+    struct rank *rank = rank_find(&call->caller);
+
+    if (rank)
+        announce_ready(rank, call->message);
+    free((char *)call->message);
 }
 
 struct order {
@@ -90,16 +100,17 @@ void serve_abort(const struct upcall *call)
     upcall_answer(call, give_order(call, &(struct order){SIGTERM, true}));
 }
 
+const char *const job_control_directives[] = {PMIX_JOB_CTRL_SIGNAL,
+                                              PMIX_JOB_CTRL_KILL,
+                                              PMIX_JOB_CTRL_TERMINATE,
+                                              PMIX_JOB_CTRL_PAUSE,
+                                              PMIX_JOB_CTRL_RESUME,
+                                              PMIX_JOB_CTRL_ID,
+                                              PMIX_TIMEOUT,
+                                              NULL};
+
 static pmix_status_t read_order(const struct upcall *call, struct order *order)
 {
-    static const char *const known[] = {PMIX_JOB_CTRL_SIGNAL,
-                                        PMIX_JOB_CTRL_KILL,
-                                        PMIX_JOB_CTRL_TERMINATE,
-                                        PMIX_JOB_CTRL_PAUSE,
-                                        PMIX_JOB_CTRL_RESUME,
-                                        PMIX_JOB_CTRL_ID,
-                                        PMIX_TIMEOUT,
-                                        NULL};
     static const struct {
         const char *key;
         struct order order;
@@ -112,7 +123,7 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
     const pmix_info_t *signal = info_find(call->info, call->info_count, PMIX_JOB_CTRL_SIGNAL);
     int64_t number;
 
-    if (upcall_demands_more(call, known))
+    if (upcall_demands_more(call, job_control_directives))
         return PMIX_ERR_NOT_SUPPORTED;
     if (signal) {
         if (!info_number(signal, &number) || number < 0 || number >= NSIG)

@@ -2,6 +2,7 @@
  * job, to the parent that asked. None reaches a default handler, where Open MPI aborts on any. */
 #include "job.h"
 
+#include <string.h>
 #include <time.h>
 
 /* Consumes `details`. Without `target` the event goes to every process. */
@@ -60,6 +61,23 @@ void announce_start(const struct job *job)
         return;
     raise_event(PMIX_EVENT_JOB_START, &all, &job->spec.parent, &(struct infos){0});
     raise_event(PMIX_LAUNCH_COMPLETE, &all, &job->spec.parent, &(struct infos){0});
+}
+
+void announce_ready(struct rank *rank, const char *breakpoint)
+{
+    struct job *job = rank->job;
+    pmix_proc_t all = job_proc(job, PMIX_RANK_WILDCARD);
+    bool in_init = strcmp(breakpoint, "pmix-init") == 0;
+    struct infos details = {0};
+
+    rank->at_breakpoint = true;
+    for (const struct rank *other = job->ranks; other < job->ranks + job->size; other++)
+        if (other->alive && !other->at_breakpoint && (other->app->stop_in_init || !in_init))
+            return;
+    for (uint32_t i = 0; i < job->size; i++)
+        job->ranks[i].at_breakpoint = false;
+    infos_add(&details, PMIX_BREAKPOINT, breakpoint, PMIX_STRING);
+    raise_event(PMIX_READY_FOR_DEBUG, &all, NULL, &details);
 }
 
 void announce_exit(const struct rank *rank)

@@ -60,8 +60,12 @@ void server_stop(void);
 void serve_connected(const struct upcall *call);
 void serve_finalized(const struct upcall *call);
 void serve_lost(const struct upcall *call);
+/* Frees the message, which names the breakpoint. */
+void serve_ready(const struct upcall *call);
 void serve_abort(const struct upcall *call);
 void serve_job_control(const struct upcall *call);
+/* Those that it honours, up to a NULL. */
+extern const char *const job_control_directives[];
 
 /* names.c */
 

@@ -82,6 +82,7 @@ struct rank {
     struct input *input; /* NULL if its standard input is closed */
     bool alive;          /* started, and not reaped yet */
     bool initialized;    /* between Init and Finalize */
+    bool at_breakpoint;  /* it has said that it waits for a debugger */
     bool commanded;      /* a client or a tool asked for its end */
     bool settled;        /* its end is accounted for, and will be no news */
     /* Times on the loop's clock, or 0. */
@@ -201,6 +202,8 @@ int supervisor_run(void);
 
 /* events.c: tells the processes that want to know. */
 
+/* Once every rank that is to stop for a debugger has, tools are told. */
+void announce_ready(struct rank *rank, const char *breakpoint);
 void announce_start(const struct job *job);
 void announce_exit(const struct rank *rank);
 void announce_failure(const struct rank *rank);

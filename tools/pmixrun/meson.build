@@ -5,7 +5,7 @@ pmixrun = executable('pmixrun',
     'server.c', 'session.c', 'signals.c', 'sink.c', 'spawn.c', 'spec.c', 'stuck.c',
     'supervisor.c', 'tools.c', 'topology.c', 'upcall.c', 'util.c', 'warden.c',
   ),
-  dependencies: [pmix_dep, threads, hwloc, libuv, cc.find_library('util', required: false)],
+  dependencies: [pmix_dep, tools_common, threads, hwloc, libuv, cc.find_library('util', required: false)],
   # An RPATH, unlike a RUNPATH, wins over an LD_LIBRARY_PATH that leads to another libpmix.so.2.
   link_args: '-Wl,--disable-new-dtags',
   install_rpath: get_option('prefix') / get_option('libdir'),

@@ -41,6 +41,20 @@ static void on_lost(size_t id, pmix_status_t code, const pmix_proc_t *source, pm
     done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, cbdata);
 }
 
+static void on_ready(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
+                     size_t count, pmix_info_t *results, size_t result_count,
+                     pmix_event_notification_cbfunc_fn_t done, void *cbdata)
+{
+    const char *given = info_text(info_find(info, count, PMIX_BREAKPOINT));
+    char *breakpoint = text_copy(given ? given : "");
+
+    (void)id, (void)code, (void)results, (void)result_count;
+    if (upcall_post(&(struct upcall){
+            .serve = serve_ready, .caller = *source, .message = breakpoint}) != PMIX_SUCCESS)
+        free(breakpoint);
+    done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, cbdata);
+}
+
 static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
                               const char message[], pmix_proc_t procs[], size_t proc_count,
                               pmix_op_cbfunc_t done, void *cbdata)
@@ -206,10 +220,22 @@ static pmix_server_module_t module = {
     .group = on_group,
 };
 
+static pmix_status_t register_attributes(void)
+{
+    char **keys = spawn_directives();
+    pmix_status_t status = PMIx_Register_attributes("spawn", keys);
+
+    PMIx_Argv_free(keys);
+    return status == PMIX_SUCCESS
+               ? PMIx_Register_attributes("job_control", (char **)job_control_directives)
+               : status;
+}
+
 void server_start(bool redirect)
 {
     struct infos infos = {0};
     pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
+    pmix_status_t ready = PMIX_READY_FOR_DEBUG;
     pmix_rank_t rank = 0;
     bool yes = true;
 
@@ -226,6 +252,10 @@ void server_start(bool redirect)
     /* Without a callback it returns the handler's id. */
     if (status == PMIX_SUCCESS)
         status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_lost, NULL, NULL);
+    if (status >= 0)
+        status = PMIx_Register_event_handler(&ready, 1, NULL, 0, on_ready, NULL, NULL);
+    if (status >= 0)
+        status = register_attributes();
     if (status < 0)
         die(EXIT_FAILURE, "cannot start the PMIx server: %s", PMIx_Error_string(status));
 }

@@ -79,9 +79,11 @@ static void pull_stop(const struct pull *ended)
 void serve_pull(const struct upcall *call)
 {
     bool stop = info_true(info_find(call->info, call->info_count, PMIX_IOF_STOP));
+    const pmix_info_t *redirect = info_find(call->info, call->info_count, PMIX_IOF_REDIRECT);
     struct pull pull = {
         .channels = (pmix_iof_channel_t)call->code,
-        .redirect = info_true(info_find(call->info, call->info_count, PMIX_IOF_REDIRECT)),
+        .redirect = redirect ? info_true(redirect)
+                             : !info_true(info_find(call->info, call->info_count, PMIX_IOF_COPY)),
     };
 
     for (size_t i = 0; i < call->proc_count && !stop; i++) {
@@ -125,7 +127,7 @@ bool tools_deliver(const pmix_proc_t *source, pmix_iof_channel_t channel, const 
             redirected |= pull->redirect;
         }
     }
-    if (!wanted || !PMIx_server_IOF_deliver)
+    if (!wanted)
         return false;
 
     pmix_byte_object_t payload = {.bytes = (char *)bytes, .size = size};

@@ -3,12 +3,11 @@
 #ifndef PMIXRUN_UTIL_H
 #define PMIXRUN_UTIL_H
 
-#include "pending.h"
-
 #include <pmix_server.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <uvpmix.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))

@@ -1,0 +1,175 @@
+/* Finding the jobs, and choosing among them. */
+#include "pmixctl.h"
+
+struct job *jobs;
+size_t job_count;
+
+bool visit(const struct job *job, bool read_only)
+{
+    pmix_info_t how[] = {
+        {PMIX_SERVER_URI, .value = {PMIX_STRING, .data.string = job->uri}},
+        {PMIX_PRIMARY_SERVER, .value = {PMIX_BOOL, .data.flag = true}},
+        {UVPMIX_TOOL_READ_ONLY, .value = {PMIX_BOOL, .data.flag = read_only}},
+    };
+    pmix_status_t status = PMIx_tool_attach_to_server(NULL, NULL, how, COUNT_OF(how));
+
+    if (status == PMIX_ERR_NOT_SUPPORTED && !read_only)
+        complain("this command needs the host's help; under Slurm, use scancel or sattach");
+    else if (status != PMIX_SUCCESS)
+        complain("cannot attach to the server of pid %d: %s", job->pid, PMIx_Error_string(status));
+    return status == PMIX_SUCCESS;
+}
+
+void leave(const struct job *job)
+{
+    PMIx_tool_disconnect(&job->server);
+}
+
+static void add_job(struct job job, struct facts facts)
+{
+    PMIx_Load_nspace(job.name, fact_text(facts, PMIX_NSPACE));
+    job.uri = needed(strdup(job.uri));
+    job.size = fact_number(facts, PMIX_JOB_SIZE);
+    job.local = fact_number(facts, PMIX_LOCAL_SIZE);
+    job.left = fact_number(facts, UVPMIX_RANKS_LEFT);
+    if (fact(facts, PMIX_USERID))
+        job.uid = fact_number(facts, PMIX_USERID);
+    jobs = needed(reallocarray(jobs, job_count + 1, sizeof job));
+    jobs[job_count++] = job;
+}
+
+static void survey_server(struct facts server)
+{
+    struct job model = {.uri = (char *)fact_text(server, PMIX_SERVER_URI),
+                        .pid = (pid_t)fact_number(server, PMIX_SERVER_PIDINFO),
+                        .uid = fact_number(server, PMIX_USERID)};
+    pmix_value_t found;
+
+    PMIx_Load_procid(&model.server, fact_text(server, PMIX_NSPACE),
+                     (pmix_rank_t)fact_number(server, PMIX_RANK));
+    if (!model.server.nspace[0]) {
+        complain("the server of pid %d does not answer; it may be stopped", model.pid);
+        return;
+    }
+    if (!visit(&model, true))
+        return;
+
+    pmix_status_t status = ask(UVPMIX_QUERY_JOBS, NULL, &found);
+    if (status != PMIX_SUCCESS)
+        complain("the server of pid %d lists no jobs: %s", model.pid, PMIx_Error_string(status));
+    for (size_t i = 0; i < facts_of(&found).count; i++)
+        add_job(model, facts_of(&facts_of(&found).items[i].value));
+    if (facts_of(&found).count == 0)
+        add_job(model, (struct facts){0});
+    PMIx_Value_destruct(&found);
+    leave(&model);
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+    const struct job *a = left, *b = right;
+
+    return a->pid != b->pid ? a->pid - b->pid : strverscmp(a->name, b->name);
+}
+
+void survey(void)
+{
+    pmix_info_t pid = {PMIX_SERVER_PIDINFO, .value = {PMIX_PID, .data.pid = options.pid}};
+    pmix_value_t servers;
+    pmix_status_t status = ask(PMIX_QUERY_AVAIL_SERVERS, &pid, &servers);
+
+    if (status != PMIX_SUCCESS)
+        quit(EXIT_FAILURE, "cannot search for servers: %s", PMIx_Error_string(status));
+    for (size_t i = 0; i < facts_of(&servers).count; i++)
+        survey_server(facts_of(&facts_of(&servers).items[i].value));
+    PMIx_Value_destruct(&servers);
+    if (job_count)
+        qsort(jobs, job_count, sizeof *jobs, compare_jobs);
+    else if (options.pid)
+        quit(EXIT_FAILURE, "found no server of yours with pid %d", options.pid);
+}
+
+void survey_free(void)
+{
+    while (job_count)
+        free(jobs[--job_count].uri);
+    free(jobs);
+    jobs = NULL;
+}
+
+static bool has_name(const struct job *job, const char *name)
+{
+    return *name && strcmp(job->name, name) == 0;
+}
+
+static bool is_live(const struct job *job, const char *unused)
+{
+    (void)unused;
+    return job->name[0] && (job->left > 0 || job->local == 0);
+}
+
+/* A bare number is never the end of a name: it would pick a step of some other Slurm job. */
+static bool is_meant_by(const struct job *job, const char *word)
+{
+    size_t length = strlen(word), whole = strlen(job->name);
+
+    if (parse_number(word, INT32_MAX) >= 0)
+        return parse_number(word, INT32_MAX) == job->pid && is_live(job, NULL);
+    return length < whole && job->name[whole - length - 1] == '.' &&
+           strcmp(job->name + whole - length, word) == 0;
+}
+
+static bool any(bool (*fits)(const struct job *, const char *), const char *word)
+{
+    for (size_t i = 0; i < job_count; i++) {
+        if (fits(&jobs[i], word))
+            return true;
+    }
+    return false;
+}
+
+bool is_known_job(const char *name)
+{
+    return any(has_name, name) || any(is_meant_by, name);
+}
+
+void choose_jobs(void)
+{
+    bool (*fits)(const struct job *, const char *) = !options.job                 ? is_live
+                                                     : any(has_name, options.job) ? has_name
+                                                                                  : is_meant_by;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < job_count; i++) {
+        if (fits(&jobs[i], options.job))
+            jobs[kept++] = jobs[i];
+        else
+            free(jobs[i].uri);
+    }
+    job_count = kept;
+    if (kept == 0 && options.job)
+        quit(EXIT_FAILURE, "found no job \"%s\" of yours on this machine", options.job);
+    if (kept == 0)
+        quit(EXIT_FAILURE, "found no job of yours on this machine");
+}
+
+const struct job *choose_one_job(bool read_only)
+{
+    choose_jobs();
+    if (job_count > 1)
+        quit(EXIT_USAGE, "%zu jobs fit: name one that `pmixctl list` shows, or give --pid",
+             job_count);
+    if (options.rank != PMIX_RANK_WILDCARD && jobs->size > 0 && options.rank >= jobs->size)
+        quit(EXIT_FAILURE, "%s has no rank %u", jobs->name, options.rank);
+    if (!visit(jobs, read_only))
+        finish();
+    return jobs;
+}
+
+pmix_proc_t chosen_ranks(const struct job *job)
+{
+    pmix_proc_t proc;
+
+    PMIx_Load_procid(&proc, job->name, options.rank);
+    return proc;
+}
