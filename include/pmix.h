@@ -27,6 +27,8 @@ PMIX_EXPORT int PMIx_Initialized(void);
 PMIX_EXPORT const char *PMIx_Get_version(void);
 /* Only yields the CPU, since the library's thread makes all progress. */
 PMIX_EXPORT void PMIx_Progress(void);
+/* Lets the library's thread finish the work that it has. It then stands still until a call gives it
+ * more. */
 PMIX_EXPORT void PMIx_Progress_thread_stop(const pmix_info_t *info, size_t ninfo);
 
 /* Sharing data */
@@ -194,7 +196,8 @@ PMIX_EXPORT pmix_status_t PMIx_Log_nb(const pmix_info_t data[], size_t ndata,
                                       const pmix_info_t directives[], size_t ndirectives,
                                       pmix_op_cbfunc_t cbfunc, void *cbdata);
 
-/* Groups */
+/* Groups. A name is no longer than a namespace. A call that makes a group has PMIX_GROUP_MEMBERSHIP
+ * among its results, even with PMIX_ERR_PARTIAL_SUCCESS. One that makes none has no results. */
 
 /* All of `procs` call this. Afterwards the group's name can stand for them, as a namespace does. */
 PMIX_EXPORT pmix_status_t PMIx_Group_construct(const char group[], const pmix_proc_t procs[],

@@ -181,13 +181,15 @@ typedef struct pmix_server_module_4_0_0_t {
 /* Starting and stopping */
 
 /* Copies the module, which may be NULL, and starts listening. Calls are counted, and later ones
- * change nothing else. In a client or a tool, it is PMIX_ERR_INIT. */
+ * change nothing else, except that a tool may replace its module. In a client it is
+ * PMIX_ERR_INIT. */
 PMIX_EXPORT pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[],
                                            size_t ninfo);
 /* The last one fails what is pending. In an upcall or a callback it returns PMIX_ERR_WOULD_BLOCK,
  * and does nothing. */
 PMIX_EXPORT pmix_status_t PMIx_server_finalize(void);
-/* Says which attributes the host supports in an upcall. The names end with NULL. */
+/* Says which attributes the host supports in an upcall. The names end with NULL. A second call for
+ * the same one is PMIX_ERR_REPEAT_ATTR_REGISTRATION. */
 PMIX_EXPORT pmix_status_t PMIx_Register_attributes(const char *function, char *attributes[]);
 
 /* Jobs */
@@ -230,14 +232,18 @@ PMIX_EXPORT pmix_status_t PMIx_server_setup_application(const pmix_nspace_t nspa
 PMIX_EXPORT pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace,
                                                           pmix_info_t info[], size_t ninfo,
                                                           pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* Appends those processes' job data as one PMIX_BYTE_OBJECT, for other nodes' servers to be given
+ * as PMIX_GROUP_JOB_INFO. */
 PMIX_EXPORT pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs,
                                                        pmix_data_buffer_t *buffer);
-/* Passes a process's output to the tools that have asked for it. */
+/* Copies a process's output, and passes it to the tools that have asked for it. PMIX_IOF_COMPLETE
+ * ends the stream. The callback comes later while a tool lags, so a host can pace itself by it. */
 PMIX_EXPORT pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source,
                                                   pmix_iof_channel_t channel,
                                                   const pmix_byte_object_t *payload,
                                                   const pmix_info_t info[], size_t ninfo,
                                                   pmix_op_cbfunc_t cbfunc, void *cbdata);
+/* The name has no comma. One that a set or a job has already is PMIX_ERR_EXISTS. */
 PMIX_EXPORT pmix_status_t PMIx_server_define_process_set(const pmix_proc_t *members,
                                                          size_t nmembers, const char *name);
 PMIX_EXPORT pmix_status_t PMIx_server_delete_process_set(const char *name);
