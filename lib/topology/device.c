@@ -140,12 +140,22 @@ static hwloc_obj_t card_of(hwloc_obj_t device)
     return device->parent->type == HWLOC_OBJ_PCI_DEVICE ? device->parent : NULL;
 }
 
-/* hwloc knows vendors' names only where it has its PCI plugin. */
+/* A topology has vendors' names only if it was made with hwloc's PCI plugin. */
 static const char *vendor_of(hwloc_obj_t device)
 {
+    static const struct {
+        unsigned short id;
+        const char *name;
+    } vendors[] = {{0x1425, "Chelsio"},  {0x14e4, "Broadcom"}, {0x15b3, "Mellanox"},
+                   {0x17db, "Cray"},     {0x1af4, "Red Hat"},  {0x1d0f, "Amazon"},
+                   {0x434e, "Cornelis"}, {0x8086, "Intel"}};
     hwloc_obj_t card = card_of(device);
     const char *vendor = card ? hwloc_obj_get_info_by_name(card, "PCIVendor") : NULL;
 
+    for (size_t i = 0; card && !vendor && i < COUNT_OF(vendors); i++) {
+        if (vendors[i].id == card->attr->pcidev.vendor_id)
+            vendor = vendors[i].name;
+    }
     return vendor ? vendor : "unknown";
 }
 

@@ -2,6 +2,7 @@
 #include "topology/topology.h"
 
 #include "base/diag.h"
+#include "base/list.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -31,12 +32,28 @@ static bool read_from_xml(hwloc_topology_t topology, const char *xml)
            hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM) == 0;
 }
 
+/* These do not suit a guest, and add little to what Linux says: "gl" dials X servers, by TCP too,
+ * "x86" moves the caller from CPU to CPU, and "pci" leaks. */
+static void leave_out_probes(hwloc_topology_t topology)
+{
+#if HWLOC_API_VERSION >= 0x00020100
+    static const char *const probes[] = {"gl", "x86", "pci"};
+
+    for (size_t i = 0; i < COUNT_OF(probes); i++)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      probes[i]);
+#else
+    (void)topology;
+#endif
+}
+
 static hwloc_topology_t build(const char *xml)
 {
     hwloc_topology_t topology;
 
     if (hwloc_topology_init(&topology) != 0)
         return NULL;
+    leave_out_probes(topology);
     if (hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) == 0 &&
         (!xml || read_from_xml(topology, xml)) && hwloc_topology_load(topology) == 0)
         return topology;

@@ -59,6 +59,10 @@ LAZY(int, hwloc_topology_init, (hwloc_topology_t *topologyp), (topologyp), -1)
 LAZY(int, hwloc_topology_load, (hwloc_topology_t topology), (topology), -1)
 LAZY(int, hwloc_topology_set_all_types_filter,
      (hwloc_topology_t topology, enum hwloc_type_filter_e filter), (topology, filter), -1)
+#if HWLOC_API_VERSION >= 0x00020100
+LAZY(int, hwloc_topology_set_components,
+     (hwloc_topology_t topology, unsigned long flags, const char *name), (topology, flags, name), -1)
+#endif
 LAZY(int, hwloc_topology_set_flags, (hwloc_topology_t topology, unsigned long flags),
      (topology, flags), -1)
 LAZY(int, hwloc_topology_set_io_types_filter,

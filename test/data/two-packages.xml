@@ -54,7 +54,6 @@
         </object>
       </object>
       <object type="PCIDev" pci_busid="0000:81:00.0" pci_type="0207 [15b3:0001] [0000:0000] 00" gp_index="32">
-        <info name="PCIVendor" value="Mellanox Technologies"/>
         <object type="OSDev" name="mlx5_0" osdev_type="3" gp_index="33">
           <info name="NodeGUID" value="0002:0000:0000:0001"/>
           <info name="SysImageGUID" value="0002:0000:0000:0002"/>

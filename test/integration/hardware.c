@@ -1,8 +1,10 @@
 /* The topology as ranks see it, with its distances and fabrics. */
 #include "support/cluster.h"
 #include "support/outcome.h"
+#include "support/peers.h"
 
 #include <hwloc.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <stdlib.h>
 
@@ -107,6 +109,28 @@ Test(hardware, the_cpuset_is_the_real_binding)
 {
     RUN_OK("pmixrun -n 2 %s", scenario_command(read_binding));
     RUN_OK("%s", scenario_command(read_binding));
+}
+
+/* Holds the port of the first X display, in a network of its own. */
+SCENARIO(discover_quietly)
+{
+    struct sockaddr_in address = {AF_INET, htons(6000), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int display = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    pmix_topology_t topology = PMIX_TOPOLOGY_STATIC_INIT;
+
+    CHECK_EQ(bind(display, (struct sockaddr *)&address, sizeof address), 0);
+    CHECK_EQ(listen(display, 1), 0);
+    PMIx_Init(&me, NULL, 0);
+    CHECK_OK(PMIx_Load_topology(&topology));
+    CHECK_EQ(accept(display, NULL, NULL), -1);
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+}
+
+Test(hardware, discovery_dials_no_display)
+{
+    need_root();
+    isolate_network();
+    RUN_OK("%s", scenario_command(discover_quietly));
 }
 
 static const char *text_of(const pmix_fabric_t *fabric, const char *key)

@@ -214,6 +214,7 @@ Test(machine, directives_choose_the_fabric)
     expect_fabric(NULL, NULL, "mlx5_0", "0000:81:00:00");
     expect_fabric(PMIX_FABRIC_IDENTIFIER, "ethernet", "eth0", "0000:01:00:00");
     expect_fabric(PMIX_FABRIC_VENDOR, "Intel", "eth0", "0000:01:00:00");
+    expect_fabric(PMIX_FABRIC_VENDOR, "Mellanox", "mlx5_0", "0000:81:00:00");
     expect_fabric(PMIX_FABRIC_VENDOR, "nobody", NULL, NULL);
     expect_fabric(PMIX_FABRIC_PLANE, "1", NULL, NULL);
 }
