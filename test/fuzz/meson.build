@@ -1,10 +1,14 @@
 # A target is NAME.c, with its seeds in seeds/NAME/. One a line, sorted.
 fuzz_targets = [
+  'blobs',
   'cpuset',
+  'frames',
   'locality',
   'packed',
   'pmi',
   'pmi_mapping',
+  'replies',
+  'requests',
   'store_job',
   'store_records',
   'store_segment',
@@ -17,7 +21,7 @@ foreach name : fuzz_targets
   test('seeds-' + name,
     executable(name + '-replay', name + '.c',
       link_whole: replay,
-      dependencies: [internal_dep, criterion],
+      dependencies: [mock_host_dep, internal_dep, criterion],
     ),
     args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
     env: {'SEEDS': meson.current_source_dir() / 'seeds' / name},
@@ -26,7 +30,7 @@ foreach name : fuzz_targets
   )
   if get_option('fuzz')
     executable(name + '-fuzzer', name + '.c',
-      dependencies: internal_dep,
+      dependencies: [mock_host_dep, internal_dep],
       link_args: '-fsanitize=fuzzer',
     )
   endif

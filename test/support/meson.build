@@ -35,12 +35,18 @@ random_value_dep = declare_dependency(
   ),
 )
 
+mock_host_dep = declare_dependency(
+  include_directories: test_headers,
+  link_with: static_library('mock_host', 'mock_host.c',
+    include_directories: [test_headers, public_headers],
+  ),
+)
+
 support = static_library('support',
   'check.c',
   'command.c',
   'hub.c',
   'launch.c',
-  'mock_host.c',
   'node.c',
   'observe.c',
   'peers.c',
@@ -58,5 +64,5 @@ support_dep = declare_dependency(
   include_directories: test_headers,
   link_with: support,
   link_args: ['-no-pie', '-Wl,--undefined=main'],
-  dependencies: [pmix_dep, random_value_dep, criterion, threads],
+  dependencies: [mock_host_dep, pmix_dep, random_value_dep, criterion, threads],
 )

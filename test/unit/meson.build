@@ -1,7 +1,9 @@
 # One program for each NAME.c, with the library's hidden names in reach. One a line, sorted.
 unit_tests = [
+  'blob',
   'buf',
   'pmi',
+  'server',
   'store_job',
   'store_kv',
   'store_layout',
@@ -16,7 +18,7 @@ foreach name : unit_tests
   test(name,
     executable(name, name + '.c',
       c_args: test_defines,
-      dependencies: [internal_dep, allocation_dep, random_value_dep, criterion],
+      dependencies: [mock_host_dep, internal_dep, allocation_dep, random_value_dep, criterion],
     ),
     args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
     suite: 'unit',

@@ -1,0 +1,188 @@
+/* Any frames as the requests of three ranks to a running server with a mock host. No request gets
+ * two replies, and once the jobs have gone the server holds nothing of theirs.
+ *
+ * A request's status, which the server ignores, says which rank sends it. CMD_LOST kills that rank,
+ * and CMD_EVENT makes the host remove its job. */
+#include "server/jobs.h"
+#include "stream.h"
+#include "support/mock_host.h"
+
+#include <semaphore.h>
+#include <string.h>
+
+enum {
+    TURNS = 12 /* of the queue of tasks: enough for a request to go as far as it can */
+};
+
+/* Those left out can make the server touch a file, the system's log or another process. */
+static const bool harmless[CMD_COUNT] = {
+    [CMD_FINALIZE] = true,
+    [CMD_ABORT] = true,
+    [CMD_COMMIT] = true,
+    [CMD_GET] = true,
+    [CMD_FENCE] = true,
+    [CMD_JOBS] = true,
+    [CMD_PUBLISH] = true,
+    [CMD_LOOKUP] = true,
+    [CMD_UNPUBLISH] = true,
+    [CMD_EVENT_REGISTER] = true,
+    [CMD_EVENT_DEREGISTER] = true,
+    [CMD_EVENT_NOTIFY] = true,
+    [CMD_SPAWN] = true,
+    [CMD_CONNECT] = true,
+    [CMD_DISCONNECT] = true,
+    [CMD_GROUP_CONSTRUCT] = true,
+    [CMD_GROUP_DESTRUCT] = true,
+    [CMD_GROUP_INVITE] = true,
+    [CMD_GROUP_JOIN] = true,
+    [CMD_GROUP_LEAVE] = true,
+    [CMD_GROUP_QUESTION] = true,
+    [CMD_QUERY] = true,
+    [CMD_ALLOCATE] = true,
+    [CMD_SESSION_CONTROL] = true,
+    [CMD_GET_CREDENTIAL] = true,
+    [CMD_VALIDATE_CREDENTIAL] = true,
+    [CMD_NODE_ATTRIBUTE] = true,
+};
+/* The keys by which a spawn sends output to files start so. */
+static const char *const output_keys[] = {"pmix.iof", "pmix.out"};
+
+static const pmix_proc_t ranks[] = {{"job0", 0}, {"job1", 0}, {"job1", 1}};
+static struct peer *peers[COUNT_OF(ranks)];
+static char folder[] = "/tmp/uvpmix-fuzz.XXXXXX";
+
+static struct {
+    struct stream stream;
+    bool replied[MOST_MESSAGES];
+    size_t turn;
+    sem_t done;
+} run;
+
+static void deliver(struct peer *peer, struct msg *msg)
+{
+    (void)peer;
+    if (msg->id && msg->command != CMD_HELLO) {
+        REQUIRE(msg->id <= run.stream.count && !run.replied[msg->id - 1]);
+        run.replied[msg->id - 1] = true;
+    }
+    msg_free(msg);
+}
+
+static void forget(struct peer *peer)
+{
+    for (size_t i = 0; i < COUNT_OF(peers); i++)
+        peers[i] = peers[i] == peer ? NULL : peers[i];
+}
+
+static struct peer *connected(size_t index)
+{
+    static const struct door door = {deliver, forget};
+    struct msg hello = {.command = CMD_HELLO, .id = 1};
+
+    if (peers[index])
+        return peers[index];
+    peers[index] = peer_create(&door, sizeof(struct peer));
+    REQUIRE(peers[index]);
+    peers[index]->uid = getuid();
+    put_hello(&hello.out, ROLE_CLIENT, &ranks[index], (struct infos){0});
+    peer_dispatch(peers[index], &hello);
+    return peers[index];
+}
+
+static bool is_harmless(const struct msg *request)
+{
+    const struct buf *fields = &request->out.buf;
+
+    for (size_t i = 0; fields->size && i < COUNT_OF(output_keys); i++) {
+        if (memmem(fields->bytes, fields->size, output_keys[i], strlen(output_keys[i])))
+            return false;
+    }
+    return request->command >= CMD_COUNT || harmless[request->command];
+}
+
+static void play(struct msg *request, uint64_t id)
+{
+    size_t sender = (unsigned)request->status % COUNT_OF(ranks);
+
+    request->id = id;
+    if (request->command == CMD_LOST)
+        peer_close(connected(sender));
+    else if (request->command == CMD_EVENT)
+        PMIx_server_deregister_nspace(ranks[sender].nspace, NULL, NULL);
+    else if (is_harmless(request))
+        peer_dispatch(connected(sender), request);
+}
+
+static void begin_jobs(void)
+{
+    pmix_info_t size = {PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = 2}};
+
+    REQUIRE(mock_register(ranks[0].nspace) == PMIX_SUCCESS);
+    PMIx_server_register_nspace(ranks[1].nspace, 2, &size, 1, NULL, NULL);
+    for (size_t i = 1; i < COUNT_OF(ranks); i++)
+        PMIx_server_register_client(&ranks[i], getuid(), getgid(), NULL, NULL, NULL);
+}
+
+/* Also those of other nodes that the requests have made it hear of. */
+static void end_jobs(void)
+{
+    for (const struct job *job; (job = map_next(&server.jobs, &(size_t){0}));)
+        PMIx_server_deregister_nspace(job->name, NULL, NULL);
+    for (size_t i = 0; i < COUNT_OF(peers); i++) {
+        if (peers[i])
+            peer_close(peers[i]);
+    }
+}
+
+static void take_turn(struct task *task)
+{
+    size_t step = run.turn / TURNS;
+
+    if (run.turn++ % TURNS == 0) {
+        if (step == 0)
+            begin_jobs();
+        if (step < run.stream.count) {
+            play(&run.stream.messages[step], step + 1);
+        } else if (step == run.stream.count) {
+            end_jobs();
+        } else {
+            REQUIRE(server.peer_count == 1 && server.jobs.count == 0 && server.budget.used == 0);
+            sem_post(&run.done);
+            return;
+        }
+    }
+    progress_post(task, take_turn);
+}
+
+static void stop_server(void)
+{
+    PMIx_server_finalize();
+    rmdir(folder);
+}
+
+static void start_server(void)
+{
+    pmix_info_t where = {PMIX_SERVER_TMPDIR, .value = {PMIX_STRING, .data.string = folder}};
+
+    REQUIRE(mkdtemp(folder));
+    REQUIRE(PMIx_server_init((pmix_server_module_t *)&mock_module, &where, 1) == PMIX_SUCCESS);
+    server.budget.limit = 64 << 20; /* so that requests reach it */
+    sem_init(&run.done, 0, 0);
+    atexit(stop_server);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct task task;
+
+    if (!server_ready())
+        start_server();
+    stream_read(&run.stream, (struct conn){.frame_limit = UINT32_MAX}, data, size, LONGEST_WRITE);
+    memset(run.replied, 0, sizeof run.replied);
+    run.turn = 0;
+    progress_post(&task, take_turn);
+    while (sem_wait(&run.done) != 0)
+        continue;
+    stream_free(&run.stream);
+    return 0;
+}
