@@ -96,7 +96,7 @@ void serve_pull(const struct upcall *call);
 /* input.c */
 void serve_stdin(const struct upcall *call);
 
-/* stuck.c: prints what each process waits for, and then calls `done`. */
-void report_waiting(void (*done)(void));
+/* stuck.c: prints what each process waits for. */
+void report_waiting(void);
 
 #endif

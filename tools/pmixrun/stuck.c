@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void report_waiting(void (*done)(void))
+void report_waiting(void)
 {
     struct text report;
     pmix_status_t status = why_print(text_open(&report));
@@ -18,5 +18,4 @@ void report_waiting(void (*done)(void))
     if (status != PMIX_SUCCESS)
         say("cannot tell what it waits for: %s", PMIx_Error_string(status));
     free(text);
-    done();
 }

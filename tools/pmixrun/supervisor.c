@@ -24,7 +24,7 @@ enum {
 static uv_timer_t alarm_clock;
 static uint64_t alarm_at, session_deadline, sweep_at, give_up_at, grace;
 static int exit_status = -1;
-static bool ending, interrupted, swept, reporting, given_up;
+static bool ending, interrupted, swept, given_up;
 /* The first rank whose connection broke and whose exit has not been seen. */
 static pid_t first_lost;
 
@@ -333,9 +333,10 @@ static void check_job(struct job *job)
     }
 }
 
-static void on_reported(void)
+static void time_out(void)
 {
-    reporting = false;
+    say("the time limit has passed; ending the job");
+    report_waiting();
     supervisor_fail(EXIT_TIMEOUT);
     give_up_at = wake_at(now() + grace + KILL_AFTER);
 }
@@ -355,12 +356,8 @@ static void on_alarm(uv_timer_t *timer)
     supervisor_reap();
     for (struct job *job = TAILQ_FIRST(&jobs); job; job = TAILQ_NEXT(job, link))
         check_job(job);
-    if (is_due(&session_deadline) && !ending) {
-        say("the time limit has passed; ending the job");
-        note_status(EXIT_TIMEOUT);
-        reporting = true;
-        report_waiting(on_reported);
-    }
+    if (is_due(&session_deadline) && !ending)
+        time_out();
     if (is_due(&sweep_at) && !swept)
         sweep();
     given_up |= is_due(&give_up_at);
@@ -421,7 +418,7 @@ int supervisor_run(void)
     swept = true;
     output_finish();
 
-    while (reporting || (!given_up && !(output_closed() && sinks_idle() && tools_idle())))
+    while (!given_up && !(output_closed() && sinks_idle() && tools_idle()))
         run_once();
     return exit_status < 0 ? EXIT_SUCCESS : exit_status;
 }
