@@ -413,6 +413,40 @@ Test(life, ends_the_job_under_pmixrun_if_it_ends_without_finalize)
     CHECK_EQ(occurrences(run->err, "\n"), 1);
 }
 
+SCENARIO(get_stuck)
+{
+    find_descriptor();
+    init(rank == 0 ? 1 : 2);
+    if (rank == 0)
+        tell("cmd=barrier_in");
+    if (rank == 1)
+        tell("cmd=info-getnodeattr;key=segment;wait=TRUE;");
+    mark(textf("rank %d", rank));
+    pause();
+}
+
+/* The output with one space between its columns. */
+static const char *pmixctl(const char *words, pid_t server)
+{
+    return RUN_OK("set -o pipefail; pmixctl %s --pid %d | tr -s ' '", words, server)->out;
+}
+
+Test(life, shows_in_pmixctl)
+{
+    pid_t server = command_start("pmixrun -n 3 %s", scenario_command(get_stuck))->pid;
+
+    for (int i = 0; i < 3; i++)
+        await_mark(textf("rank %d", i));
+    for (int i = 0; i < 3; i++)
+        CHECK_CONTAINS(pmixctl("ps", server), textf(" %d %d ", i, await_mark(textf("rank %d", i))));
+    EVENTUALLY(strstr(pmixctl("why", server), " fence ") &&
+               strstr(pmixctl("why", server), " node attribute "));
+
+    const char *why = pmixctl("why", server);
+    CHECK_CONTAINS(why, " 0 1-2 ");
+    CHECK_CONTAINS(why, " segment\n");
+}
+
 SCENARIO(die_in_a_wrapper)
 {
     init(1);
