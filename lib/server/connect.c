@@ -8,6 +8,7 @@
 #include "server/get.h"
 #include "server/handlers.h"
 #include "server/modex.h"
+#include "server/orte.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -164,10 +165,8 @@ static void on_connected(struct upcall *answer)
         finish_connect(connect, blob.error);
         return;
     }
-    void *ticket = upcall_begin(&connect->upcall, on_exchanged);
-    upcall_returned(ticket, server.host.fence_nb(connect->set.procs, connect->set.count, &collect,
-                                                 1, blob.buf.bytes /* the host's to free */,
-                                                 blob.buf.size, upcall_modex, ticket));
+    fence_upcall(&connect->set, (struct infos){&collect, 1}, blob.buf,
+                 upcall_begin(&connect->upcall, on_exchanged));
 }
 
 static void ask_host(struct collective *collective, pmix_server_connect_fn_t upcall,
@@ -307,8 +306,10 @@ static void on_peer_closed(struct peer *peer)
             {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
         };
 
+        /* orted cannot pass on a list of targets, and ends the jobs anyway. */
         server_raise(PMIX_ERR_PROC_TERM_WO_SYNC, &peer->proc,
-                     procset_is_local(&set) ? PMIX_RANGE_LOCAL : PMIX_RANGE_CUSTOM,
+                     procset_is_local(&set) || orte_is_host() ? PMIX_RANGE_LOCAL
+                                                              : PMIX_RANGE_CUSTOM,
                      (struct infos){infos, COUNT_OF(infos)});
     }
     free(set.procs);

@@ -3,6 +3,7 @@
 #include "server/collective.h"
 #include "server/handlers.h"
 #include "server/modex.h"
+#include "server/orte.h"
 #include "server/slurm.h"
 #include "types/support.h"
 
@@ -103,10 +104,8 @@ static void ask_host(struct collective *fence)
         finish(fence, PMIX_ERR_NOMEM);
         return;
     }
-    void *ticket = upcall_begin(&fence->upcall, on_answer);
-    upcall_returned(ticket, server.host.fence_nb(fence->set.procs, fence->set.count, fence->state,
-                                                 count, blob.buf.bytes /* the host's to free */,
-                                                 blob.buf.size, upcall_modex, ticket));
+    fence_upcall(&fence->set, (struct infos){fence->state, count}, blob.buf,
+                 upcall_begin(&fence->upcall, on_answer));
 }
 
 static void run(struct collective *fence)

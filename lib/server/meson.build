@@ -29,6 +29,7 @@ lib_sources += files(
   'maps.c',
   'modex.c',
   'monitor.c',
+  'orte.c',
   'outline.c',
   'peer.c',
   'pmi_channel.c',
