@@ -166,12 +166,18 @@ RANK_SCENARIO(one_stays_away)
     wait_for_ever();
 }
 
-Test(timeout, ends_the_job)
+Test(timeout, names_the_missing_rank_and_ends_the_job)
 {
-    struct command *run = RUN("pmixrun --timeout 1 -n 3 %s", scenario_command(one_stays_away));
+    struct command *run;
+    int seconds = 0;
 
+    /* On a busy machine the time can run out before the ranks have come to the fence. */
+    EVENTUALLY((run = RUN("pmixrun --timeout %d -n 3 %s 2>&1 | tr -s ' '; exit ${PIPESTATUS[0]}",
+                          ++seconds, scenario_command(one_stays_away))) &&
+               strstr(run->out, " 0-1 2 "));
     CHECK_EQ(run->status, 124);
-    CHECK_CONTAINS(run->err, "time limit");
+    CHECK_CONTAINS(run->out, "time limit");
+    CHECK_CONTAINS(run->out, " fence ");
     EVENTUALLY(command_all_ended(run));
     RUN_OK("pmixrun --timeout 600 true");
 }
