@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "server/jobs.h"
 #include "server/request.h"
+#include "wire/trace.h"
 
 #include <stdlib.h>
 
@@ -32,7 +33,7 @@ void peer_deliver(struct peer *peer, struct msg *msg)
         msg_free(msg);
         return;
     }
-    trace_msg("to", &peer->proc, msg);
+    trace_msg(TO_PEER, &peer->proc, msg);
     peer->door->deliver(peer, msg);
 }
 

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "server/pmi.h"
 #include "wire/address.h"
+#include "wire/trace.h"
 
 #include <errno.h>
 #include <pmix.h>
@@ -64,6 +65,8 @@ static void flush(struct pmi_channel *channel)
     struct buf *output = &channel->output;
     ssize_t sent = send(channel->fd, output->bytes, output->size, MSG_NOSIGNAL | MSG_DONTWAIT);
 
+    if (sent > 0)
+        trace_pmi(TO_PEER, &channel->proc, output->bytes, (size_t)sent);
     /* After a failed write, read on: the rank's last request may be its abort. */
     if (sent >= 0)
         buf_consume(output, (size_t)sent);
@@ -339,6 +342,7 @@ static void receive(struct pmi_channel *channel)
         memcpy(&sender, CMSG_DATA(first), sizeof sender);
     if (sender.pid)
         channel->sender = sender;
+    trace_pmi(FROM_PEER, &channel->proc, bytes, (size_t)size);
     pmi_feed(&channel->engine, bytes, (size_t)size);
 }
 
@@ -371,6 +375,7 @@ pmix_status_t pmi_channel_open(struct pmi_job *job, pmix_rank_t rank, int fd, st
     }
     list_append(&channels, &channel->node);
     if (input->size) {
+        trace_pmi(FROM_PEER, &channel->proc, input->bytes, input->size);
         pmi_feed(&channel->engine, input->bytes, input->size);
         progress_post(&channel->task, run);
     }

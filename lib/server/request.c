@@ -1,6 +1,7 @@
 #include "server/request.h"
 
 #include "server/handlers.h"
+#include "wire/trace.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -184,7 +185,7 @@ void peer_dispatch(struct peer *peer, struct msg *request)
     bool is_hello = request->command == CMD_HELLO;
     bool in_order = is_hello ? !peer->greeted : peer->role != ROLE_NONE;
 
-    trace_msg("from", &peer->proc, request);
+    trace_msg(FROM_PEER, &peer->proc, request);
     peer->greeted = true;
     if (!in_order || request->id == 0)
         peer_close(peer);

@@ -1,12 +1,19 @@
 #include "server/slurm.h"
 
+#include "base/limits.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "wire/address.h"
+#include "wire/trace.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TRACE_LOG "uvpmix-trace.log"
 
 static const struct job *step; /* a slurmstepd serves one */
 static bool needs_ring;
@@ -67,15 +74,56 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
     return status;
 }
 
+/* The step's own folder is its user's, so the log lies in the one above, slurmd's spool folder,
+ * provided that the user cannot write there. */
+static int open_spool_folder(void)
+{
+    char *path = strndup(server.tmpdir, (size_t)(strrchr(server.tmpdir, '/') - server.tmpdir));
+    int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    struct stat spool, own;
+
+    free(path);
+    if (fd >= 0 && (fstat(fd, &spool) != 0 || lstat(server.tmpdir, &own) != 0 ||
+                    spool.st_mode & 022 || (spool.st_uid != 0 && spool.st_uid == own.st_uid))) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+/* Of a job's variables, Slurm passes the server only PMIX_DEBUG, and it discards standard error.
+ * Any user can set that, so the log is root's alone, and all steps share its bound. */
+static void trace_if_asked(void)
+{
+    const char *setting = getenv("PMIX_DEBUG");
+    int spool = setting && *setting && strcmp(setting, "0") != 0 ? open_spool_folder() : -1;
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    struct stat log;
+
+    if (spool < 0)
+        return;
+
+    if (fstatat(spool, TRACE_LOG, &log, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (log.st_size > LIMIT_TRACE_LOG_BYTES || !S_ISREG(log.st_mode) || log.st_uid != server.uid ||
+         log.st_nlink != 1))
+        renameat(spool, TRACE_LOG, spool, TRACE_LOG ".old");
+    trace_to_log(descriptor_lift(openat(spool, TRACE_LOG, flags, 0600)));
+    close(spool);
+}
+
 static void on_job_changed(struct job *job)
 {
-    if (job->registered && slurm_owns(job->name))
-        step = job;
+    if (!job->registered || !slurm_owns(job->name))
+        return;
+    if (!step)
+        trace_if_asked();
+    step = job;
 }
 
 static void on_job_removed(struct job *job)
 {
     if (job == step) {
+        trace_to_log(-1);
         step = NULL;
         needs_ring = false;
     }

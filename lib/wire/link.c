@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "progress/progress.h"
 #include "wire/conn.h"
+#include "wire/trace.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -221,7 +222,7 @@ static void post_push(struct link *link, struct msg *push)
 void link_deliver(struct link *link, struct msg *msg)
 {
     if (!link->dispatch)
-        trace_msg("from", &link->server, msg);
+        trace_msg(FROM_SERVER, &link->server, msg);
     if (msg->id == 0) {
         if (msg->command < CMD_COUNT && msg->command != CMD_LOST && push_handlers[msg->command])
             post_push(link, msg);
@@ -420,7 +421,7 @@ static pmix_status_t send_local(struct link *link, struct msg *request, bool blo
 /* A write that fails is no error here: the reader finds the end, after the server's last words. */
 static pmix_status_t send_socket(struct link *link, struct msg *request, uint64_t deadline)
 {
-    trace_msg("to", &link->server, request);
+    trace_msg(TO_SERVER, &link->server, request);
     pthread_mutex_lock(&link->send_lock);
     pmix_status_t status = conn_queue(&link->conn, request);
     pmix_status_t flushed = PMIX_SUCCESS;

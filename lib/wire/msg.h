@@ -49,10 +49,6 @@ uint64_t timeout_ms(struct infos directives);
 /* How long a sender waits for the reply to a request with that timeout. */
 uint64_t patience_ms(uint64_t timeout);
 
-/* Looks at the environment. Each Init calls it. */
-void trace_setup(void);
-/* If tracing is on, prints the message on one line. The verb is "to" or "from". */
-void trace_msg(const char *verb, const pmix_proc_t *other, const struct msg *msg);
 const char *command_name(enum command command);
 
 #endif

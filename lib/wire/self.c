@@ -1,6 +1,7 @@
 #include "wire/self.h"
 
 #include "progress/progress.h"
+#include "wire/trace.h"
 
 #include <pthread.h>
 
