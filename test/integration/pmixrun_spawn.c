@@ -93,7 +93,7 @@ RANK_SCENARIO(spawns_with_directives)
 {
     pmix_info_t first[] = {TEXT_INFO(PMIX_WDIR, "/"), ENVAR(PMIX_SET_ENVAR, "A", "own"),
                            FLAG(PMIX_INDEX_ARGV)};
-    char *argv[] = {"name", "-c", "echo $0 $PWD $A $B $C $D ${E-unset} $F $G $H", NULL};
+    char *argv[] = {"sh", "-c", "echo $0 $PWD $A $B $C $D ${E-unset} $F $G $H", NULL};
     pmix_app_t apps[] = {
         {.cmd = "sh", .argv = argv, .maxprocs = 1, .info = first, .ninfo = 3},
         {.cmd = "sh", .argv = argv, .maxprocs = 1, .cwd = "/usr", .env = (char *[]){"H=h", NULL}},
@@ -113,8 +113,8 @@ Test(spawn, directives_and_a_child_that_outlives_its_parent)
     CHECK_STR(RUN_OK("A=a B=b C=c D=d E=e F=1:2:3 pmixrun -x G=g -n 1 %s | sort",
                      scenario_command(spawns_with_directives))
                   ->out,
-              "[2,0]<stdout>: name-0 / own b pre:c d:post unset 2:1:3 g\n"
-              "[2,1]<stdout>: name /usr set b pre:c d:post unset 2:1:3 g h\n");
+              "[2,0]<stdout>: sh-0 / own b pre:c d:post unset 2:1:3 g\n"
+              "[2,1]<stdout>: sh /usr set b pre:c d:post unset 2:1:3 g h\n");
 }
 
 RANK_SCENARIO(is_placed)
