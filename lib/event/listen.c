@@ -115,6 +115,8 @@ void listen_lost(struct link *link, struct msg *push)
 
 static void on_event(struct link *link, struct msg *push)
 {
+    if (push->out.buf.size == 0) /* there was no memory to take it in, which has been said */
+        return;
     /* The server has decoded what peers sent, so any pointer that is left is the host's. */
     chain_deliver(push->out.buf.bytes, push->out.buf.size, link == self.home);
 }
