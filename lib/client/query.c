@@ -11,6 +11,7 @@
 #include "progress/progress.h"
 #include "types/info_array.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -415,6 +416,18 @@ static void finish_here(struct task *task)
     call_back(CONTAINER_OF(task, struct inquiry, task), PMIX_SUCCESS);
 }
 
+/* Open MPI 5.0 takes the address of the number of process sets for the number, and overruns its
+ * heap when it makes a group of one. On OpenPMIx it fails to read the number, and keeps to its own
+ * sets. So it is not told. */
+static bool is_open_mpi_counting_sets(const pmix_query_t *query, pmix_info_cbfunc_t cbfunc)
+{
+    Dl_info caller;
+
+    return query->keys && query->keys[0] && strcmp(query->keys[0], PMIX_QUERY_NUM_PSETS) == 0 &&
+           dladdr((void *)cbfunc, &caller) && caller.dli_fname &&
+           strstr(caller.dli_fname, "libmpi.so.40");
+}
+
 pmix_status_t PMIx_Query_info_nb(pmix_query_t queries[], size_t nqueries, pmix_info_cbfunc_t cbfunc,
                                  void *cbdata)
 {
@@ -430,6 +443,8 @@ pmix_status_t PMIx_Query_info_nb(pmix_query_t queries[], size_t nqueries, pmix_i
         return request.out.error;
     inquiry->cbfunc = cbfunc;
     inquiry->cbdata = cbdata;
+    if (nqueries == 1 && is_open_mpi_counting_sets(queries, cbfunc))
+        msg_free(&request);
 
     pmix_status_t status = request.out.buf.size
                                ? client_send(&request, (struct later){finish, .context = inquiry})

@@ -48,8 +48,8 @@ Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
 
     CHECK_EQ(occurrences(run->out, "mpi://WORLD: 5 ranks add up to 10\n"), 2);
     CHECK_EQ(occurrences(run->out, "mpi://SELF: 1 ranks add up to 0\n"), 10);
-    CHECK_EQ(occurrences(run->out, "ocean: 3 ranks add up to 3\n"), 2);
-    CHECK_EQ(occurrences(run->out, "ice: 2 ranks add up to 1\n"), 2);
+    CHECK_EQ(occurrences(run->out, "mpix://SHARED: 5 ranks add up to 10\n"), 2);
+    CHECK_EQ(occurrences(run->out, "\n"), 14); /* it cannot use the launcher's sets */
     CHECK_STR(run->err, "");
 }
 
