@@ -307,7 +307,7 @@ void chain_deliver(const char *bytes, size_t size, bool own)
         struct event head;
 
         get_event_head(&in, &head);
-        if (!(head.flags & EVENT_NO_CACHE))
+        if (in.error == PMIX_SUCCESS && !(head.flags & EVENT_NO_CACHE))
             keep(bytes, size, own);
     }
     if (chain)

@@ -223,7 +223,9 @@ void link_deliver(struct link *link, struct msg *msg)
 {
     if (!link->dispatch)
         trace_msg(FROM_SERVER, &link->server, msg);
-    if (msg->id == 0) {
+    if (msg->id == 0 && msg->status != PMIX_SUCCESS) {
+        tell_reason(msg); /* there was no room for its fields */
+    } else if (msg->id == 0) {
         if (msg->command < CMD_COUNT && msg->command != CMD_LOST && push_handlers[msg->command])
             post_push(link, msg);
     } else if (msg->id == QUIET_ID) {
