@@ -1,8 +1,9 @@
 /* Any frames as the requests of three ranks to a running server with a mock host. No request gets
  * two replies, and once the jobs have gone the server holds nothing of theirs.
  *
- * A request's status, which the server ignores, says which rank sends it. CMD_LOST kills that rank,
- * and CMD_EVENT makes the host remove its job. */
+ * A request's status, which the server ignores, says which rank sends it. A hello gives that rank's
+ * place to a new peer. Commands that no peer sends stand for the rest: CMD_LOST kills the rank,
+ * CMD_EVENT removes its job, and CMD_IOF_OUTPUT holds other nodes' parts of the next groups. */
 #include "server/jobs.h"
 #include "stream.h"
 #include "support/mock_host.h"
@@ -43,6 +44,7 @@ static const bool harmless[CMD_COUNT] = {
     [CMD_GET_CREDENTIAL] = true,
     [CMD_VALIDATE_CREDENTIAL] = true,
     [CMD_NODE_ATTRIBUTE] = true,
+    [CMD_HOLD] = true,
 };
 /* The keys by which a spawn sends output to files start so. */
 static const char *const output_keys[] = {"pmix.iof", "pmix.out"};
@@ -54,6 +56,7 @@ static char folder[] = "/tmp/uvpmix-fuzz.XXXXXX";
 static struct {
     struct stream stream;
     bool replied[MOST_MESSAGES];
+    struct buf parts; /* borrowed from the stream */
     size_t turn;
     sem_t done;
 } run;
@@ -74,19 +77,52 @@ static void forget(struct peer *peer)
         peers[i] = peers[i] == peer ? NULL : peers[i];
 }
 
-static struct peer *connected(size_t index)
+static void greet(size_t index, struct msg *hello)
 {
     static const struct door door = {deliver, forget};
-    struct msg hello = {.command = CMD_HELLO, .id = 1};
 
     if (peers[index])
-        return peers[index];
+        peer_close(peers[index]);
     peers[index] = peer_create(&door, sizeof(struct peer));
     REQUIRE(peers[index]);
     peers[index]->uid = getuid();
-    put_hello(&hello.out, ROLE_CLIENT, &ranks[index], (struct infos){0});
-    peer_dispatch(peers[index], &hello);
+    peer_dispatch(peers[index], hello);
+}
+
+static struct peer *connected(size_t index)
+{
+    struct msg hello = {.command = CMD_HELLO, .id = 1};
+
+    if (!peers[index]) {
+        put_hello(&hello.out, ROLE_CLIENT, &ranks[index], (struct infos){0});
+        greet(index, &hello);
+    }
     return peers[index];
+}
+
+/* Only a socket can turn to PMI. */
+static bool asks_for_pmi(const struct msg *hello)
+{
+    struct reader in = msg_reader(hello);
+
+    get_str(&in);
+    get_uint(&in);
+    get_uint(&in);
+    get_str(&in);
+    return get_uint(&in) == ROLE_PMI;
+}
+
+static pmix_status_t bring_parts(pmix_group_operation_t operation, char name[],
+                                 const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
+                                 size_t ninfo, pmix_info_cbfunc_t done, void *context)
+{
+    pmix_info_t parts = {PMIX_GROUP_ENDPT_DATA,
+                         .value = {PMIX_BYTE_OBJECT, .data.bo = {run.parts.bytes, run.parts.size}}};
+
+    if (!run.parts.size)
+        return mock_module.group(operation, name, procs, nprocs, info, ninfo, done, context);
+    done(PMIX_SUCCESS, &parts, 1, context, NULL, NULL);
+    return PMIX_SUCCESS;
 }
 
 static bool is_harmless(const struct msg *request)
@@ -105,7 +141,11 @@ static void play(struct msg *request, uint64_t id)
     size_t sender = (unsigned)request->status % COUNT_OF(ranks);
 
     request->id = id;
-    if (request->command == CMD_LOST)
+    if (request->command == CMD_HELLO && !asks_for_pmi(request))
+        greet(sender, request);
+    else if (request->command == CMD_IOF_OUTPUT)
+        run.parts = request->out.buf;
+    else if (request->command == CMD_LOST)
         peer_close(connected(sender));
     else if (request->command == CMD_EVENT)
         PMIx_server_deregister_nspace(ranks[sender].nspace, NULL, NULL);
@@ -146,7 +186,9 @@ static void take_turn(struct task *task)
         } else if (step == run.stream.count) {
             end_jobs();
         } else {
-            REQUIRE(server.peer_count == 1 && server.jobs.count == 0 && server.budget.used == 0);
+            REQUIRE(server.peer_count == 1);
+            REQUIRE(server.jobs.count == 0);
+            REQUIRE(server.budget.used == 0);
             sem_post(&run.done);
             return;
         }
@@ -162,10 +204,16 @@ static void stop_server(void)
 
 static void start_server(void)
 {
-    pmix_info_t where = {PMIX_SERVER_TMPDIR, .value = {PMIX_STRING, .data.string = folder}};
+    pmix_server_module_t module = mock_module;
+    pmix_info_t where[] = {
+        {PMIX_SERVER_TMPDIR, .value = {PMIX_STRING, .data.string = folder}},
+        {PMIX_SOCKET_MODE, .value = {PMIX_UINT32, .data.uint32 = 0700}},
+    };
 
+    module.group = bring_parts;
     REQUIRE(mkdtemp(folder));
-    REQUIRE(PMIx_server_init((pmix_server_module_t *)&mock_module, &where, 1) == PMIX_SUCCESS);
+    REQUIRE(PMIx_server_init(&module, where, COUNT_OF(where)) == PMIX_SUCCESS);
+    unlink(server.socket_path);     /* a tool that came by would count as a peer */
     server.budget.limit = 64 << 20; /* so that requests reach it */
     sem_init(&run.done, 0, 0);
     atexit(stop_server);
@@ -179,6 +227,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         start_server();
     stream_read(&run.stream, (struct conn){.frame_limit = UINT32_MAX}, data, size, LONGEST_WRITE);
     memset(run.replied, 0, sizeof run.replied);
+    run.parts = (struct buf){0};
     run.turn = 0;
     progress_post(&task, take_turn);
     while (sem_wait(&run.done) != 0)
