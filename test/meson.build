@@ -10,6 +10,7 @@ endif
 
 subdir('support')
 subdir('abi')
+subdir('tree')
 subdir('unit')
 subdir('fuzz')
 subdir('integration')

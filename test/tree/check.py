@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Check that the sources keep to their layers, and that the docs' tables match the headers.
+
+Usage: check.py layers|tools|limits|commands
+"""
+
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+UNITS = {"KiB": 10, "MiB": 20, "GiB": 30, "s": 0, "": 0}
+
+
+def find(pattern, path):
+    found = re.findall(pattern, (ROOT / path).read_text(), re.MULTILINE)
+    if not found:
+        sys.exit(f"{path} has nothing that matches {pattern}")
+    return found
+
+
+def includes(folder):
+    """Yields each source file of the folder, with each header of lib/ or tools/ that it includes."""
+    for source in sorted((ROOT / folder).rglob("*.[ch]")):
+        for name in re.findall(r'^\s*#\s*include\s*["<](.*?)[">]', source.read_text(), re.MULTILINE):
+            places = [place / name for place in (source.parent, ROOT / "lib", ROOT / "tools")]
+            for header in [place.resolve() for place in places if place.is_file()][:1]:
+                yield source.relative_to(ROOT), header.relative_to(ROOT)
+
+
+def layers():
+    """The table in docs/architecture.md gives the order."""
+    order = find(r"^\| `(\w+)` \|", "docs/architecture.md")
+    allowed = {layer: set(order[: place + 1]) for place, layer in enumerate(order)}
+    allowed["server"].discard("client")
+    allowed["redirect"] = {"redirect"}
+    for folder in (ROOT / "lib").iterdir():
+        if folder.is_dir() and folder.name not in allowed:
+            yield f"lib/{folder.name} is not among the layers of docs/architecture.md"
+    for source, header in includes("lib"):
+        if header.parts[0] != "lib" or header.parts[1] not in allowed.get(source.parts[1], ()):
+            yield f"{source} includes {header}"
+
+
+def tools():
+    for folder in ("tools", "examples"):
+        for source, header in includes(folder):
+            if header.parts[0] not in (folder, "include"):
+                yield f"{source} includes {header}"
+        for build in (ROOT / folder).rglob("meson.build"):
+            for name in re.findall(r"internal_dep|lib_headers|lib_objects", build.read_text()):
+                yield f"{build.relative_to(ROOT)} uses {name}"
+
+
+def differences(header, defined, page, listed):
+    for name in sorted(defined.keys() | listed.keys()):
+        if defined.get(name) != listed.get(name):
+            yield f"{name} is {defined.get(name)} in {header}, and {listed.get(name)} in {page}"
+
+
+def limits():
+    header, page = "lib/base/limits.h", "docs/limits.md"
+    defined = {}
+    for name, text in find(r"^#define (LIMIT_\w+) (.*)", header):
+        defined[name] = eval(re.sub(r"\(size_t\)|(?<=\d)U", "", text), {}, defined)
+    listed = {
+        name: int(number.replace(",", "")) << UNITS[unit]
+        for name, number, unit in find(r"^\| `(LIMIT_\w+)` \| ([\d,]+) ?(\w*) \|", page)
+    }
+    return differences(header, defined, page, listed)
+
+
+def commands():
+    header, page = "lib/wire/commands.h", "docs/formats-wire.md"
+    defined = dict(find(r"^ +CMD_(\w+) = (\d+),", header))
+    listed = {name: number for number, name in find(r"^\| (\d+) \| `(\w+)` \|", page)}
+    return differences(header, defined, page, listed)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (layers, tools, limits, commands)}
+    if len(sys.argv) != 2 or sys.argv[1] not in parts:
+        sys.exit(__doc__)
+    sys.exit("\n".join(parts[sys.argv[1]]()) or None)
