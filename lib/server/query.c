@@ -9,6 +9,7 @@
 #include "server/inspect.h"
 #include "server/modex.h"
 #include "server/pset.h"
+#include "types/support.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -201,6 +202,8 @@ static void answer_query(struct request *req, const pmix_query_t *query, pmix_qu
         pmix_status_t status = *question.key ? answer(&question) : PMIX_ERR_NOT_FOUND;
         if (status == ASK_HOST)
             rest->keys[left++] = query->keys[i];
+        else
+            info_array_fail(&results, support_check("PMIx_Query_info", question.qualifiers));
         if (results.error != PMIX_SUCCESS)
             put_part(req, results.error, (struct infos){0});
         else if (status != ASK_HOST || results.count)

@@ -141,6 +141,7 @@ RANK_SCENARIO(hostless)
 {
     pmix_query_t query = {(char *[]){PMIX_PROC_PID, NULL},
                           INFOS(INFO(PMIX_PROCID, PMIX_PROC, proc, &me))};
+    pmix_info_t required = {"site.qualifier", .flags = PMIX_INFO_REQD};
     pmix_info_t *results;
     size_t count;
 
@@ -148,6 +149,7 @@ RANK_SCENARIO(hostless)
     CHECK_CONTAINS(query_text(PMIX_QUERY_SUPPORTED_KEYS, NULL, 0), PMIX_QUERY_GROUP_NAMES);
     CHECK_STR(query_text(PMIX_QUERY_NUM_PSETS, NULL, 0), "0");
     CHECK_STR(query_text(PMIX_QUERY_PSET_NAMES, NULL, 0), "");
+    CHECK_STR(query_text(PMIX_QUERY_PSET_NAMES, &required, 1), "PMIX_ERR_NOT_SUPPORTED");
     CHECK_OK(PMIx_Query_info(&query, 1, &results, &count));
     CHECK_EQ(results[0].value.data.pid, getpid());
     PMIx_Info_free(results, count);
