@@ -4,6 +4,7 @@
 #include "support/outcome.h"
 #include "support/peers.h"
 
+#include <pmix_tool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -652,6 +653,41 @@ Test(event, one_user_cannot_alarm_the_ranks_of_another)
     need_root();
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = two_users},
                                      {.ranks = 2, .scenario = two_users, .uid = 65534}});
+}
+
+RANK_SCENARIO(talk_with_tool)
+{
+    must_add("", 1, plain);
+    tell(PMIX_RANGE_NAMESPACE, "from rank");
+    mark("rank has spoken");
+    EXPECT("from rank from tool ");
+    await_mark("tool is done");
+}
+
+SCENARIO(follow_job)
+{
+    pid_t server = await_mark("node0");
+
+    await_mark("rank has spoken");
+    CHECK_OK(PMIx_tool_init(
+        &me, INFOS(INFO(PMIX_SERVER_PIDINFO, PMIX_PID, pid, server),
+                   TEXT_INFO(PMIX_SERVER_TMPDIR, textf("%s/tmp/node0", test_folder())))));
+    must_add("", 1, plain);
+    EXPECT("from rank ");
+    send_from(NULL, PMIX_RANGE_CUSTOM, "from tool",
+              (pmix_info_t)PROC_INFO(PMIX_EVENT_CUSTOM_RANGE, proc_of("job0", 0)));
+    EXPECT("");
+    CHECK_OK(PMIx_tool_finalize());
+    mark("tool is done");
+}
+
+Test(event, a_tool_follows_its_users_job_and_can_address_a_rank)
+{
+    struct command *job = cluster_start(&(struct cluster){
+        .jobs = {{.ranks = 1, .scenario = talk_with_tool}}, .admits_tools = true});
+
+    RUN_OK("%s", scenario_command(follow_job));
+    CHECK_EQ(command_wait(job)->status, 0);
 }
 
 RANK_SCENARIO(run_short_of_memory)
