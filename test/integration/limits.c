@@ -7,35 +7,14 @@
 #include "support/outcome.h"
 #include "support/raw.h"
 
-#include <signal.h>
+#include <pmix_tool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define SIZE(ranks) INFO(PMIX_JOB_SIZE, PMIX_UINT32, uint32, ranks)
-
-enum {
-    NEWS = PMIX_EXTERNAL_ERR_BASE - 1
-};
-
-/* Children inherit it. CPU time, unlike the clock's, does not depend on the machine's load. */
-static void cap(rlim_t mebibytes)
-{
-    CHECK(setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10}) == 0);
-    CHECK(SANITIZED ||
-          setrlimit(RLIMIT_DATA, &(struct rlimit){mebibytes << 20, mebibytes << 20}) == 0);
-}
-
-static void serve_one(scenario_fn *client)
-{
-    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
-    CHECK_OK(mock_register("job0"));
-    await_client(start_client(proc_of("job0", 0), client));
-    CHECK_OK(PMIx_server_finalize());
-}
 
 /* They take no memory. */
 static char *zeros(size_t size)
@@ -131,10 +110,66 @@ RANK_SCENARIO(call_with_too_much)
     exchange();
 }
 
+RANK_SCENARIO(register_too_much)
+{
+    static pmix_status_t codes[LIMIT_EVENT_CODES + 1];
+    pmix_info_t bulk = {"bulk", .value = {PMIX_BYTE_OBJECT, .data.bo = {zeros(LIMIT_MONITOR_BYTES),
+                                                                        LIMIT_MONITOR_BYTES}}};
+
+    for (int i = 0; i <= LIMIT_EVENT_CODES; i++)
+        codes[i] = i + 1;
+    CHECK(PMIx_Register_event_handler(codes, LIMIT_EVENT_CODES, NULL, 0, pass_over_event, NULL,
+                                      NULL) >= 0);
+    CHECK_STATUS(PMIx_Register_event_handler(codes + LIMIT_EVENT_CODES, 1, NULL, 0, pass_over_event,
+                                             NULL, NULL),
+                 PMIX_ERR_OUT_OF_RESOURCE);
+    for (int i = 0; i <= LIMIT_IOF_PULLS; i++) {
+        pmix_status_t status =
+            PMIx_IOF_pull(&me, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL, pass_over_output, NULL, NULL);
+
+        CHECK(i < LIMIT_IOF_PULLS ? status >= 0 : status == PMIX_ERR_OUT_OF_RESOURCE);
+    }
+    CHECK_STATUS(PMIx_Process_monitor(
+                     &(pmix_info_t)FLAG(PMIX_MONITOR_HEARTBEAT), 1,
+                     INFOS(INFO(PMIX_MONITOR_HEARTBEAT_TIME, PMIX_UINT32, uint32, 600), bulk), NULL,
+                     NULL),
+                 PMIX_ERR_OUT_OF_RESOURCE);
+    exchange();
+}
+
+/* The caches forget, and the answers stay right. */
+RANK_SCENARIO(overflow_the_caches)
+{
+    for (int i = 0; i < 2 * (LIMIT_CACHED_JOBS + LIMIT_CACHED_ANSWERS); i++) {
+        char *name = textf("other%d", i % (LIMIT_CACHED_JOBS + LIMIT_CACHED_ANSWERS));
+        pmix_info_t *results;
+        size_t count;
+
+        CHECK_STR(get_string(proc_of(name, 1), "word"), "far");
+        CHECK_OK(
+            PMIx_Query_info(&(pmix_query_t){.keys = (char *[]){name, NULL}}, 1, &results, &count));
+        CHECK_STR(find_info(results, count, name)->data.string, "answer");
+        PMIx_Info_free(results, count);
+    }
+}
+
+RANK_SCENARIO(send_two_large_values)
+{
+    size_t size = LIMIT_REQUEST_BYTES / 2;
+    pmix_info_t half = {"half", .value = {PMIX_BYTE_OBJECT, .data.bo = {zeros(size), size}}};
+
+    CHECK_STATUS(PMIx_Publish(INFOS(half, half)), PMIX_ERR_OUT_OF_RESOURCE);
+    exchange();
+}
+
 SCENARIO(refuse_calls)
 {
-    cap(64);
-    serve_one(call_with_too_much);
+    cap_memory_and_time(3 * LIMIT_REQUEST_BYTES >> 20);
+    serve_one_client(send_two_large_values);
+    cap_memory_and_time(64);
+    serve_one_client(call_with_too_much);
+    serve_one_client(register_too_much);
+    serve_one_client(overflow_the_caches);
 }
 
 Test(limits, a_call_past_them_is_refused)
@@ -175,8 +210,8 @@ SCENARIO(send_too_much)
 
 SCENARIO(refuse_frames)
 {
-    cap(64);
-    serve_one(send_too_much);
+    cap_memory_and_time(64);
+    serve_one_client(send_too_much);
 }
 
 Test(limits, a_frame_past_them_is_refused)
@@ -186,6 +221,8 @@ Test(limits, a_frame_past_them_is_refused)
 
 RANK_SCENARIO(look_at_the_largest_job)
 {
+    CHECK_STATUS(PMIx_Group_construct("all", peer(PMIX_RANK_WILDCARD), 1, NULL, 0, NULL, NULL),
+                 PMIX_ERR_OUT_OF_RESOURCE);
     CHECK_EQ(job_size(), LIMIT_RANKS);
     CHECK_STR(get_string(peer(LIMIT_RANKS - 1), PMIX_HOSTNAME), "far4095");
     CHECK_EQ(get_number(peer(LIMIT_RANKS - 1), PMIX_LOCAL_RANK), 4095);
@@ -200,7 +237,7 @@ SCENARIO(register_the_largest_job)
     char *nodes = keep(calloc(4097, 16)), *ranks = keep(calloc(4097, 32));
     char *nodes_end = stpcpy(nodes, "here"), *ranks_end = stpcpy(ranks, "0");
 
-    cap(192); /* registering takes four bytes for each rank, for a moment */
+    cap_memory_and_time(192); /* registering takes four bytes for each rank, for a moment */
     for (unsigned node = 0; node < 4096; node++) {
         nodes_end += sprintf(nodes_end, ",far%u", node);
         ranks_end += sprintf(ranks_end, ";%u-%u", node ? node * 4096 : 1, node * 4096 + 4095);
@@ -287,113 +324,4 @@ Test(limits, thousands_of_clients_wait_for_a_slow_host_and_exchange_data)
         cr_skip_test("needs %d descriptors and processes", 2 * CROWD);
     patience *= 3;
     RUN_OK("ulimit -n %d; %s", 2 * CROWD, scenario_command(serve_a_crowd));
-}
-
-static void on_news(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
-                    size_t count, pmix_info_t results[], size_t result_count,
-                    pmix_event_notification_cbfunc_fn_t done, void *context)
-{
-    (void)id, (void)code, (void)source, (void)info, (void)count, (void)results, (void)result_count;
-    done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
-}
-
-RANK_SCENARIO(ignore_events)
-{
-    size_t size = 1 << 20;
-    pmix_info_t bulk = {"bulk", .value = {PMIX_BYTE_OBJECT, .data.bo = {zeros(size), size}}};
-
-    if (me.rank == 0) {
-        CHECK(PMIx_Register_event_handler(&(pmix_status_t){NEWS}, 1, NULL, 0, on_news, NULL,
-                                          NULL) >= 0);
-        CHECK_OK(PMIx_Commit()); /* so the server knows of the handler */
-        mark("listening");
-        await_mark("sent");
-        CHECK_STATUS(PMIx_Commit(), PMIX_ERR_LOST_CONNECTION);
-        return;
-    }
-    pid_t deaf = await_mark("listening");
-    kill(deaf, SIGSTOP);
-    for (size_t sent = 0; sent < 2 * LIMIT_QUEUED_BYTES; sent += size) {
-        struct outcome told = {0};
-
-        CHECK_OK(PMIx_Notify_event(NEWS, &me, PMIX_RANGE_LOCAL, &bulk, 1, outcome_op, &told));
-        CHECK_OK(outcome_await(&told));
-    }
-    mark("sent");
-    kill(deaf, SIGCONT);
-    CHECK_OK(PMIx_Fence(&me, 1, NULL, 0));
-}
-
-static void cap_above_the_queue(void)
-{
-    cap(3 * LIMIT_QUEUED_BYTES >> 20);
-}
-
-Test(limits, a_peer_that_never_reads_its_events_is_dropped_alone)
-{
-    CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = ignore_events}},
-                               .after_init = cap_above_the_queue)
-                       ->err,
-                   "it does not read what is sent to it");
-}
-
-/* Each reply brings a new segment, which stays open in the server until it is sent. */
-SCENARIO(pin_segments)
-{
-    static char commit[100000] = "\x04\x02\x00\xc0\xc3\x01\x03\xa2k\0\xc6\x00\x01\x00\x00";
-    int fd = greet(), most = 0;
-
-    while (send_frame(fd, commit, sizeof commit) && send_frame(fd, BYTES(GET_AT_ONCE))) {
-        int open = count_descriptors(getppid());
-
-        most = open > most ? open : most;
-        CHECK(most < LIMIT_QUEUED_SEGMENTS + 32);
-    }
-    CHECK(most > LIMIT_QUEUED_SEGMENTS / 2);
-}
-
-SCENARIO(serve_a_hoarder)
-{
-    serve_one(pin_segments);
-}
-
-Test(limits, a_peer_that_never_reads_cannot_use_up_the_servers_descriptors)
-{
-    CHECK_CONTAINS(RUN_OK("%s", scenario_command(serve_a_hoarder))->err, "it does not read");
-}
-
-/* To the server, a process that is killed is a connection that ends after some byte. */
-SCENARIO(die_after_each_byte)
-{
-    static const struct {
-        const char *body;
-        uint32_t size;
-    } life[] = {
-        {BYTES(HELLO)}, {BYTES(COMMIT)}, {BYTES(COLLECT)}, {BYTES(GET_AT_ONCE)}, {BYTES(FINALIZE)}};
-    char bytes[256], *end = bytes;
-    int descriptors = count_descriptors(getppid());
-
-    for (size_t i = 0; i < sizeof life / sizeof *life; i++)
-        end = mempcpy(mempcpy(end, &life[i].size, 4), life[i].body, life[i].size);
-    for (size_t cut = 0; bytes + cut <= end; cut++) {
-        int fd = dial();
-
-        CHECK(send_bytes(fd, bytes, cut));
-        close(fd);
-        CHECK_OK(PMIx_Init(&me, NULL, 0));
-        exchange();
-        CHECK_STR(get_string(peer(1), "word"), "far");
-        CHECK_OK(PMIx_Finalize(NULL, 0));
-    }
-    EVENTUALLY(count_descriptors(getppid()) <= descriptors);
-}
-
-SCENARIO(serve_the_dying)
-{
-    serve_one(die_after_each_byte);
-}
-
-Test(limits, a_client_that_dies_after_any_byte_leaves_nothing_behind)
-{
-    RUN_OK("%s", scenario_command(serve_the_dying));
 }

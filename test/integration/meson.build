@@ -1,5 +1,6 @@
 # One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
 integration_tests = [
+  'bad_peers',
   'cleanup',
   'client',
   'control',
@@ -16,6 +17,7 @@ integration_tests = [
   'limits',
   'log',
   'monitor',
+  'pitfalls',
   'pmi',
   'pmixrun',
   'pmixrun_ends',

@@ -270,10 +270,7 @@ SCENARIO(starve_a_client)
 
 SCENARIO(serve_a_starving_client)
 {
-    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
-    CHECK_OK(mock_register("job"));
-    await_client(start_client(proc_of("job", 0), starve_a_client));
-    CHECK_OK(PMIx_server_finalize());
+    serve_one_client(starve_a_client);
 }
 
 static void run_failing(scenario_fn *scenario)
@@ -312,11 +309,23 @@ static pmix_status_t run_a_job(void)
     return status;
 }
 
+static atomic_int failures_told;
+
+static pmix_status_t count_failures(const pmix_proc_t procs[], size_t nprocs,
+                                    const pmix_info_t info[], size_t ninfo, char *data, size_t size,
+                                    pmix_modex_cbfunc_t done, void *context)
+{
+    failures_told += find_info(info, ninfo, PMIX_LOCAL_COLLECTIVE_STATUS) != NULL;
+    return mock_module.fence_nb(procs, nprocs, info, ninfo, data, size, done, context);
+}
+
 SCENARIO(starve_a_server)
 {
+    pmix_server_module_t module = mock_module;
     int ends[2];
 
-    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
+    module.fence_nb = count_failures;
+    CHECK_OK(PMIx_server_init(&module, NULL, 0));
     CHECK(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0);
     dup2(ends[1], STDIN_FILENO);
     pid_t client = start_client(proc_of("job", 0), live_on_demand);
@@ -326,6 +335,7 @@ SCENARIO(starve_a_server)
 
     int descriptors = count_descriptors(getpid());
     fail_each(run_a_job, 100);
+    CHECK(failures_told > 0); /* other nodes hear of a fence that had no room for its blob */
     EVENTUALLY(count_descriptors(getpid()) == descriptors);
     shutdown(to_client, SHUT_WR);
     await_client(client);

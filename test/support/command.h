@@ -60,6 +60,8 @@ int count_threads(pid_t pid);
 int count_mappings(pid_t pid);
 /* Resident memory that no file backs. */
 long private_kib(pid_t pid);
+/* For this process and its children. The time is the CPU's, which does not depend on the load. */
+void cap_memory_and_time(size_t mebibytes);
 /* What a folder holds directly. */
 int count_entries(const char *folder);
 

@@ -137,6 +137,14 @@ static pmix_status_t notify_event(pmix_status_t code, const pmix_proc_t *source,
     return publish(source, info, ninfo, done, context);
 }
 
+static pmix_status_t pull(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
+                          size_t ninfo, pmix_iof_channel_t channels, pmix_op_cbfunc_t done,
+                          void *context)
+{
+    (void)channels;
+    return meet(procs, nprocs, info, ninfo, done, context);
+}
+
 const pmix_server_module_t mock_module = {
     .fence_nb = fence,
     .direct_modex = direct_modex,
@@ -148,6 +156,7 @@ const pmix_server_module_t mock_module = {
     .disconnect = meet,
     .notify_event = notify_event,
     .query = query,
+    .iof_pull = pull,
     .group = group,
 };
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* From malloc, or NULL if the file cannot be opened. */
@@ -139,6 +140,13 @@ int count_mappings(pid_t pid)
     int count = occurrences(maps, "\n");
     free(maps);
     return count;
+}
+
+void cap_memory_and_time(size_t mebibytes)
+{
+    CHECK(setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10}) == 0);
+    CHECK(SANITIZED ||
+          setrlimit(RLIMIT_DATA, &(struct rlimit){mebibytes << 20, mebibytes << 20}) == 0);
 }
 
 long private_kib(pid_t pid)

@@ -36,6 +36,22 @@ static inline void outcome_infos(pmix_status_t status, pmix_info_t *info, size_t
     outcome_op(status, outcome);
 }
 
+/* Handlers for a test that only needs to have one. */
+static inline void pass_over_event(size_t id, pmix_status_t code, const pmix_proc_t *source,
+                                   pmix_info_t info[], size_t count, pmix_info_t results[],
+                                   size_t result_count, pmix_event_notification_cbfunc_fn_t done,
+                                   void *context)
+{
+    (void)id, (void)code, (void)source, (void)info, (void)count, (void)results, (void)result_count;
+    done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
+}
+
+static inline void pass_over_output(size_t id, pmix_iof_channel_t channel, pmix_proc_t *source,
+                                    pmix_byte_object_t *payload, pmix_info_t info[], size_t ninfo)
+{
+    (void)id, (void)channel, (void)source, (void)payload, (void)info, (void)ninfo;
+}
+
 static inline pmix_status_t outcome_await(struct outcome *outcome)
 {
     EVENTUALLY(outcome->calls > 0);

@@ -2,6 +2,7 @@
 #include "support/scenario.h"
 
 #include "support/allocation.h"
+#include "support/mock_host.h"
 
 #include <dlfcn.h>
 #include <pmix_server.h>
@@ -80,6 +81,14 @@ void await_client(pid_t child)
 
     CHECK_EQ(waitpid(child, &status, 0), child);
     CHECK_EQ(status, 0);
+}
+
+void serve_one_client(scenario_fn *client)
+{
+    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
+    CHECK_OK(mock_register("job0"));
+    await_client(start_client(proc_of("job0", 0), client));
+    CHECK_OK(PMIx_server_finalize());
 }
 
 static int play(const char *name, char **args)

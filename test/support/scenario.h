@@ -46,6 +46,8 @@ pmix_app_t scenario_app(scenario_fn *body, int ranks);
 /* For a scenario that is a host: starts another as that process, and checks that it passes. */
 pid_t start_client(const pmix_proc_t *proc, scenario_fn *body);
 void await_client(pid_t child);
+/* A whole host: that of mock_host.h, with the scenario as rank 0 of job0. */
+void serve_one_client(scenario_fn *client);
 
 extern char **scenario_args;
 extern pmix_proc_t me;

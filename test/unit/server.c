@@ -1,11 +1,14 @@
-/* What no real peer can bring about at will: the server's whole budget in use, and tasks in a given
+/* What no real peer can bring about at will: a server at its limits, and tasks in a given
  * order. Peers come through a door that only notes the last reply. */
 #include "base/limits.h"
 #include "server/collective.h"
 #include "support/mock_host.h"
+#include "wire/conn.h"
 
 #include <criterion/criterion.h>
+#include <sys/socket.h>
 #include <unistd.h>
+#include <uvpmix.h>
 
 static pmix_status_t last_status;
 static uint64_t last_fence;
@@ -22,24 +25,45 @@ static void close_nothing(struct peer *peer)
     (void)peer;
 }
 
-static struct peer *rank_of(const char *nspace)
+static const struct door door = {note, close_nothing};
+
+static struct peer *greet(enum role role, const pmix_proc_t *proc, struct infos infos)
 {
-    static const struct door door = {note, close_nothing};
     struct peer *peer = peer_create(&door, sizeof *peer);
     struct msg hello = {.command = CMD_HELLO, .id = 1};
-    pmix_proc_t proc;
 
-    PMIx_Load_procid(&proc, nspace, 0);
-    mock_register(nspace);
     peer->uid = getuid();
-    put_hello(&hello.out, ROLE_CLIENT, &proc, (struct infos){0});
+    put_hello(&hello.out, role, proc, infos);
     peer_dispatch(peer, &hello);
     return peer;
 }
 
+static struct peer *rank_of(const char *nspace)
+{
+    pmix_proc_t proc;
+
+    PMIx_Load_procid(&proc, nspace, 0);
+    mock_register(nspace);
+    return greet(ROLE_CLIENT, &proc, (struct infos){0});
+}
+
+static pmix_status_t is_refusal_after(size_t granted, size_t limit)
+{
+    return last_status == PMIX_ERR_OUT_OF_RESOURCE && granted == limit ? PMIX_SUCCESS : PMIX_ERROR;
+}
+
+/* With no socket, so that no tool that searches the machine comes in. */
+static void start_server(void)
+{
+    pmix_info_t mode = {PMIX_SOCKET_MODE, .value = {PMIX_UINT32, .data.uint32 = 0700}};
+
+    cr_assert_eq(PMIx_server_init((pmix_server_module_t *)&mock_module, &mode, 1), PMIX_SUCCESS);
+    unlink(server.socket_path);
+}
+
 static void on_thread(pmix_status_t (*function)(void *))
 {
-    cr_assert_eq(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0), PMIX_SUCCESS);
+    start_server();
     cr_expect_eq(progress_call(function, NULL), PMIX_SUCCESS);
     cr_assert_eq(PMIx_server_finalize(), PMIX_SUCCESS);
     cr_assert_eq(server.budget.used, 0);
@@ -72,6 +96,98 @@ static pmix_status_t commit_with_and_without_room(void *unused)
 Test(server, refuses_past_its_budget_and_recovers)
 {
     on_thread(commit_with_and_without_room);
+}
+
+static pmix_status_t wait_for_an_unknown_job(void *unused)
+{
+    struct msg request = {.command = CMD_GET, .id = 2};
+
+    (void)unused;
+    server.host.direct_modex = NULL;
+    put_items(&request.out, PMIX_UINT64, NULL, 0);
+    put_item(&request.out, PMIX_PROC, &(pmix_proc_t){"unborn", 0});
+    put_str(&request.out, "never");
+    put_uint(&request.out, GET_PATIENT);
+    put_uint(&request.out, 1);
+    peer_dispatch(rank_of("job0"), &request);
+    return server.jobs.count == 2 ? PMIX_SUCCESS : PMIX_ERROR;
+}
+
+static pmix_status_t has_only_its_job(void *unused)
+{
+    (void)unused;
+    return server.jobs.count == 1 && server.budget.used == 0 ? PMIX_SUCCESS : PMIX_ERROR;
+}
+
+Test(server, keeps_nothing_of_a_get_that_timed_out, .timeout = 60)
+{
+    start_server();
+    cr_assert_eq(progress_call(wait_for_an_unknown_job, NULL), PMIX_SUCCESS);
+    while (progress_call(has_only_its_job, NULL) != PMIX_SUCCESS)
+        usleep(1000);
+    cr_assert_eq(last_status, PMIX_ERR_TIMEOUT);
+    PMIx_server_finalize();
+}
+
+static pmix_status_t issue_to_too_many(void *unused)
+{
+    struct peer *peer = rank_of("job0");
+
+    (void)unused;
+    for (peer->gid = 0; last_status == PMIX_SUCCESS; peer->gid++) {
+        struct msg request = {.command = CMD_GET_CREDENTIAL, .id = 2};
+
+        put_items(&request.out, PMIX_INFO, NULL, 0);
+        peer_dispatch(peer, &request);
+    }
+    return is_refusal_after(peer->gid - 1, LIMIT_CREDENTIALS);
+}
+
+Test(server, refuses_credentials_past_the_limit)
+{
+    on_thread(issue_to_too_many);
+}
+
+static pmix_status_t admit_too_many_guests(void *unused)
+{
+    pmix_info_t looks = {UVPMIX_TOOL_READ_ONLY, .value = {PMIX_BOOL, .data.flag = true}};
+    size_t tried = 0;
+
+    (void)unused;
+    for (; last_status == PMIX_SUCCESS; tried++)
+        greet(ROLE_TOOL, &(pmix_proc_t){0}, (struct infos){&looks, 1});
+    return is_refusal_after(tried - 1, LIMIT_GUESTS);
+}
+
+Test(server, refuses_guests_past_the_limit)
+{
+    on_thread(admit_too_many_guests);
+}
+
+static pmix_status_t connect_one_too_many(void *unused)
+{
+    struct conn conn = {.frame_limit = LIMIT_HELLO_BYTES};
+    struct msg refusal = {0};
+    int ends[2];
+
+    (void)unused;
+    while (server.peer_count < LIMIT_CLIENTS)
+        peer_create(&door, sizeof(struct peer));
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return PMIX_ERROR;
+    socket_peer_open(ends[0]);
+    conn.fd = ends[1];
+    conn_fill(&conn);
+    conn_next(&conn, &refusal);
+    last_status = refusal.reason && strstr(refusal.reason, "limit") ? refusal.status : PMIX_ERROR;
+    msg_free(&refusal);
+    conn_free(&conn);
+    return is_refusal_after(server.peer_count, LIMIT_CLIENTS);
+}
+
+Test(server, refuses_connections_past_the_limit)
+{
+    on_thread(connect_one_too_many);
 }
 
 /* The Connect waits for the other job's data. That job's end lets it go on, in a later task. */
