@@ -51,12 +51,15 @@ static struct group *group_with(const char *name, const pmix_proc_t *proc)
     return group;
 }
 
-/* The peer's own, if it is in one of that name. */
+/* The peer's own, if it is in one of that name. A job that has come since takes the name. */
 static const struct group *group_for(const struct peer *peer, const char *name)
 {
     const struct group *newest = peer->guest ? NULL : group_named(name);
     const struct group *own = newest && newest->namesake ? group_with(name, &peer->proc) : NULL;
+    const struct job *job = newest ? jobs_find(name) : NULL;
 
+    if (job && job->registered)
+        return NULL;
     return own ? own : newest;
 }
 

@@ -5,6 +5,7 @@
 #include "server/handlers.h"
 #include "server/iof_cache.h"
 #include "server/jobs.h"
+#include "server/procset.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -134,7 +135,7 @@ pmix_status_t on_iof_pull(struct request *req)
     struct pull wanted = {.req = req, .id = get_uint(&req->in)};
     size_t has = 0;
 
-    wanted.procs = request_get_items(req, PMIX_PROC, &wanted.count);
+    wanted.procs = request_get_procs(req, &wanted.count);
     wanted.channels = (pmix_iof_channel_t)get_bounded(&req->in, UINT16_MAX);
     request_get_directives(req);
     if (req->in.error != PMIX_SUCCESS)
@@ -174,7 +175,7 @@ pmix_status_t on_iof_deregister(struct request *req)
 pmix_status_t on_iof_push(struct request *req)
 {
     size_t count;
-    const pmix_proc_t *targets = request_get_items(req, PMIX_PROC, &count);
+    const pmix_proc_t *targets = request_get_procs(req, &count);
     pmix_byte_object_t *payload = request_alloc(req, 1, sizeof *payload);
 
     if (payload)

@@ -42,7 +42,8 @@ static const struct row {
 struct inquiry {
     pmix_query_t *queries;
     size_t count, next;
-    pmix_query_t rest; /* what the host is asked of the query at hand; it owns nothing */
+    pmix_query_t rest;  /* what the host is asked of the query at hand; it owns nothing */
+    pmix_proc_t member; /* whom it names by a group's rank; else without a namespace */
 };
 
 void answer_procs(const struct question *question, const pmix_proc_t *procs, size_t count)
@@ -152,7 +153,7 @@ bool reply_live_value(struct request *req, const pmix_proc_t *proc)
     return true;
 }
 
-static pmix_status_t read_subject(struct question *question)
+static pmix_status_t read_subject(struct question *question, pmix_proc_t *member)
 {
     struct infos qualifiers = question->qualifiers;
     const char *nspace = infos_string(qualifiers, PMIX_NSPACE);
@@ -166,7 +167,7 @@ static pmix_status_t read_subject(struct question *question)
                      (pmix_rank_t)infos_integer(qualifiers, PMIX_RANK, PMIX_RANK_WILDCARD));
     if (count)
         question->proc = *proc;
-    group_resolve(question->peer, &question->proc);
+    *member = group_resolve(question->peer, &question->proc) ? question->proc : (pmix_proc_t){0};
     return PMIX_SUCCESS;
 }
 
@@ -184,16 +185,18 @@ static void put_part(struct request *req, pmix_status_t status, struct infos res
 }
 
 /* Answers what the library can, and lists the other keys in `rest`. */
-static void answer_query(struct request *req, const pmix_query_t *query, pmix_query_t *rest)
+static void answer_query(struct request *req, const pmix_query_t *query)
 {
+    struct inquiry *inquiry = req->state;
+    pmix_query_t *rest = &inquiry->rest;
     struct question question = {req->peer, .qualifiers = {query->qualifiers, query->nqual}};
     size_t count = (size_t)PMIx_Argv_count(query->keys);
     size_t left = 0;
 
     *rest = (pmix_query_t){.keys = request_alloc(req, count + 1, sizeof(char *))};
     if (req->in.error == PMIX_SUCCESS)
-        req->in.error =
-            count > LIMIT_QUERY_KEYS ? PMIX_ERR_OUT_OF_RESOURCE : read_subject(&question);
+        req->in.error = count > LIMIT_QUERY_KEYS ? PMIX_ERR_OUT_OF_RESOURCE
+                                                 : read_subject(&question, &inquiry->member);
     for (size_t i = 0; i < count && req->in.error == PMIX_SUCCESS; i++) {
         struct info_array results = {0};
 
@@ -222,15 +225,25 @@ static void put_host_part(struct request *req, pmix_status_t status, struct info
                  results);
 }
 
-static pmix_status_t ask_host(struct request *req, const pmix_query_t *query, pmix_query_t *rest)
+static pmix_status_t ask_host(struct request *req, const pmix_query_t *query)
 {
-    const pmix_info_t ids[] = {
+    struct inquiry *inquiry = req->state;
+    pmix_query_t *rest = &inquiry->rest;
+    pmix_proc_t *member = &inquiry->member;
+    struct infos qualifiers = {query->qualifiers, query->nqual};
+    pmix_info_t ours[] = {
         {PMIX_USERID, .value = {PMIX_UINT32, .data.uint32 = req->peer->uid}},
         {PMIX_GRPID, .value = {PMIX_UINT32, .data.uint32 = req->peer->gid}},
+        {PMIX_NSPACE, .value = {PMIX_STRING, .data.string = member->nspace}},
+        {PMIX_RANK, .value = {PMIX_PROC_RANK, .data.rank = member->rank}},
     };
-    struct infos qualifiers = request_overlay(req, (struct infos){query->qualifiers, query->nqual},
-                                              (struct infos){ids, COUNT_OF(ids)});
+    size_t count = member->nspace[0] ? 4 : 2;
 
+    if (member->nspace[0] && infos_find(qualifiers, PMIX_PROCID)) {
+        ours[2] = (pmix_info_t){PMIX_PROCID, .value = {PMIX_PROC, .data.proc = member}};
+        count = 3;
+    }
+    qualifiers = request_overlay(req, qualifiers, (struct infos){ours, count});
     if (req->in.error != PMIX_SUCCESS)
         return req->in.error;
     rest->qualifiers = (pmix_info_t *)qualifiers.items;
@@ -245,12 +258,12 @@ static pmix_status_t answer_remaining(struct request *req)
     while (inquiry->next < inquiry->count && req->in.error == PMIX_SUCCESS) {
         const pmix_query_t *query = &inquiry->queries[inquiry->next++];
 
-        answer_query(req, query, &inquiry->rest);
+        answer_query(req, query);
         if (req->in.error != PMIX_SUCCESS || !inquiry->rest.keys[0])
             continue;
         if (server.host.query && !req->peer->guest &&
             !infos_flag((struct infos){query->qualifiers, query->nqual}, PMIX_QUERY_LOCAL_ONLY))
-            return ask_host(req, query, &inquiry->rest);
+            return ask_host(req, query);
         put_host_part(req, server.host.query ? PMIX_ERR_NOT_FOUND : PMIX_ERR_NOT_SUPPORTED,
                       (struct infos){0});
     }
