@@ -10,7 +10,8 @@
 #define MEMBER_DIED PMIX_ERR_PROC_TERM_WO_SYNC
 
 struct seat {
-    uint64_t serial; /* the member's */
+    uint64_t serial;       /* the member's */
+    const struct job *job; /* and its job; only compared, since that may have gone */
     struct collective *collective;
     struct list queue;
     size_t left_behind;      /* calls that still count, of a member that has finalized since */
@@ -107,26 +108,35 @@ static void count_members(struct collective *collective)
     }
 }
 
+/* Returns how many calls that was. */
+static size_t fail_seat(struct seat *seat, pmix_status_t status)
+{
+    struct collective *collective = seat->collective;
+    size_t calls = seat->left_behind;
+
+    collective->seated -= has_arrived(seat);
+    for (struct request *req; (req = first_request(&seat->queue)); calls++) {
+        request_hold(req);
+        request_release(collective->last_failed);
+        collective->last_failed = req;
+        req->on_settled = NULL;
+        request_reply(req, status);
+    }
+    seat->left_behind = 0;
+    return calls;
+}
+
 static void fail_queued(struct collective *collective, pmix_status_t status, bool tell_others)
 {
     size_t cursor = 0;
 
     for (struct seat *seat; (seat = map_next(&collective->seats, &cursor));) {
-        size_t calls = seat->left_behind;
+        size_t calls = fail_seat(seat, status);
 
-        for (struct request *req; (req = first_request(&seat->queue)); calls++) {
-            request_hold(req);
-            request_release(collective->last_failed);
-            collective->last_failed = req;
-            req->on_settled = NULL;
-            request_reply(req, status);
-        }
-        seat->left_behind = 0;
         seat->failures += tell_others ? calls : 0;
         if (seat->failures > collective->failures)
             collective->failures = seat->failures;
     }
-    collective->seated = 0;
     collective->stale = true;
 }
 
@@ -320,6 +330,7 @@ static struct seat *obtain_seat(struct collective *collective, const struct memb
     if (!seat)
         return NULL;
     seat->serial = member->serial;
+    seat->job = member->job;
     seat->collective = collective;
     if (!map_put(&collective->seats, &seat->serial, sizeof seat->serial, seat)) {
         free(seat);
@@ -395,7 +406,8 @@ static void on_member_gone(struct member *member)
     recount(member->job);
 }
 
-/* The count of failures has kept these alive, and nobody is left to add to it. */
+/* The count of failures has kept these alive, and nobody is left to add to it. In a tolerant one
+ * the other jobs' calls go on waiting for each other. */
 static void on_job_removed(struct job *job)
 {
     size_t cursor = 0;
@@ -406,10 +418,14 @@ static void on_job_removed(struct job *job)
         if (!procset_has_nspace(&collective->set, job->name))
             continue;
         collective->failures = collective->failures_told = 0;
-        collective->lost_flags = 0;
-        for (struct seat *seat; (seat = map_next(&collective->seats, &seat_cursor));)
+        for (struct seat *seat; (seat = map_next(&collective->seats, &seat_cursor));) {
             seat->failures = 0;
-        fail_queued(collective, MEMBER_DIED, false);
+            if (!collective->tolerant || seat->job == job)
+                fail_seat(seat, MEMBER_DIED);
+        }
+        if (!collective->seated)
+            collective->lost_flags = 0;
+        collective->stale = true;
         schedule(collective);
     }
 }

@@ -6,11 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Names of late jobs, as hashes, so that a call that needs one fails instead of waiting for it. */
+/* Late jobs, so that a call that needs one fails instead of waiting for it. */
 enum {
     REMEMBERED_JOBS = 4096
 };
-static uint64_t departed[REMEMBERED_JOBS];
+static struct late_job {
+    uint64_t hash; /* of its name */
+    uint32_t size;
+} departed[REMEMBERED_JOBS];
 
 static uint64_t name_hash(const char *name)
 {
@@ -26,7 +29,16 @@ bool jobs_departed(const char *name)
 {
     uint64_t hash = name_hash(name);
 
-    return departed[hash % REMEMBERED_JOBS] == hash && !jobs_find(name);
+    return departed[hash % REMEMBERED_JOBS].hash == hash && !jobs_find(name);
+}
+
+uint32_t jobs_size(const char *name)
+{
+    const struct job *job = jobs_find(name);
+
+    if (job)
+        return job_rank_count(job);
+    return jobs_departed(name) ? departed[name_hash(name) % REMEMBERED_JOBS].size : 0;
 }
 
 struct job *jobs_obtain(const char *name)
@@ -83,7 +95,7 @@ void job_remove(struct job *job)
 {
     uint64_t hash = name_hash(job->name);
 
-    departed[hash % REMEMBERED_JOBS] = hash;
+    departed[hash % REMEMBERED_JOBS] = (struct late_job){hash, job_rank_count(job)};
     map_remove(&server.jobs, job->name, strlen(job->name));
     chapters_job_removed(job);
     job_free(job);

@@ -58,6 +58,8 @@ struct job *jobs_find(const char *name);
 struct job *jobs_obtain(const char *name);
 /* Whether a job of this name was deregistered lately, and is not known again. */
 bool jobs_departed(const char *name);
+/* The ranks of a job, even a departed one, so that lists of them keep their form. 0 if unknown. */
+uint32_t jobs_size(const char *name);
 /* Frees a job that was never registered, if it has nothing and nothing waits for it. */
 void job_tidy(struct job *job);
 void job_remove(struct job *job);

@@ -120,8 +120,7 @@ void procs_sort(pmix_proc_t *procs, size_t count)
 /* Moves one namespace's processes, from `first` to before `end`, down to `*kept`. */
 static pmix_status_t fold(pmix_proc_t *procs, size_t first, size_t end, size_t *kept)
 {
-    const struct job *job = jobs_find(procs[first].nspace);
-    uint32_t size = job ? job_rank_count(job) : 0;
+    uint32_t size = jobs_size(procs[first].nspace);
     size_t start = *kept;
     bool whole = false;
 

@@ -14,7 +14,7 @@ static size_t extent(const pmix_proc_t *proc)
 
     if (proc->rank == PMIX_RANK_LOCAL_PEERS || proc->rank == PMIX_RANK_LOCAL_NODE)
         return here == JOB_NONE ? 0 : job_node_size(job->data, here);
-    return job ? job_rank_count(job) : proc->rank < PMIX_RANK_VALID;
+    return proc->rank < PMIX_RANK_VALID ? 1 : jobs_size(proc->nspace);
 }
 
 static pmix_rank_t nth_rank(const pmix_proc_t *proc, uint32_t index)
