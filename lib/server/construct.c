@@ -21,7 +21,7 @@ enum {
 
 /* What the parts add up to. */
 struct tally {
-    unsigned flags;
+    unsigned flags, stamp;
     bool has_own, has_others;
     struct buf present; /* of pmix_proc_t */
     pmix_proc_t leader; /* the last of those who claim it, in the order of names */
@@ -36,6 +36,7 @@ struct tally {
 
 /* The `state` of a round. */
 struct part {
+    struct buf departures; /* of struct news, heard while the host has the round */
     size_t size;
     char bytes[];
 };
@@ -79,6 +80,7 @@ static void put_notes(struct writer *out, struct collective *round)
 /* NULL if memory is short. A later release adds its fields inside the bytes of the body. */
 static struct part *write_part(struct collective *round)
 {
+    static unsigned rounds;
     struct writer blob = {0}, notes = {0}, body = {0}, out = {0};
 
     blob_begin(&blob, (struct blob_header){server.id, round->hash, round->status});
@@ -90,13 +92,14 @@ static struct part *write_part(struct collective *round)
     put_uint(&body, round->lost_flags & GROUP_LEADS ? GROUP_LEADER_LOST : 0);
     put_bytes(&body, blob.buf.bytes, blob.buf.size);
     put_bytes(&body, notes.buf.bytes, notes.buf.size);
+    put_uint(&body, (unsigned)(server.id + ++rounds));
     put_uint(&out, PART_VERSION);
     put_bytes(&out, body.buf.bytes, body.buf.size);
 
     bool written = !blob.error && !notes.error && !body.error && !out.error;
     struct part *part = written ? malloc(sizeof *part + out.buf.size) : NULL;
     if (part) {
-        part->size = out.buf.size;
+        *part = (struct part){.size = out.buf.size};
         memcpy(part->bytes, out.buf.bytes, part->size);
     }
     buf_free(&blob.buf);
@@ -157,6 +160,7 @@ static pmix_status_t read_parts(struct tally *tally, const char *bytes, size_t s
 
         struct reader blob = get_section(&body);
         struct reader notes = get_section(&body);
+        tally->stamp += (unsigned)get_bounded(&body, UINT_MAX);
         put_raw(&tally->blobs, blob.at, (size_t)(blob.end - blob.at));
         while (reader_more(&notes))
             read_note(tally, &notes);
@@ -282,6 +286,20 @@ static void choose_id(const struct collective *round, struct tally *tally, struc
     tally->has_id = true;
 }
 
+static void hear_departures(const struct collective *round, unsigned stamp)
+{
+    struct part *part = round->state;
+    struct buf heard = part->departures;
+    const struct news *news = (const void *)heard.bytes;
+
+    part->departures = (struct buf){0}; /* any that fits no member comes back there */
+    for (size_t i = 0; i < heard.size / sizeof *news; i++) {
+        if (news[i].bits == stamp)
+            group_hear(&news[i]);
+    }
+    buf_free(&heard);
+}
+
 static pmix_status_t form(struct collective *round, struct tally *tally, struct infos results)
 {
     const struct procset *members = &tally->members;
@@ -298,7 +316,7 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
     if (status == PMIX_SUCCESS)
         status = roll_add(&roll, members->procs, members->count, GROUP_MEMBER);
     if (status == PMIX_SUCCESS)
-        status = group_add(round->label, &roll, tally->flags, event.context_id);
+        status = group_add(round->label, &roll, tally->flags, tally->stamp, event.context_id);
     if (status == PMIX_SUCCESS) {
         group_raise(&event, members);
         event.code = PMIX_GROUP_CONTEXT_ID_ASSIGNED;
@@ -311,6 +329,8 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
         reply_put_jobs(req, &round->set);
         request_reply(req, whole ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS);
     }
+    if (status == PMIX_SUCCESS)
+        hear_departures(round, tally->stamp);
     roll_free(&roll);
     buf_free(&fields.buf);
     return status;
@@ -409,6 +429,7 @@ static void on_answer(struct upcall *answer)
     if (status == PMIX_SUCCESS)
         status = conclude(round, (struct infos){results, count});
     items_free(PMIX_INFO, results, count);
+    buf_free(&((struct part *)round->state)->departures);
     collective_finish(round, status, NULL);
 }
 
@@ -442,9 +463,23 @@ static void run(struct collective *round)
         collective_finish(round, conclude(round, (struct infos){0}), NULL);
 }
 
+static const struct collective_kind kind = {"group-construct", group_host_can, run, NULL};
+
+void construct_hear(const struct news *news)
+{
+    size_t cursor = 0;
+
+    for (struct collective *round; (round = collectives_next(&cursor));) {
+        struct part *part = round->kind == &kind ? round->state : NULL;
+        struct news kept = {news->kind, round->label, .about = news->about, .bits = news->bits};
+
+        if (part && strcmp(round->label, news->name) == 0)
+            buf_append(&part->departures, &kept, sizeof kept);
+    }
+}
+
 static pmix_status_t join(struct request *req)
 {
-    static const struct collective_kind kind = {"group-construct", group_host_can, run, NULL};
     const struct group_call *call = req->state;
     struct procset set;
 

@@ -14,7 +14,8 @@ struct group {
     struct group *namesake;
     struct list node;
     struct roll members;
-    unsigned options;
+    unsigned options, stamp;
+    bool crosses_nodes;
     bool has_id;
     size_t context_id;
     size_t charged;
@@ -103,7 +104,7 @@ static void group_remove(struct group *group)
 
 static void die(struct group *group, size_t rank);
 
-pmix_status_t group_add(const char *name, struct roll *members, unsigned options,
+pmix_status_t group_add(const char *name, struct roll *members, unsigned options, unsigned stamp,
                         const size_t *context_id)
 {
     struct group *group = malloc(sizeof *group);
@@ -119,6 +120,7 @@ pmix_status_t group_add(const char *name, struct roll *members, unsigned options
     *group = (struct group){.namesake = group_named(name),
                             .members = *members,
                             .options = options,
+                            .stamp = stamp,
                             .has_id = context_id != NULL,
                             .context_id = context_id ? *context_id : 0,
                             .charged = size};
@@ -133,6 +135,7 @@ pmix_status_t group_add(const char *name, struct roll *members, unsigned options
         const struct member *member = members_find(&group->members.procs[i]);
 
         group->members.states[i] = GROUP_MEMBER | (member ? GROUP_MEMBER_HERE : 0);
+        group->crosses_nodes |= !member && !jobs_departed(group->members.procs[i].nspace);
         if (member && member_gone(member)) /* since it came to the collective */
             die(group, i);
     }
@@ -421,7 +424,7 @@ static void depart(struct group *group, size_t rank, enum news_kind kind)
         restart_destructs(group);
     roll_select(&group->members, GROUP_MEMBER, &rest);
     if (here)
-        news_send(&(struct news){kind, group->name, .about = *proc}, &rest);
+        news_send(&(struct news){kind, group->name, .about = *proc, .bits = group->stamp}, &rest);
     if (kind == NEWS_LEFT || group->options & GROUP_NOTIFIES) {
         pmix_status_t code = kind == NEWS_LEFT ? PMIX_GROUP_LEFT : PMIX_GROUP_MEMBER_FAILED;
 
@@ -444,8 +447,10 @@ void group_hear(const struct news *news)
 {
     struct group *group = group_with(news->name, &news->about);
 
-    if (!group)
+    if (!group) {
+        construct_hear(news);
         return;
+    }
     depart(group, roll_find(&group->members, &news->about), news->kind);
     if (!roll_count(&group->members, GROUP_MEMBER_HERE))
         group_remove(group);
@@ -458,8 +463,12 @@ pmix_status_t on_group_leave(struct request *req)
 
     if (req->in.error != PMIX_SUCCESS || status != PMIX_SUCCESS)
         return req->in.error != PMIX_SUCCESS ? req->in.error : status;
-    if (!group_with(name, &req->peer->proc))
+
+    const struct group *group = group_with(name, &req->peer->proc);
+    if (!group)
         return PMIX_ERR_NOT_FOUND;
+    if (group->crosses_nodes && !server.host.notify_event)
+        return PMIX_ERR_NOT_SUPPORTED;
     group_hear(&(struct news){NEWS_LEFT, name, .about = req->peer->proc});
     return PMIX_OPERATION_SUCCEEDED;
 }

@@ -44,8 +44,9 @@ enum {
 
 /* group.c */
 
-/* Consumes the members. `context_id` may be NULL. */
-pmix_status_t group_add(const char *name, struct roll *members, unsigned options,
+/* Consumes the members. `context_id` may be NULL. The stamp, which news of departures carries as
+ * its bits, tells the group from earlier ones of its name. */
+pmix_status_t group_add(const char *name, struct roll *members, unsigned options, unsigned stamp,
                         const size_t *context_id);
 /* Whether a group of that name has a member in the set. */
 bool group_overlaps(const char *name, const struct procset *set);
@@ -65,8 +66,12 @@ pmix_status_t group_call_prepare(struct request *req, handler_fn *then);
 
 /* construct.c */
 
+struct news;
+
 /* A handler's last call: enters the collective that makes the group. */
 handler_fn construct_begin;
+/* Keeps word of a departure that may have overtaken the host's answer to a construct. */
+void construct_hear(const struct news *news);
 
 /* group_news.c */
 
