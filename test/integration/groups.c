@@ -1,6 +1,7 @@
 /* Groups that are constructed by all their members: names, data, leaving and destruction. */
 #include "support/dynamics.h"
 
+#include <pmix_tool.h>
 #include <stdlib.h>
 
 #define ALL peer(PMIX_RANK_WILDCARD)
@@ -126,6 +127,16 @@ Test(groups, qualified_values_stand_side_by_side)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = qualified}});
 }
 
+static void check_names_in_tool_calls(pmix_proc_t *member)
+{
+    CHECK_STR(query_text("who", INFOS(INFO(PMIX_PROCID, PMIX_PROC, proc, member))), "job1:1");
+    CHECK_STR(query_text("who", INFOS(TEXT_INFO(PMIX_NSPACE, member->nspace),
+                                      INFO(PMIX_RANK, PMIX_PROC_RANK, rank, 2))),
+              "job0:1");
+    CHECK_OK(PMIx_IOF_push(member, 1, &(pmix_byte_object_t){"x", 1}, NULL, 0, NULL, NULL));
+    CHECK(PMIx_IOF_pull(member, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL, NULL, NULL, NULL) >= 0);
+}
+
 static void check_names_in_calls(void)
 {
     const pmix_proc_t *team = proc_of("team", PMIX_RANK_WILDCARD);
@@ -140,6 +151,7 @@ static void check_names_in_calls(void)
         CHECK_OK(
             PMIx_Job_control(proc_of("team", 1), 1, INFOS(FLAG(PMIX_JOB_CTRL_PAUSE)), NULL, NULL));
         CHECK_OK(PMIx_Abort(1, NULL, (pmix_proc_t *)proc_of("team", 1), 1));
+        check_names_in_tool_calls((pmix_proc_t *)proc_of("team", 1));
     } else {
         EVENTUALLY(*journal_text());
     }
@@ -214,8 +226,47 @@ static pmix_status_t note_control(const pmix_proc_t *proc, const pmix_proc_t pro
     return check_target(procs, count);
 }
 
+static pmix_status_t note_push(const pmix_proc_t *source, const pmix_proc_t procs[], size_t count,
+                               const pmix_info_t info[], size_t ninfo,
+                               const pmix_byte_object_t *bytes, pmix_op_cbfunc_t done,
+                               void *context)
+{
+    (void)source, (void)info, (void)ninfo, (void)bytes, (void)done, (void)context;
+    return check_target(procs, count);
+}
+
+static pmix_status_t note_pull(const pmix_proc_t procs[], size_t count, const pmix_info_t info[],
+                               size_t ninfo, pmix_iof_channel_t channels, pmix_op_cbfunc_t done,
+                               void *context)
+{
+    (void)info, (void)ninfo, (void)channels, (void)done, (void)context;
+    return check_target(procs, count);
+}
+
+/* It answers "who" with the process that the qualifiers name. */
+static pmix_status_t name_subject(pmix_proc_t *asker, pmix_query_t *query, size_t count,
+                                  pmix_info_cbfunc_t done, void *context)
+{
+    const pmix_value_t *id = find_info(query->qualifiers, query->nqual, PMIX_PROCID);
+
+    (void)asker, (void)count;
+    if (strcmp(query->keys[0], "who") != 0)
+        return PMIX_ERR_NOT_FOUND;
+
+    const pmix_proc_t *proc =
+        id ? id->data.proc
+           : proc_of(find_info(query->qualifiers, query->nqual, PMIX_NSPACE)->data.string,
+                     find_info(query->qualifiers, query->nqual, PMIX_RANK)->data.rank);
+    const char *name = textf("%s:%u", proc->nspace, proc->rank);
+    done(PMIX_SUCCESS, INFOS(TEXT_INFO("who", name)), context, NULL, NULL);
+    return PMIX_SUCCESS;
+}
+
 static void note_targets(pmix_server_module_t *module)
 {
+    module->push_stdin = note_push;
+    module->iof_pull = note_pull;
+    module->query = name_subject;
     module->abort = note_abort;
     module->job_control = note_control;
 }
@@ -244,6 +295,32 @@ RANK_SCENARIO(namesakes)
 Test(groups, may_share_a_name_if_they_share_no_member)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = namesakes}});
+}
+
+RANK_SCENARIO(namesake_job)
+{
+    barrier();
+    CHECK_EQ(get_number(peer(PMIX_RANK_WILDCARD), PMIX_JOB_SIZE), 2);
+}
+
+/* pmixrun numbers its jobs, so this is the name of the next. */
+RANK_SCENARIO(squatter)
+{
+    const char *name = textf("%.*s2", (int)strlen(me.nspace) - 1, me.nspace);
+    pmix_app_t app = scenario_app(namesake_job, 2);
+    pmix_nspace_t child;
+
+    CHECK_OK(construct(name, &me, 1, NULL, 0).status);
+    LISTEN_FOR(PMIX_EVENT_JOB_END);
+    CHECK_OK(PMIx_Spawn(INFOS(FLAG(PMIX_NOTIFY_COMPLETION)), &app, 1, child));
+    CHECK_STR(child, name);
+    EVENTUALLY(*journal_text());
+    CHECK_OK(PMIx_Group_destruct(name, NULL, 0));
+}
+
+Test(groups, do_not_hide_a_later_job_of_the_same_name)
+{
+    CHECK_STR(RUN_OK("pmixrun -n 1 %s", scenario_command(squatter))->err, "");
 }
 
 RANK_SCENARIO(mistaken)
@@ -312,6 +389,116 @@ RANK_SCENARIO(leavers)
 Test(groups, go_on_without_those_who_leave)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = leavers}});
+}
+
+static void without_events(pmix_server_module_t *module)
+{
+    module->notify_event = NULL;
+}
+
+RANK_SCENARIO(unheard_leaver)
+{
+    CHECK_OK(construct("own", &me, 1, NULL, 0).status);
+    CHECK_OK(PMIx_Group_leave("own", NULL, 0));
+    CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+    CHECK_STATUS(PMIx_Group_leave("g", NULL, 0), PMIX_ERR_NOT_SUPPORTED);
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+Test(leave, is_refused_if_other_nodes_cannot_be_told)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = unheard_leaver}},
+                .edit_module = without_events);
+}
+
+/* Node 1's host keeps the answer to a construct back until a later event has been heard there. */
+static struct {
+    pmix_info_cbfunc_t done;
+    void *context;
+    pmix_info_t data;
+    atomic_bool ready;
+} held;
+
+static void hold_answer(pmix_status_t status, pmix_info_t *results, size_t count, void *context,
+                        pmix_release_cbfunc_t release, void *release_data)
+{
+    CHECK_OK(status);
+    CHECK_EQ(count, 1);
+    CHECK_OK(PMIx_Info_xfer(&held.data, results));
+    held.context = context;
+    release(release_data);
+    held.ready = true;
+}
+
+static pmix_status_t slow_group(pmix_group_operation_t operation, char name[],
+                                const pmix_proc_t procs[], size_t count, const pmix_info_t info[],
+                                size_t ninfo, pmix_info_cbfunc_t done, void *context)
+{
+    if (this_node == 1 && operation == PMIX_GROUP_CONSTRUCT && strcmp(name, "g") == 0 &&
+        !held.done) {
+        held.done = done;
+        done = hold_answer;
+    }
+    return host_module.group(operation, name, procs, count, info, ninfo, done, context);
+}
+
+static void use_slow_group(pmix_server_module_t *module)
+{
+    module->group = slow_group;
+}
+
+static void answer_late(void)
+{
+    if (this_node == 0)
+        return;
+    await_mark("overtaken");
+    EVENTUALLY(held.ready);
+    held.done(PMIX_SUCCESS, &held.data, 1, held.context, NULL, NULL);
+    PMIx_Info_destruct(&held.data);
+}
+
+RANK_SCENARIO(hasty_leaver)
+{
+    struct outcome made = {0};
+
+    if (me.rank == 0) {
+        CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+        CHECK_OK(PMIx_Group_leave("g", NULL, 0));
+        CHECK_OK(PMIx_Notify_event(-4000, NULL, PMIX_RANGE_NAMESPACE, NULL, 0, NULL, NULL));
+        return;
+    }
+    LISTEN_FOR(-4000, PMIX_GROUP_LEFT);
+    CHECK_OK(PMIx_Group_construct_nb("g", ALL, 1, NULL, 0, outcome_group, &made));
+    EVENTUALLY(*journal_text());
+    mark("overtaken");
+    CHECK_OK(outcome_await(&made));
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_MEMBERSHIP, INFOS(TEXT_INFO(PMIX_GROUP_ID, "g"))),
+              "job0:1");
+    EVENTUALLY(heard("PMIX_GROUP_LEFT g job0:0"));
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+Test(leave, reaches_a_node_that_is_still_constructing)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = hasty_leaver}},
+                .edit_module = use_slow_group, .while_running = answer_late);
+}
+
+/* Word of one round's departures may arrive during the next. */
+RANK_SCENARIO(restless)
+{
+    for (int round = 0; round < 20; round++) {
+        CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+        CHECK_STR(query_text(PMIX_QUERY_GROUP_MEMBERSHIP, INFOS(TEXT_INFO(PMIX_GROUP_ID, "g"))),
+                  "job0:0 job0:1");
+        barrier();
+        CHECK_OK(PMIx_Group_leave("g", NULL, 0));
+    }
+}
+
+Test(leave, does_not_count_for_a_later_group_of_the_same_name)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = restless}});
 }
 
 /* Rank 3 dies at the test's moment. Rank 2, on its node, calls only afterwards. */
@@ -498,6 +685,46 @@ Test(destruct, fails_when_a_member_dies_unless_the_group_is_fault_tolerant)
 {
     run_with_death(strict_destruct, BEFORE, AFTER);
     run_with_death(tolerant_destruct, BEFORE, AFTER);
+}
+
+static void remove_job1(void)
+{
+    await_mark("waiting");
+    await_mark("dying");
+    PMIx_server_deregister_nspace(proc_of("job1", 0)->nspace, NULL, NULL);
+    mark("removed");
+}
+
+/* The host deregisters the dead job1 between the calls of job0's two ranks. */
+RANK_SCENARIO(outlives_a_job)
+{
+    pmix_proc_t all[] = {*proc_of("job0", PMIX_RANK_WILDCARD), *proc_of("job1", 0)};
+    pmix_info_t tolerant = FLAG(PMIX_GROUP_FT_COLLECTIVE);
+    bool destructs = cluster.parameter;
+    struct outcome done = {0};
+
+    if (destructs)
+        CHECK_OK(construct("g", all, 2, &tolerant, 1).status);
+    if (strcmp(me.nspace, "job1") == 0)
+        die_now();
+    await_death(&all[1], -1);
+    if (me.rank == 1)
+        await_mark("removed");
+    CHECK_OK(destructs ? PMIx_Group_destruct_nb("g", NULL, 0, outcome_op, &done)
+                       : PMIx_Group_construct_nb("g", all, 2, &tolerant, 1, outcome_group, &done));
+    query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0);
+    mark("waiting");
+    CHECK_STATUS(outcome_await(&done), destructs ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS);
+    if (!destructs)
+        CHECK_STR(done.text, "job0:0 job0:1");
+}
+
+Test(groups, that_are_fault_tolerant_outlive_a_members_job)
+{
+    for (int destructs = 0; destructs < 2; destructs++)
+        RUN_CLUSTER(.deaths = 1, .while_running = remove_job1, .parameter = destructs,
+                    .jobs = {{.ranks = 2, .scenario = outlives_a_job},
+                             {.ranks = 1, .scenario = outlives_a_job}});
 }
 
 /* Rank 3 dies before rank 0 leaves, while it is itself leaving, or afterwards. */
