@@ -47,11 +47,21 @@ static bool concerns_host(const struct event *event)
     return count > 0;
 }
 
+/* Other nodes decide by these whom the event may reach, so the sender has no say in them. */
+static bool is_ours_to_give(const pmix_info_t *info)
+{
+    return PMIx_Check_key(info->key, PMIX_USERID) || PMIx_Check_key(info->key, PMIX_GRPID) ||
+           PMIx_Check_key(info->key, EVENT_ORIGIN);
+}
+
 static struct info_array infos_for_host(const struct event *event, uid_t user)
 {
     struct info_array infos = {0};
 
-    info_array_copy(&infos, event->infos);
+    for (size_t i = 0; i < event->infos.count; i++) {
+        if (!is_ours_to_give(&event->infos.items[i]))
+            info_array_copy(&infos, (struct infos){&event->infos.items[i], 1});
+    }
     if (!infos_find(event->infos, PMIX_EVENT_PROXY))
         info_array_add(&infos, PMIX_EVENT_PROXY, &server.proc, PMIX_PROC);
     info_array_add(&infos, PMIX_USERID, &(uint32_t){user == ANY_USER ? 0 : user}, PMIX_UINT32);
@@ -142,6 +152,8 @@ static pmix_status_t take_from_peer(struct request *req, struct event *event)
         return PMIX_OPERATION_SUCCEEDED;
 
     struct info_array infos = infos_for_host(event, req->peer->uid);
+    info_array_add(&infos, PMIX_GRPID, &(uint32_t){req->peer->gid}, PMIX_UINT32);
+
     pmix_proc_t *source = request_own(req, PMIX_PROC, reader_alloc(&req->in, 1, sizeof *source), 1);
     if (!request_own(req, PMIX_INFO, infos.items, infos.count) || infos.error || !source)
         return PMIX_ERR_NOMEM;

@@ -639,11 +639,14 @@ RANK_SCENARIO(two_users)
     bool stranger = getuid() != 0;
 
     must_add("", 1, plain);
-    if (stranger && me.rank == 0)
+    if (stranger && me.rank == 0) {
         tell(PMIX_RANGE_GLOBAL, "mine");
+        send_from(NULL, PMIX_RANGE_GLOBAL, "as-root",
+                  (pmix_info_t)INFO(PMIX_USERID, PMIX_UINT32, uint32, 0));
+    }
     if (!stranger)
         await_mark(textf("heard on node%d", this_node));
-    EXPECT(stranger ? "mine " : "");
+    EXPECT(stranger ? "mine as-root " : "");
     if (stranger)
         mark(textf("heard on node%d", this_node));
 }
