@@ -4,6 +4,7 @@
 #include "base/hash.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     FIRST_CAPACITY = 8
@@ -64,6 +65,18 @@ bool map_put(struct map *map, const void *key, size_t key_size, void *value)
     }
     *probe(map, key, key_size, hash) = (struct map_slot){key, value, (uint32_t)key_size, hash};
     return true;
+}
+
+void *map_ensure(struct map *map, const void *key, size_t key_size, size_t size)
+{
+    void *value = map_get(map, key, key_size);
+
+    if (value || !(value = calloc(1, size)))
+        return value;
+    if (map_put(map, memcpy(value, key, key_size), key_size, value))
+        return value;
+    free(value);
+    return NULL;
 }
 
 void *map_remove(struct map *map, const void *key, size_t key_size)

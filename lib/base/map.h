@@ -21,6 +21,9 @@ struct map {
 void *map_get(const struct map *map, const void *key, size_t key_size);
 /* Adds or replaces, key included. The value is not NULL. Only adding can fail. */
 bool map_put(struct map *map, const void *key, size_t key_size, void *value);
+/* For values that start with their key. One that is missing is added: `size` bytes from malloc,
+ * zero after the key. NULL if memory is short. */
+void *map_ensure(struct map *map, const void *key, size_t key_size, size_t size);
 /* Returns the value, or NULL if there was none. */
 void *map_remove(struct map *map, const void *key, size_t key_size);
 /* Walks the values from a cursor of 0 until NULL. The map must not change meanwhile. */

@@ -19,7 +19,7 @@ struct source {
 
 /* How many handlers have a code. */
 struct interest {
-    pmix_status_t code;
+    pmix_status_t code; /* first, as its key */
     size_t handlers;
 };
 
@@ -121,8 +121,7 @@ static void on_event(struct link *link, struct msg *push)
     chain_deliver(push->out.buf.bytes, push->out.buf.size, link == self.home);
 }
 
-/* A lost server is no error:
- * there are still this process's own events. */
+/* A lost server is no error: there are still this process's own events. */
 static pmix_status_t tell(struct link *link, enum command command, bool defaults,
                           const struct buf *codes)
 {
@@ -207,15 +206,7 @@ void listen_detach(struct link *link)
 
 static struct interest *interest_in(pmix_status_t code)
 {
-    struct interest *interest = map_get(&interests, &code, sizeof code);
-
-    if (interest || !(interest = calloc(1, sizeof *interest)))
-        return interest;
-    interest->code = code;
-    if (map_put(&interests, &interest->code, sizeof code, interest))
-        return interest;
-    free(interest);
-    return NULL;
+    return map_ensure(&interests, &code, sizeof code, sizeof(struct interest));
 }
 
 /* Gives up the first `count` codes of a handler. If a server does not hear of it, it only sends

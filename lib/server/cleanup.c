@@ -25,7 +25,7 @@ struct batch {
 };
 
 struct litter {
-    const struct job *job;
+    const struct job *job; /* first, as its key */
     struct list batches;
 };
 
@@ -53,22 +53,10 @@ static struct batch *batch_find(const struct litter *litter, pmix_rank_t rank, u
     return batch;
 }
 
-static struct litter *litter_for(const struct job *job)
-{
-    struct litter *litter = map_get(&litters, &job, sizeof job);
-
-    if (litter || !(litter = calloc(1, sizeof *litter)))
-        return litter;
-    litter->job = job;
-    if (map_put(&litters, &litter->job, sizeof job, litter))
-        return litter;
-    free(litter);
-    return NULL;
-}
-
 static struct batch *batch_for(const struct peer *peer, pmix_rank_t rank)
 {
-    struct litter *litter = litter_for(peer->member->job);
+    const struct job *job = peer->member->job;
+    struct litter *litter = map_ensure(&litters, &job, sizeof job, sizeof *litter);
     struct batch *batch = litter ? batch_find(litter, rank, peer->uid) : NULL;
 
     if (batch || !litter || !(batch = calloc(1, sizeof *batch)))
@@ -189,12 +177,10 @@ static bool contains(const char *folder, const char *path)
 /* Open MPI 4 registers PMIX_TMPDIR, which is the host's and may hold other jobs' files too. */
 static bool belongs_to_host(const struct job *job, const char *folder)
 {
-    struct job_query query = {PMIX_TMPDIR,        PMIX_RANK_WILDCARD, PMIX_RANK_UNDEF,
-                              .nodeid = JOB_NONE, .app = JOB_NONE,    .session = JOB_NONE};
     bool hosts = contains(folder, server.folder_path);
     pmix_value_t tmpdir;
 
-    if (!hosts && job->data && job_get(job->data, &query, &tmpdir) == PMIX_SUCCESS) {
+    if (!hosts && job_datum(job, PMIX_RANK_WILDCARD, PMIX_TMPDIR, &tmpdir) == PMIX_SUCCESS) {
         hosts = tmpdir.type == PMIX_STRING && contains(folder, tmpdir.data.string);
         PMIx_Value_destruct(&tmpdir);
     }

@@ -18,15 +18,15 @@ enum {
 
 /* A code that some peer listens for. */
 struct topic {
-    pmix_status_t code;
-    size_t listeners; /* the host is none: it need not be told what it asked for */
+    pmix_status_t code; /* first, as its key */
+    size_t listeners;   /* the host is none: it need not be told what it asked for */
     bool host_told;
     size_t references;
     struct list idle; /* in `unwanted` while the host is yet to hear that nobody listens */
 };
 
 struct listener {
-    struct peer *peer;
+    struct peer *peer; /* first, as its key */
     bool defaults;
     struct map topics; /* by code */
     unsigned char sent[SLOTS / CHAR_BIT + 1];
@@ -60,12 +60,10 @@ static struct {
 static int64_t session_of(const char *nspace)
 {
     const struct job *job = jobs_find(nspace);
-    struct job_query query = {PMIX_SESSION_ID,    PMIX_RANK_WILDCARD, PMIX_RANK_UNDEF,
-                              .nodeid = JOB_NONE, .app = JOB_NONE,    .session = JOB_NONE};
     pmix_value_t value;
     int64_t id = -1;
 
-    if (job && job->data && job_get(job->data, &query, &value) == PMIX_SUCCESS) {
+    if (job && job_datum(job, PMIX_RANK_WILDCARD, PMIX_SESSION_ID, &value) == PMIX_SUCCESS) {
         value_integer(&value, &id);
         PMIx_Value_destruct(&value);
     }
@@ -281,25 +279,13 @@ static void leave_topic(struct listener *listener, struct topic *topic)
     topic_tidy(topic);
 }
 
-static struct topic *topic_for(pmix_status_t code)
-{
-    struct topic *topic = map_get(&topics, &code, sizeof code);
-
-    if (topic || !(topic = calloc(1, sizeof *topic)))
-        return topic;
-    topic->code = code;
-    if (map_put(&topics, &topic->code, sizeof code, topic))
-        return topic;
-    free(topic);
-    return NULL;
-}
-
 /* NULL if there is no room. */
 static struct topic *join_topic(struct listener *listener, pmix_status_t code)
 {
     struct topic *topic = map_get(&listener->topics, &code, sizeof code);
 
-    if (topic || listener->topics.count >= LIMIT_EVENT_CODES || !(topic = topic_for(code)))
+    if (topic || listener->topics.count >= LIMIT_EVENT_CODES ||
+        !(topic = map_ensure(&topics, &code, sizeof code, sizeof *topic)))
         return topic;
     if (!budget_charge(&listener->peer->budget, sizeof *topic)) {
         topic_tidy(topic);
@@ -313,19 +299,6 @@ static struct topic *join_topic(struct listener *listener, pmix_status_t code)
     if (map_put(&listener->topics, &topic->code, sizeof code, topic))
         return topic;
     leave_topic(listener, topic);
-    return NULL;
-}
-
-static struct listener *listener_for(struct peer *peer)
-{
-    struct listener *listener = map_get(&listeners, &peer, sizeof peer);
-
-    if (listener || !(listener = calloc(1, sizeof *listener)))
-        return listener;
-    listener->peer = peer;
-    if (map_put(&listeners, &listener->peer, sizeof peer, listener))
-        return listener;
-    free(listener);
     return NULL;
 }
 
@@ -347,7 +320,7 @@ pmix_status_t on_event_register(struct request *req)
     if (req->in.error != PMIX_SUCCESS)
         return req->in.error;
 
-    struct listener *listener = listener_for(peer);
+    struct listener *listener = map_ensure(&listeners, &peer, sizeof peer, sizeof *listener);
     for (size_t i = 0; listener && i < count; i++) {
         struct topic *topic = join_topic(listener, codes[i]);
 

@@ -39,7 +39,7 @@ struct monitor {
 };
 
 struct watched {
-    struct peer *peer;
+    struct peer *peer; /* first, as its key */
     struct list monitors;
     size_t count;
 };
@@ -168,19 +168,6 @@ static void on_period(struct timer *timer)
     monitor->beat = false;
 }
 
-static struct watched *watched_for(struct peer *peer)
-{
-    struct watched *watched = map_get(&watched_peers, &peer, sizeof peer);
-
-    if (watched || !(watched = calloc(1, sizeof *watched)))
-        return watched;
-    watched->peer = peer;
-    if (map_put(&watched_peers, &watched->peer, sizeof peer, watched))
-        return watched;
-    free(watched);
-    return NULL;
-}
-
 static pmix_status_t configure(struct monitor *monitor, struct request *req, const char *path)
 {
     struct infos given = req->directives;
@@ -213,7 +200,8 @@ static pmix_status_t configure(struct monitor *monitor, struct request *req, con
 
 static pmix_status_t add_monitor(struct request *req, const char *path, pmix_status_t code)
 {
-    struct watched *watched = watched_for(req->peer);
+    struct watched *watched =
+        map_ensure(&watched_peers, &req->peer, sizeof req->peer, sizeof *watched);
 
     if (watched && (watched->count == LIMIT_MONITORS || req->budget.used > LIMIT_MONITOR_BYTES))
         return PMIX_ERR_OUT_OF_RESOURCE;
