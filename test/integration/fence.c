@@ -44,6 +44,27 @@ Test(fence, is_a_barrier_that_moves_no_data_and_spares_the_host_when_local)
                     .before_finalize = count_fences);
 }
 
+/* Slurm takes the slow ring for any fence that has this directive, even a false one. */
+static pmix_status_t refuse_ring(const pmix_proc_t procs[], size_t count, const pmix_info_t info[],
+                                 size_t ninfo, char *data, size_t size, pmix_modex_cbfunc_t done,
+                                 void *context)
+{
+    CHECK(!find_info(info, ninfo, PMIX_COLLECT_DATA));
+    return host_module.fence_nb(procs, count, info, ninfo, data, size, done, context);
+}
+
+static void have_no_ring(pmix_server_module_t *module)
+{
+    module->fence_nb = refuse_ring;
+}
+
+Test(fence, stays_on_slurms_tree_while_that_waits_for_every_node)
+{
+    RUN_CLUSTER(.nodes = 3,
+                .jobs = {{"slurm.pmix.1.0", .ranks = 6, .scenario = hold_each_other_back}},
+                .edit_module = have_no_ring, .before_finalize = count_fences);
+}
+
 /* Even and odd ranks fence apart, each rank naming the members in its own order. */
 RANK_SCENARIO(fence_in_halves)
 {
