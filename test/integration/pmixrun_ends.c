@@ -71,6 +71,36 @@ Test(failure, of_a_program_without_pmix)
     CHECK_CONTAINS(run->err, "exited with status 5\n");
 }
 
+/* Rank 1 leaves "before" or "after" rank 0's Init. */
+SCENARIO(one_skips_init)
+{
+    bool before = strcmp(scenario_args[0], "before") == 0;
+
+    if (strcmp(getenv("PMIXRUN_RANK"), "1") == 0) {
+        mark("before");
+        await_mark(scenario_args[0]);
+        return;
+    }
+    if (before)
+        EVENTUALLY(kill(await_mark("before"), 0) < 0);
+    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    mark("after");
+    wait_for_ever();
+}
+
+Test(failure, by_exit_without_the_init_that_others_call)
+{
+    for (int i = 0; i < 2; i++) {
+        struct command *run =
+            RUN("pmixrun -n 2 %s %s", scenario_command(one_skips_init), i ? "before" : "after");
+
+        CHECK_EQ(run->status, 1);
+        CHECK_CONTAINS(run->err, "pmixrun: rank 1 ");
+        CHECK_CONTAINS(run->err, "exited with status 0 without calling Init");
+        CHECK_EQ(occurrences(run->err, "\n"), 1);
+    }
+}
+
 Test(failure, inside_a_wrapper_that_lives_on)
 {
     struct command *run =

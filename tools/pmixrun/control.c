@@ -16,10 +16,7 @@ void serve_connected(const struct upcall *call)
         upcall_answer(call, PMIX_ERR_NOT_FOUND);
         return;
     }
-    rank->initialized = true;
-    rank->lost_at = 0;
-    if (rank->state == PMIX_PROC_STATE_RUNNING)
-        rank->state = PMIX_PROC_STATE_CONNECTED;
+    rank_initialized(rank);
     upcall_answer(call, job_share_topology(rank->job));
 }
 

@@ -82,6 +82,7 @@ struct rank {
     struct input *input; /* NULL if its standard input is closed */
     bool alive;          /* started, and not reaped yet */
     bool initialized;    /* between Init and Finalize */
+    bool stayed_away;    /* it exited with 0 and never called Init */
     bool at_breakpoint;  /* it has said that it waits for a debugger */
     bool commanded;      /* a client or a tool asked for its end */
     bool settled;        /* its end is accounted for, and will be no news */
@@ -98,6 +99,7 @@ struct job {
     uint32_t size, alive;
     char *folder;
     bool oversubscribed, has_topology;
+    bool initialized; /* some rank has called Init */
     uint64_t deadline;
     pmix_status_t status;
     const struct rank *culprit; /* the first rank that failed */
@@ -189,6 +191,7 @@ void supervisor_watch(struct job *job);
 void supervisor_reap(void);
 /* Seconds until the job is ended for taking too long, or -1 for never. */
 int64_t supervisor_time_left(const struct job *job);
+void rank_initialized(struct rank *rank);
 void rank_aborted(struct rank *rank, int status, const char *message);
 void rank_lost(struct rank *rank);
 /* Sends the signal, and SIGKILL if the rank is still there a little later. */

@@ -1,8 +1,8 @@
 /* Decides what follows when a rank ends, and when pmixrun is done.
  *
- * A rank fails if it aborts, dies of a signal, or exits without Finalize or, having never called
- * Init, with a status other than 0. That ends every job, unless the job keeps going. A spawned job
- * whose parent asked to hear of its end, or itself ended it, fails alone. */
+ * A rank fails if it aborts, dies of a signal, or exits without Finalize or, in a job where nobody
+ * calls Init, with a status other than 0. That ends every job, unless the job keeps going. A
+ * spawned job whose parent asked to hear of its end, or itself ended it, fails alone. */
 #include "host.h"
 #include "io.h"
 
@@ -155,6 +155,27 @@ static void spread_failure(struct rank *rank)
     }
 }
 
+/* A status of 0 stays the rank's own, but is no success of pmixrun's. */
+static void blame_for_skipping(struct rank *rank, const char *call)
+{
+    int code = rank->exit_code;
+
+    rank->state = PMIX_PROC_STATE_TERM_WO_SYNC;
+    rank->exit_code = code ? code : EXIT_FAILURE;
+    blame(rank, PMIX_ERR_JOB_TERM_WO_SYNC,
+          text_format("exited with status %d without calling %s", code, call));
+    rank->exit_code = code;
+}
+
+/* Open MPI goes on after a fence that failed, and may then wait for such a rank for ever. */
+static void judge_absence(struct rank *rank)
+{
+    if (!rank->stayed_away || rank->settled || !rank->job->initialized)
+        return;
+    blame_for_skipping(rank, "Init, which other ranks call");
+    spread_failure(rank);
+}
+
 static void judge(struct rank *rank, int wait_status)
 {
     if (WIFSIGNALED(wait_status)) {
@@ -166,13 +187,7 @@ static void judge(struct rank *rank, int wait_status)
               text_format("was killed by signal %d (%s)%s", signal, strsignal(signal),
                           rank->commanded ? " on request" : ""));
     } else if (rank->initialized) {
-        int code = rank->exit_code;
-
-        rank->state = PMIX_PROC_STATE_TERM_WO_SYNC;
-        rank->exit_code = code ? code : EXIT_FAILURE;
-        blame(rank, PMIX_ERR_JOB_TERM_WO_SYNC,
-              text_format("exited with status %d without calling Finalize", code));
-        rank->exit_code = code;
+        blame_for_skipping(rank, "Finalize");
     } else if (rank->exit_code != 0) {
         bool finalized = rank->state == PMIX_PROC_STATE_CONNECTED;
 
@@ -184,7 +199,9 @@ static void judge(struct rank *rank, int wait_status)
         if (finalized)
             return;
     } else {
+        rank->stayed_away = rank->state == PMIX_PROC_STATE_RUNNING && !rank->commanded;
         rank->state = PMIX_PROC_STATE_TERMINATED;
+        judge_absence(rank);
         return;
     }
     spread_failure(rank);
@@ -274,6 +291,19 @@ void supervisor_reap(void)
             await_first_lost(pid);
         account_for(pid, wait_status);
     }
+}
+
+void rank_initialized(struct rank *rank)
+{
+    struct job *job = rank->job;
+    bool first = !job->initialized;
+
+    rank->initialized = job->initialized = true;
+    rank->lost_at = 0;
+    if (rank->state == PMIX_PROC_STATE_RUNNING)
+        rank->state = PMIX_PROC_STATE_CONNECTED;
+    for (uint32_t i = 0; first && i < job->size; i++)
+        judge_absence(&job->ranks[i]);
 }
 
 void rank_aborted(struct rank *rank, int status, const char *message)
