@@ -62,6 +62,22 @@ Test(failure, by_abort)
     check_failure("abort 256 $'two\\nlines\\e[2J'", 1, "aborted with status 256: two lines?[2J");
 }
 
+RANK_SCENARIO(aborts_another)
+{
+    barrier();
+    if (me.rank == 0)
+        CHECK_OK(PMIx_Abort(7, "it is stuck", (pmix_proc_t *)peer(1), 1));
+    wait_for_ever();
+}
+
+Test(failure, by_the_abort_of_another_rank)
+{
+    struct command *run = RUN("pmixrun -n 2 %s", scenario_command(aborts_another));
+
+    CHECK_CONTAINS(run->err, ") aborted other processes with status 7: it is stuck\n");
+    CHECK_EQ(run->status, 7);
+}
+
 Test(failure, of_a_program_without_pmix)
 {
     struct command *run = RUN("pmixrun -n 2 sleep 600 : -n 4 sh -c 'exit 5'");

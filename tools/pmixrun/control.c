@@ -1,6 +1,7 @@
 /* What clients say of themselves (Init, Finalize, Abort), and what they and tools ask to have done
  * to others (signals, pausing, killing). */
 #include "host.h"
+#include "io.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -49,7 +50,8 @@ void serve_ready(const struct upcall *call)
 
 struct order {
     int signal;
-    bool ends; /* SIGKILL follows if need be */
+    bool ends;     /* SIGKILL follows if need be */
+    int exit_code; /* of an abort */
 };
 
 static void carry_out(const struct order *order, const pmix_proc_t *target)
@@ -59,6 +61,8 @@ static void carry_out(const struct order *order, const pmix_proc_t *target)
 
     for (uint32_t i = all ? 0 : target->rank; i < (all ? job->size : target->rank + 1); i++) {
         job->ranks[i].commanded |= order->ends;
+        if (!job->ranks[i].ordered_code)
+            job->ranks[i].ordered_code = order->exit_code;
         if (order->ends)
             rank_end(&job->ranks[i], order->signal);
         else
@@ -89,12 +93,28 @@ void serve_abort(const struct upcall *call)
 {
     struct rank *rank = rank_find(&call->caller);
     bool includes_caller = call->proc_count == 0;
+    /* Open MPI 4 says "N/A" when it has nothing to say. */
+    bool has_message = call->message && *call->message && strcmp(call->message, "N/A") != 0;
+    char *details = text_format("status %d%s%s", call->code, has_message ? ": " : "",
+                                has_message ? call->message : "");
+    /* A failure must not read as success because only 8 bits get through. */
+    int exit_code = call->code && !(call->code & 0xff) ? EXIT_FAILURE : call->code & 0xff;
 
     for (size_t i = 0; i < call->proc_count; i++)
         includes_caller |= proc_matches(&call->procs[i], &call->caller);
     if (rank && includes_caller)
-        rank_aborted(rank, call->code, call->message);
-    upcall_answer(call, give_order(call, &(struct order){SIGTERM, true}));
+        rank_aborted(rank, exit_code, details);
+
+    pmix_status_t status = give_order(call, &(struct order){SIGTERM, true, exit_code});
+
+    if (status == PMIX_SUCCESS && !(rank && includes_caller)) {
+        char *name = rank ? rank_name(rank) : text_copy("a tool");
+
+        say("%s aborted other processes with %s", name, details);
+        free(name);
+    }
+    free(details);
+    upcall_answer(call, status);
 }
 
 const char *const job_control_directives[] = {PMIX_JOB_CTRL_SIGNAL,
@@ -112,10 +132,10 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
         const char *key;
         struct order order;
     } orders[] = {
-        {PMIX_JOB_CTRL_KILL, {SIGKILL, true}},
-        {PMIX_JOB_CTRL_TERMINATE, {SIGTERM, true}},
-        {PMIX_JOB_CTRL_PAUSE, {SIGSTOP, false}},
-        {PMIX_JOB_CTRL_RESUME, {SIGCONT, false}},
+        {PMIX_JOB_CTRL_KILL, {SIGKILL, true, 0}},
+        {PMIX_JOB_CTRL_TERMINATE, {SIGTERM, true, 0}},
+        {PMIX_JOB_CTRL_PAUSE, {SIGSTOP, false, 0}},
+        {PMIX_JOB_CTRL_RESUME, {SIGCONT, false, 0}},
     };
     const pmix_info_t *signal = info_find(call->info, call->info_count, PMIX_JOB_CTRL_SIGNAL);
     int64_t number;
@@ -125,7 +145,7 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
     if (signal) {
         if (!info_number(signal, &number) || number < 0 || number >= NSIG)
             return PMIX_ERR_BAD_PARAM;
-        *order = (struct order){(int)number, false};
+        *order = (struct order){(int)number, false, 0};
         return PMIX_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(orders); i++) {

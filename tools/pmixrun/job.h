@@ -78,6 +78,7 @@ struct rank {
     pid_t pid;
     pmix_proc_state_t state;
     int exit_code;
+    int ordered_code;    /* the exit code from an abort that named it, or 0 */
     hwloc_bitmap_t cpus; /* NULL if not bound */
     struct input *input; /* NULL if its standard input is closed */
     bool alive;          /* started, and not reaped yet */
@@ -192,7 +193,7 @@ void supervisor_reap(void);
 /* Seconds until the job is ended for taking too long, or -1 for never. */
 int64_t supervisor_time_left(const struct job *job);
 void rank_initialized(struct rank *rank);
-void rank_aborted(struct rank *rank, int status, const char *message);
+void rank_aborted(struct rank *rank, int exit_code, const char *details);
 void rank_lost(struct rank *rank);
 /* Sends the signal, and SIGKILL if the rank is still there a little later. */
 void rank_end(struct rank *rank, int signal);

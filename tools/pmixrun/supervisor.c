@@ -213,8 +213,9 @@ static void on_rank_exit(struct rank *rank, int wait_status)
     pmix_proc_t proc = job_proc(job, rank->number);
 
     if (rank->state != PMIX_PROC_STATE_CALLED_ABORT)
-        rank->exit_code = WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
-                                                   : WEXITSTATUS(wait_status);
+        rank->exit_code = rank->ordered_code         ? rank->ordered_code
+                          : WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
+                                                     : WEXITSTATUS(wait_status);
     if (!rank->settled)
         judge(rank, wait_status);
     else if (rank->state < PMIX_PROC_STATE_ERROR)
@@ -306,20 +307,15 @@ void rank_initialized(struct rank *rank)
         judge_absence(&job->ranks[i]);
 }
 
-void rank_aborted(struct rank *rank, int status, const char *message)
+void rank_aborted(struct rank *rank, int exit_code, const char *details)
 {
     struct job *job = rank->job;
-    /* Open MPI 4 says "N/A" when it has nothing to say. */
-    bool has_message = message && *message && strcmp(message, "N/A") != 0;
 
     if (rank->settled || !rank->alive)
         return;
     rank->state = PMIX_PROC_STATE_CALLED_ABORT;
-    /* A failure must not read as success because only 8 bits get through. */
-    rank->exit_code = status && !(status & 0xff) ? EXIT_FAILURE : status & 0xff;
-    blame(rank, PMIX_ERR_JOB_ABORTED,
-          text_format("aborted with status %d%s%s", status, has_message ? ": " : "",
-                      has_message ? message : ""));
+    rank->exit_code = exit_code;
+    blame(rank, PMIX_ERR_JOB_ABORTED, text_format("aborted with %s", details));
     if (fails_alone(rank) || job->spec.keep_going) {
         announce_failure(rank);
         end_job(job, SIGTERM, KILL_AFTER);
