@@ -126,6 +126,21 @@ Test(failure, inside_a_wrapper_that_lives_on)
     CHECK_CONTAINS(run->err, "closed its connection without calling Finalize");
 }
 
+RANK_SCENARIO(speaks_of_a_loss)
+{
+    CHECK_OK(
+        PMIx_Notify_event(PMIX_ERR_LOST_CONNECTION, &me, PMIX_RANGE_LOCAL, NULL, 0, NULL, NULL));
+    /* This outlasts the time that a lost rank has to exit. */
+    CHECK_STATUS(PMIx_Lookup(&(pmix_pdata_t){.key = "absent"}, 1,
+                             INFOS(FLAG(PMIX_WAIT), INT_INFO(PMIX_TIMEOUT, 1))),
+                 PMIX_ERR_TIMEOUT);
+}
+
+Test(failure, is_not_an_event_that_a_rank_raises)
+{
+    CHECK_STR(RUN_OK("pmixrun -n 1 %s", scenario_command(speaks_of_a_loss))->err, "");
+}
+
 RANK_SCENARIO(dies_under_a_fence)
 {
     barrier();

@@ -236,6 +236,8 @@ void server_start(bool redirect)
     struct infos infos = {0};
     pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
     pmix_status_t ready = PMIX_READY_FOR_DEBUG;
+    pmix_info_t own_events = {.key = PMIX_RANGE,
+                              .value = {PMIX_DATA_RANGE, .data.range = PMIX_RANGE_RM}};
     pmix_rank_t rank = 0;
     bool yes = true;
 
@@ -251,7 +253,7 @@ void server_start(bool redirect)
     infos_free(&infos);
     /* Without a callback it returns the handler's id. */
     if (status == PMIX_SUCCESS)
-        status = PMIx_Register_event_handler(&lost, 1, NULL, 0, on_lost, NULL, NULL);
+        status = PMIx_Register_event_handler(&lost, 1, &own_events, 1, on_lost, NULL, NULL);
     if (status >= 0)
         status = PMIx_Register_event_handler(&ready, 1, NULL, 0, on_ready, NULL, NULL);
     if (status >= 0)
