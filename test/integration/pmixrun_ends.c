@@ -2,6 +2,7 @@
  * a rank, and leaving nothing behind. */
 #include "support/scenario.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -363,6 +364,36 @@ Test(leftovers, none_after_sigkill_to_the_process_group)
 
     kill(-run->pid, SIGKILL);
     check_nothing_left(run);
+}
+
+/* As `pkill -9 -f` would, but among this pmixrun's own processes. */
+Test(leftovers, none_after_sigkill_to_all_with_its_command_line)
+{
+    struct command *run = start_litter("pmixrun");
+
+    RUN_OK("kill -KILL $(pgrep -P %d -f 'pmixrun -n') %d", (int)run->pid, (int)run->pid);
+    check_nothing_left(run);
+}
+
+Test(leftovers, none_after_sigkill_before_the_first_rank)
+{
+    struct command *run = command_start("mkfifo machine; HWLOC_XMLFILE=machine exec pmixrun true");
+
+    /* Opening the other end shows that pmixrun is reading the topology. */
+    EVENTUALLY(open("machine", O_WRONLY | O_NONBLOCK | O_CLOEXEC) >= 0);
+    kill(run->pid, SIGKILL);
+    EVENTUALLY(command_all_ended(run));
+    CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
+}
+
+Test(leftovers, none_in_folders_that_a_rank_has_locked)
+{
+    const char *as_user = geteuid() ? "" : "setpriv --bounding-set=-dac_override,-dac_read_search";
+
+    RUN_OK("%s pmixrun -n 1 sh -c 'cd \"$TMPDIR\"/pmixrun.*; mkdir -p a/b; touch a/b/c; chmod 500 "
+           "a/b; chmod 0 a'",
+           as_user);
+    CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
 }
 
 Test(leftovers, none_from_a_pmixrun_inside_another)

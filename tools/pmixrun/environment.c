@@ -117,23 +117,6 @@ void environment_for_app(const struct job *job, struct app *app)
         env_set(&app->env, "PWD", app->wdir);
 }
 
-/* The library names its socket to each rank. The folder around it must go if pmixrun is killed. */
-static void guard_server_folder(char **env)
-{
-    static bool guarded;
-    const char *socket = env_get(env, "UVPMIX_SERVER");
-    const char *slash = socket ? strrchr(socket, '/') : NULL;
-
-    if (guarded || !slash)
-        return;
-
-    char *folder = text_format("%.*s", (int)(slash - socket), socket);
-
-    warden_guard(folder);
-    free(folder);
-    guarded = true;
-}
-
 pmix_status_t environment_for_rank(const struct rank *rank, char ***env, int *pmi_fd)
 {
     static const char *const numbers[] = {"PMIXRUN_RANK", "OMPI_COMM_WORLD_RANK",
@@ -148,8 +131,5 @@ pmix_status_t environment_for_rank(const struct rank *rank, char ***env, int *pm
 
     pmix_status_t status = PMIx_server_setup_fork(&proc, env);
 
-    if (status != PMIX_SUCCESS)
-        return status;
-    guard_server_folder(*env);
-    return uvpmix_server_setup_pmi(&proc, env, pmi_fd);
+    return status == PMIX_SUCCESS ? uvpmix_server_setup_pmi(&proc, env, pmi_fd) : status;
 }

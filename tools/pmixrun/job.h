@@ -234,7 +234,8 @@ struct session {
 
 extern struct session session;
 
-void session_open(void);
+/* `argv` is that of main. */
+void session_open(char **argv);
 /* The name of the job with this number, which the session remembers having used. */
 void session_name_job(uint32_t number, pmix_nspace_t nspace);
 void session_close(void);
@@ -242,7 +243,7 @@ void session_close(void);
 /* warden.c: leaves nothing behind, however pmixrun ends. */
 
 /* Call it before there is a second thread. The warden ends by calling `last_duty`. */
-void warden_start(uint64_t unique, void (*last_duty)(void));
+void warden_start(char **argv, uint64_t unique, void (*last_duty)(void));
 /* The folder and all in it are removed if pmixrun dies. */
 void warden_guard(const char *folder);
 /* Marks the calling process and its descendants as ours. Safe between vfork and exec. */

@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     options_parse(&options, argc > 0 ? argv + 1 : argv);
 
     /* These need pmixrun to have one thread. */
-    session_open();
+    session_open(argv);
     process_prepare(descriptors_wanted(&options.spec));
     signals_start();
     topology_open();

@@ -1,10 +1,11 @@
-/* Starts the PMIx server, and holds its module table. Every function here but the last two runs on
+/* Starts the PMIx server, and holds its module table. Every function here up to that table runs on
  * the library's thread, and only hands its arguments to the main thread.
  *
  * With one machine there is no other server to reach, so the table has no fence, direct modex or
  * connect: the library completes those itself. It also serves logs, monitors and credentials. */
 #include "host.h"
 
+#include <libgen.h>
 #include <stdlib.h>
 #include <uvpmix.h>
 
@@ -231,6 +232,22 @@ static pmix_status_t register_attributes(void)
                : status;
 }
 
+/* The library names its socket to each rank. The folder around it must go if pmixrun is killed. */
+static void guard_server_folder(void)
+{
+    pmix_proc_t self;
+    char **env = NULL;
+
+    PMIx_Load_procid(&self, session.name, 0);
+    must_succeed(PMIx_server_setup_fork(&self, &env));
+
+    char *socket = text_copy(env_get(env, "UVPMIX_SERVER"));
+
+    warden_guard(dirname(socket));
+    free(socket);
+    PMIx_Argv_free(env);
+}
+
 void server_start(bool redirect)
 {
     struct infos infos = {0};
@@ -260,6 +277,7 @@ void server_start(bool redirect)
         status = register_attributes();
     if (status < 0)
         die(EXIT_FAILURE, "cannot start the PMIx server: %s", PMIx_Error_string(status));
+    guard_server_folder();
 }
 
 void server_stop(void)

@@ -74,7 +74,7 @@ static char *make_folder(const char *parent)
     return NULL;
 }
 
-void session_open(void)
+void session_open(char **argv)
 {
     const char *tmpdir = getenv("TMPDIR");
 
@@ -88,7 +88,7 @@ void session_open(void)
     snprintf(session.name, sizeof(session.name), "pmixrun-%d-%06" PRIx64, (int)getpid(),
              session.id & 0xffffff);
 
-    warden_start(session.id, remove_mpich_segments);
+    warden_start(argv, session.id, remove_mpich_segments);
     session.folder = make_folder(tmpdir);
     if (!session.folder)
         die(EXIT_FAILURE, "cannot make a folder in %s: %s", tmpdir, strerror(errno));

@@ -17,6 +17,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -31,19 +32,20 @@ static struct rlimit mark;
 static pid_t warden;
 static int to_warden = -1;
 
+/* A rank may leave a folder that its owner cannot empty. Opening it up calls for another walk. */
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
 {
-    (void)status;
-    (void)kind;
     (void)where;
-    remove(path);
-    return 0;
+    return remove(path) < 0 && (kind == FTW_DP || kind == FTW_DNR) &&
+           (status->st_mode & S_IRWXU) != S_IRWXU && chmod(path, S_IRWXU) == 0;
 }
 
 void remove_tree(const char *path)
 {
-    if (rmdir(path) < 0 && errno != ENOENT)
-        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    if (rmdir(path) == 0 || errno == ENOENT)
+        return;
+    while (nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) > 0)
+        continue;
 }
 
 void warden_mark(void)
@@ -96,14 +98,27 @@ void warden_kill_marked(void)
         usleep(SWEEP_PAUSE_MICROSECONDS);
 }
 
-/* Steps out of reach of whatever kills pmixrun: its process group, its name, and the mark of a
+/* Users end a job with pkill, by pmixrun's name or by a word of its command line. The kernel shows
+ * that line from main's arguments, which lie end to end. */
+static void take_own_name(char **argv)
+{
+    static const char name[] = "uvpmix-warden";
+    size_t size = 0;
+
+    for (char **word = argv; *word && *word == argv[0] + size; word++)
+        size += strlen(*word) + 1;
+    memset(argv[0], 0, size);
+    snprintf(argv[0], size, "%s", name);
+    prctl(PR_SET_NAME, name);
+}
+
+/* Steps out of reach of whatever kills pmixrun: its process group, and the mark of a
  * pmixrun further out. Holding pmixrun's descriptors would keep their readers waiting. */
 static void detach(int from_pmixrun)
 {
     struct rlimit limit;
 
     setsid();
-    prctl(PR_SET_NAME, "uvpmix-warden");
     if (getrlimit(RLIMIT_LOCKS, &limit) == 0) {
         limit.rlim_cur = limit.rlim_max;
         setrlimit(RLIMIT_LOCKS, &limit);
@@ -130,7 +145,7 @@ static void keep_watch(void)
     buffer_free(&paths);
 }
 
-void warden_start(uint64_t unique, void (*last_duty)(void))
+void warden_start(char **argv, uint64_t unique, void (*last_duty)(void))
 {
     int ends[2];
 
@@ -146,6 +161,7 @@ void warden_start(uint64_t unique, void (*last_duty)(void))
     if (warden < 0)
         die(EXIT_FAILURE, "cannot start the warden: %s", strerror(errno));
     if (warden == 0) {
+        take_own_name(argv);
         detach(ends[0]);
         keep_watch();
         last_duty();
