@@ -120,6 +120,7 @@ Test(ranks, a_job_that_cannot_start_is_one_line)
     check_one_line(RUN("pmixrun -n 65535 true : -n 1 true"), 1, "the limit is 65535");
     check_one_line(RUN("TMPDIR=/no/where pmixrun true"), 1, "/no/where");
     check_one_line(RUN("ulimit -n 200; pmixrun -n 100 true"), 1, "raise ulimit");
+    check_one_line(RUN("ulimit -n 6; pmixrun -n 1 true"), 1, "raise ulimit");
     CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
 }
 

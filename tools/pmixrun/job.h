@@ -11,6 +11,8 @@
 
 /* Local and node ranks have 16 bits. */
 #define MAX_RANKS 65535
+/* What pmixrun needs beside those for each rank. */
+#define SPARE_DESCRIPTORS 48
 
 /* spec.c: a job as the command line or PMIx_Spawn describes it. */
 

@@ -14,7 +14,6 @@
 
 enum {
     DESCRIPTORS_PER_RANK = 4, /* output, errors, PMIx and PMI */
-    SPARE_DESCRIPTORS = 48,
 };
 
 static bool descriptors_suffice(size_t ranks, size_t each)

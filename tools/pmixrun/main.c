@@ -58,8 +58,8 @@ int main(int argc, char **argv)
     options_parse(&options, argc > 0 ? argv + 1 : argv);
 
     /* These need pmixrun to have one thread. */
-    session_open(argv);
     process_prepare(descriptors_wanted(&options.spec));
+    session_open(argv);
     signals_start();
     topology_open();
 

@@ -35,6 +35,10 @@ void process_prepare(size_t descriptors)
     files = (struct rlimit){original_files.rlim_max, original_files.rlim_max};
     if (setrlimit(RLIMIT_NOFILE, &files) < 0)
         files = original_files;
+    /* No job fits in so few, and libuv aborts if it runs out while it starts. */
+    if (files.rlim_cur < SPARE_DESCRIPTORS)
+        die(EXIT_FAILURE, "cannot run with %zu descriptors: raise ulimit -Hn",
+            (size_t)files.rlim_cur);
 
     /* Once there are threads, each doubling of the kernel's descriptor table waits out an RCU
      * grace period of many milliseconds. Growing it now is free. */
