@@ -54,7 +54,7 @@ static pmix_status_t on_abort(const pmix_proc_t *proc, void *object, int status,
 {
     (void)object, (void)procs, (void)nprocs, (void)done, (void)context;
     fprintf(stderr, "host: rank %u aborted: %s\n", proc->rank, message ? message : "no message");
-    end_job(status ? status : EXIT_FAILURE);
+    end_job(status % 256 ? status : EXIT_FAILURE); /* an exit status keeps only 8 bits */
     return PMIX_OPERATION_SUCCEEDED;
 }
 

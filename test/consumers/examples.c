@@ -1,5 +1,6 @@
 /* The programs in examples/, built as their comments say. */
 #include "support/peers.h"
+#include "support/scenario.h"
 
 static void check_greetings(const struct command *run, int size)
 {
@@ -16,6 +17,11 @@ Test(examples, client_runs_under_pmixrun_and_the_example_host)
     check_greetings(RUN_OK("%s 3 %s", example_program("host"), client), 3);
 }
 
+RANK_SCENARIO(aborts_with_256)
+{
+    PMIx_Abort(256, NULL, NULL, 0);
+}
+
 Test(examples, host_reports_failures)
 {
     const char *host = example_program("host");
@@ -24,6 +30,7 @@ Test(examples, host_reports_failures)
     CHECK_EQ(missing->status, 127);
     CHECK_STR(missing->err, "host: ./missing: No such file or directory\n");
     CHECK_EQ(RUN("%s 2 sh -c '[ $PMIX_RANK = 0 ] && exec sleep 1000; exit 3'", host)->status, 3);
+    CHECK_EQ(RUN("%s 1 %s", host, scenario_command(aborts_with_256))->status, 1);
     CHECK_EQ(RUN("%s 0 true", host)->status, 2);
 }
 
