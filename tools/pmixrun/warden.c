@@ -35,9 +35,12 @@ static int to_warden = -1;
 /* A rank may leave a folder that its owner cannot empty. Opening it up calls for another walk. */
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
 {
+    struct stat opened;
+
     (void)where;
     return remove(path) < 0 && (kind == FTW_DP || kind == FTW_DNR) &&
-           (status->st_mode & S_IRWXU) != S_IRWXU && chmod(path, S_IRWXU) == 0;
+           (status->st_mode & S_IRWXU) != S_IRWXU && chmod(path, S_IRWXU) == 0 &&
+           lstat(path, &opened) == 0 && opened.st_mode != status->st_mode;
 }
 
 void remove_tree(const char *path)
