@@ -13,6 +13,7 @@ consumer_tests = [
   'pmi',
   'redirect',
   'slurm',
+  'tools',
 ]
 
 foreach name : consumer_tests

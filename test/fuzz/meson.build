@@ -7,6 +7,7 @@ fuzz_targets = [
   'packed',
   'pmi',
   'pmi_mapping',
+  'rendezvous',
   'replies',
   'requests',
   'store_job',
