@@ -160,7 +160,7 @@ pmix_status_t on_validate_credential(struct request *req)
 
     pmix_status_t status = support_check("PMIx_Validate_credential", infos);
     if (status != PMIX_SUCCESS || !ours)
-        return ours ? status : PMIX_ERR_INVALID_CRED;
+        return status != PMIX_SUCCESS ? status : PMIX_ERR_INVALID_CRED;
     put_identity(&req->reply.out, ours);
     return PMIX_OPERATION_SUCCEEDED;
 }

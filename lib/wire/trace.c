@@ -46,10 +46,10 @@ static const struct {
     [CMD_SPAWN] = {"spawn", "Iinfos Aapps", "snspace J"},
     [CMD_CONNECT] = {"connect", "h pprocs Iinfos", "J"},
     [CMD_DISCONNECT] = {"disconnect", "pprocs Iinfos", ""},
-    [CMD_GROUP_CONSTRUCT] = {"group-construct", "sgroup Iinfos", ""},
+    [CMD_GROUP_CONSTRUCT] = {"group-construct", "h sgroup pprocs taskable Iinfos", "Iresults"},
     [CMD_GROUP_DESTRUCT] = {"group-destruct", "sgroup Iinfos", ""},
-    [CMD_GROUP_INVITE] = {"group-invite", "sgroup Iinfos", ""},
-    [CMD_GROUP_JOIN] = {"group-join", "sgroup Iinfos", ""},
+    [CMD_GROUP_INVITE] = {"group-invite", "h sgroup pprocs taskable Iinfos", "Iresults"},
+    [CMD_GROUP_JOIN] = {"group-join", "h sgroup pprocs taskable Iinfos", "Iresults"},
     [CMD_GROUP_LEAVE] = {"group-leave", "sgroup Iinfos", ""},
     [CMD_GROUP_QUESTION] = {"group-question", "ucall taborts tleads", ""},
     [CMD_QUERY] = {"query", "Qqueries utimeout_ms", "uquery Sstatus Ianswers"},
@@ -316,7 +316,7 @@ void trace_msg(enum trace_way way, const pmix_proc_t *other, const struct msg *m
     bool is_request = way == TO_SERVER || way == FROM_PEER;
     struct buf line = begin_line(way, other);
     buf_printf(&line, " %s", command_name(msg->command));
-    if (msg->id)
+    if (msg->id && (msg->id != QUIET_ID || !is_request))
         buf_printf(&line, " #%" PRIu64 "%s%s", msg->id, is_request ? "" : " ",
                    is_request ? "" : PMIx_Error_string(msg->status));
     if (msg->reason)

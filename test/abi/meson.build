@@ -7,3 +7,8 @@ foreach part : ['headers', 'alone', 'exports']
 endforeach
 
 test('abi-macros', executable('macros', 'macros.c', dependencies: pmix_dep), suite: 'abi')
+test('abi-support', find_program('support.py'), args: [pmixctl, libpmix], suite: 'abi')
+test('abi-called', find_program('called.py'),
+  args: [meson.project_build_root(), libpmix],
+  suite: 'abi',
+)

@@ -135,7 +135,8 @@ SCENARIO(look_as_a_guest)
     pmix_proc_t others = *proc_of("roots", PMIX_RANK_WILDCARD);
     pmix_value_t *value;
 
-    CHECK_STATUS(PMIx_tool_init(NULL, NULL, 0), PMIX_ERR_NO_PERMISSIONS);
+    CHECK_STATUS(PMIx_tool_init(NULL, INFOS(TEXT_INFO(PMIX_SERVER_NSPACE, "hosts"))),
+                 PMIX_ERR_NO_PERMISSIONS);
     CHECK_OK(PMIx_tool_init(NULL, INFOS(FLAG(UVPMIX_TOOL_READ_ONLY))));
     CHECK_EQ(get_number(proc_of("nobodys", PMIX_RANK_WILDCARD), PMIX_JOB_SIZE), 1);
     CHECK_STATUS(PMIx_Get(&others, PMIX_JOB_SIZE, NULL, 0, &value), PMIX_ERR_NOT_FOUND);

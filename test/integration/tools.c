@@ -96,7 +96,7 @@ Test(tools, find_a_server_in_every_way_and_pass_over_the_dead)
     struct command *dead = start_host("dead", PMIX_SERVER_SYSTEM_SUPPORT);
 
     command_kill(dead);
-    command_wait(dead);
+    EVENTUALLY(!process_lives(await_mark("dead")));
 
     struct command *hosts[] = {start_host("a", PMIX_SERVER_TOOL_SUPPORT),
                                start_host("b", PMIX_SERVER_TOOL_SUPPORT),
@@ -219,7 +219,7 @@ SCENARIO(be_refused)
 
 Test(tools, are_admitted_or_refused_by_the_host_and_may_always_look)
 {
-    need_root(); /* the hosts' jobs have no ranks, and so no other owner */
+    need_root(); /* a job without ranks has no user, so only root is shown it */
 
     struct command *closed = start_host("closed", "nothing");
     start_host("open", PMIX_SERVER_TOOL_SUPPORT);

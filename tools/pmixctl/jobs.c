@@ -4,6 +4,12 @@
 struct job *jobs;
 size_t job_count;
 
+/* A server may end at any moment, and that is no failure of a look at all of them. */
+static bool has_ended(pmix_status_t status)
+{
+    return status == PMIX_ERR_UNREACH || status == PMIX_ERR_LOST_CONNECTION;
+}
+
 bool visit(const struct job *job, bool read_only)
 {
     pmix_info_t how[] = {
@@ -14,8 +20,9 @@ bool visit(const struct job *job, bool read_only)
     pmix_status_t status = PMIx_tool_attach_to_server(NULL, NULL, how, COUNT_OF(how));
 
     if (status == PMIX_ERR_NOT_SUPPORTED && !read_only)
-        complain("this command needs the host's help; under Slurm, use scancel or sattach");
-    else if (status != PMIX_SUCCESS)
+        quit(EXIT_FAILURE,
+             "this command needs the host's help; under Slurm, use scancel or sattach");
+    if (status != PMIX_SUCCESS && read_only && !has_ended(status))
         complain("cannot attach to the server of pid %d: %s", job->pid, PMIx_Error_string(status));
     return status == PMIX_SUCCESS;
 }
@@ -55,11 +62,11 @@ static void survey_server(struct facts server)
         return;
 
     pmix_status_t status = ask(UVPMIX_QUERY_JOBS, NULL, &found);
-    if (status != PMIX_SUCCESS)
+    if (status != PMIX_SUCCESS && !has_ended(status))
         complain("the server of pid %d lists no jobs: %s", model.pid, PMIx_Error_string(status));
     for (size_t i = 0; i < facts_of(&found).count; i++)
         add_job(model, facts_of(&facts_of(&found).items[i].value));
-    if (facts_of(&found).count == 0)
+    if (status == PMIX_SUCCESS && facts_of(&found).count == 0)
         add_job(model, (struct facts){0});
     PMIx_Value_destruct(&found);
     leave(&model);
@@ -162,7 +169,7 @@ const struct job *choose_one_job(bool read_only)
     if (options.rank != PMIX_RANK_WILDCARD && jobs->size > 0 && options.rank >= jobs->size)
         quit(EXIT_FAILURE, "%s has no rank %u", jobs->name, options.rank);
     if (!visit(jobs, read_only))
-        finish();
+        quit(EXIT_FAILURE, "cannot reach %s", jobs->name);
     return jobs;
 }
 

@@ -49,7 +49,7 @@ void complain(const char *format, ...)
     exit_status = EXIT_FAILURE;
 }
 
-void finish(void)
+static _Noreturn void finish(void)
 {
     PMIx_tool_finalize();
     survey_free();

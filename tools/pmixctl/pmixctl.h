@@ -27,8 +27,6 @@ extern struct options {
 /* One line on standard error. A complaint also makes the exit status a failure. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void quit(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Releases everything, and exits. */
-_Noreturn void finish(void);
 /* -1 unless all of the text is a decimal number up to `most`. */
 long long parse_number(const char *text, long long most);
 
@@ -54,7 +52,7 @@ bool is_known_job(const char *name);
 void choose_jobs(void);
 /* As choose_jobs, and quits unless that leaves one. It is visited, and returned. */
 const struct job *choose_one_job(bool read_only);
-/* Makes the job's server the one in use, until `leave`. A failure has been complained of. */
+/* Makes the job's server the one in use, until `leave`. A failure has been explained. */
 bool visit(const struct job *job, bool read_only);
 void leave(const struct job *job);
 pmix_proc_t chosen_ranks(const struct job *job);

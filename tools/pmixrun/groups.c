@@ -4,9 +4,18 @@
 
 void serve_group(const struct upcall *call)
 {
+    /* All but the first are the library's. */
+    static const char *const known[] = {
+        PMIX_GROUP_ASSIGN_CONTEXT_ID,  PMIX_TIMEOUT,          PMIX_GROUP_LEADER,
+        PMIX_GROUP_OPTIONAL,           PMIX_GROUP_LOCAL_ONLY, PMIX_GROUP_FT_COLLECTIVE,
+        PMIX_GROUP_NOTIFY_TERMINATION, PMIX_GROUP_INFO,       NULL};
     static size_t last_id;
     struct infos results = {0};
 
+    if (upcall_demands_more(call, known)) {
+        upcall_answer_infos(call, PMIX_ERR_NOT_SUPPORTED, &results);
+        return;
+    }
     if (call->code == PMIX_GROUP_CONSTRUCT &&
         info_true(info_find(call->info, call->info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))) {
         last_id++;

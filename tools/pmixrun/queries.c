@@ -219,6 +219,15 @@ static struct question read_qualifiers(const pmix_query_t *query, const pmix_pro
     return q;
 }
 
+static bool demands_more(const pmix_query_t *query)
+{
+    static const char *const known[] = {
+        PMIX_PROCID, PMIX_NSPACE, PMIX_RANK, PMIX_TIMEOUT, PMIX_QUERY_REFRESH_CACHE, NULL};
+
+    return upcall_demands_more(
+        &(struct upcall){.info = query->qualifiers, .info_count = query->nqual}, known);
+}
+
 void serve_query(const struct upcall *call)
 {
     struct infos results = {0};
@@ -231,7 +240,7 @@ void serve_query(const struct upcall *call)
         for (char **key = query->keys; key && *key; key++) {
             q.key = *key;
 
-            pmix_status_t outcome = answer(&q);
+            pmix_status_t outcome = demands_more(query) ? PMIX_ERR_NOT_SUPPORTED : answer(&q);
 
             if (outcome != PMIX_SUCCESS)
                 status = outcome;

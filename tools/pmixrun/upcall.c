@@ -116,7 +116,8 @@ bool upcall_demands_more(const struct upcall *call, const char *const *known)
 
         while (*key && strcmp(*key, info->key) != 0)
             key++;
-        if (!*key && PMIX_INFO_IS_REQUIRED(info) && is_reserved(info->key))
+        if (!*key && PMIX_INFO_IS_REQUIRED(info) &&
+            (is_reserved(info->key) || call->serve != serve_publish)) /* which has the names too */
             return true;
     }
     return false;
