@@ -187,19 +187,27 @@ static struct pmi_request *parse(struct pmi_engine *engine, const struct pmi_dia
     return NULL;
 }
 
+static void drop_spent_input(struct pmi_engine *engine)
+{
+    budget_refund(engine->budget, engine->start);
+    buf_consume(&engine->input, engine->start);
+    engine->start = 0;
+    if (engine->input.size == 0 && engine->input.capacity > LIMIT_PMI_MESSAGE_BYTES)
+        buf_free(&engine->input);
+}
+
 void pmi_feed(struct pmi_engine *engine, const char *bytes, size_t size)
 {
     if (engine->problem[0])
         return;
-    /* Only once half is spent, so that moving the rest costs no more than reading it did. */
-    if (engine->start >= engine->input.size / 2) {
-        buf_consume(&engine->input, engine->start);
-        engine->start = 0;
-    }
-    if (engine->input.size - engine->start + size > 2 * LIMIT_PMI_SPAWN_BYTES)
+    if (engine->input.size - engine->start + size > 2 * LIMIT_PMI_SPAWN_BYTES) {
         pmi_complain(engine->problem, "too many requests wait for their turn");
-    else if (!buf_append(&engine->input, bytes, size))
+    } else if (!budget_charge(engine->budget, size)) {
+        pmi_complain(engine->problem, "the server has no room for its requests");
+    } else if (!buf_append(&engine->input, bytes, size)) {
+        budget_refund(engine->budget, size);
         pmi_complain(engine->problem, "out of memory");
+    }
 }
 
 struct pmi_request *pmi_next(struct pmi_engine *engine)
@@ -218,6 +226,9 @@ struct pmi_request *pmi_next(struct pmi_engine *engine)
 
     struct pmi_request *request =
         parse(engine, dialect, bytes + dialect->header, size - dialect->header);
+    /* Only once half is spent, so that moving the rest costs no more than reading it did. */
+    if (engine->start >= engine->input.size / 2)
+        drop_spent_input(engine);
     if (request && !request->problem[0] && request->op == PMI_INIT)
         engine->version = request->number;
     if (request && !request->problem[0] && request->op == PMI_FINALIZE)
@@ -227,6 +238,7 @@ struct pmi_request *pmi_next(struct pmi_engine *engine)
 
 void pmi_engine_free(struct pmi_engine *engine)
 {
+    budget_refund(engine->budget, engine->input.size);
     buf_free(&engine->input);
     *engine = (struct pmi_engine){0};
 }

@@ -6,6 +6,7 @@
 #ifndef PMI_PMI_H
 #define PMI_PMI_H
 
+#include "base/budget.h"
 #include "base/buf.h"
 
 #include <stdint.h>
@@ -91,6 +92,7 @@ struct pmi_reply {
 /* All zeros is a new connection. */
 struct pmi_engine {
     struct buf input;
+    struct budget *budget;       /* charged with the input, if not NULL */
     size_t start;                /* of the next message in the input */
     size_t scanned;              /* how much of that message is known not to end it */
     size_t line;                 /* where in that message its last line starts */

@@ -335,6 +335,29 @@ Test(pmi, limits_hold_to_the_byte)
     cr_assert_leq(engine.input.size, 2 * LIMIT_PMI_SPAWN_BYTES);
 }
 
+Test(pmi, input_is_charged_until_it_is_served)
+{
+    static struct budget budget = {.limit = 2 * LIMIT_PMI_MESSAGE_BYTES};
+    static const char line[] = "cmd=get_maxes\n";
+    size_t count = budget.limit / strlen(line);
+
+    open_version(1);
+    engine.budget = &budget;
+    for (size_t i = 0; i < count; i++)
+        pmi_feed(&engine, line, strlen(line));
+    cr_assert_eq(budget.used, count * strlen(line));
+    for (size_t i = 0; i < count; i++)
+        say_well("", PMI_MAXES);
+    cr_assert_eq(budget.used, 0);
+    cr_assert_eq(engine.input.capacity, 0);
+
+    for (size_t i = 0; i <= count; i++)
+        pmi_feed(&engine, line, strlen(line));
+    cr_assert_str_eq(engine.problem, "the server has no room for its requests");
+    pmi_engine_free(&engine);
+    cr_assert_eq(budget.used, 0);
+}
+
 Test(pmi, a_failed_allocation_is_reported)
 {
     for (long n = 1;; n++) {
