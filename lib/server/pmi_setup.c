@@ -50,8 +50,13 @@ static const char *open_channel(struct opening *opening, const struct member *me
     if (older)
         pmi_channel_close(older);
 
-    pmix_status_t status =
-        pmi_channel_open(job, rank, opening->fd, opening->maker, &opening->input);
+    /* What was written before we asked for credentials has none. Root has vouched for it: a child
+     * may connect before it becomes the rank's user. */
+    struct ucred sender = opening->maker;
+    if (sender.uid == 0)
+        sender = (struct ucred){sender.pid, member->uid, member->gid};
+
+    pmix_status_t status = pmi_channel_open(job, rank, opening->fd, sender, &opening->input);
     opening->fd = -1;
     return status == PMIX_SUCCESS ? NULL : "the server is out of memory";
 }

@@ -609,6 +609,27 @@ Test(life, has_a_channel_that_nobody_else_can_claim)
               "uvpmix: no PMI for rank 0 of job0: it is in use\n");
 }
 
+/* Its first request is there before the server has seen the hello. */
+SCENARIO(claim_at_once)
+{
+    CHECK_CONTAINS(claim_channel(), "rc=0");
+    finalize();
+}
+
+static void claim_as_root(const pmix_proc_t *proc, char ***env)
+{
+    (void)env;
+    await_client(start_client(proc, claim_at_once));
+}
+
+Test(life, may_have_its_channel_opened_by_root)
+{
+    if (geteuid() != 0)
+        cr_skip_test("needs root");
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .command = "true", .uid = 65534}},
+                .before_fork = claim_as_root);
+}
+
 SCENARIO(read_topology)
 {
     init(1);
