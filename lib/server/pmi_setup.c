@@ -4,6 +4,7 @@
  * PMIx_server_setup_fork in the forked child has no such call to make: the child connects to the
  * server's socket, and says in a hello that gets no reply whose PMI channel this is to be. */
 #include "base/diag.h"
+#include "base/limits.h"
 #include "server/handlers.h"
 #include "server/outline.h"
 #include "server/pmi.h"
@@ -18,6 +19,9 @@
 #include <string.h>
 #include <unistd.h>
 #include <uvpmix.h>
+
+/* In that hello: a data array of strings, the keys and values that a spawn has put, by turns. */
+#define HELLO_PREPUT "uvpmix.preput"
 
 static bool offered_in_children;
 
@@ -178,31 +182,68 @@ pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int 
     return status;
 }
 
+static pmix_status_t get_preput(struct request *req, char ***preput)
+{
+    struct infos infos;
+
+    infos.items = request_get_items(req, PMIX_INFO, &infos.count);
+    const pmix_value_t *value = infos_find(infos, HELLO_PREPUT);
+    const pmix_data_array_t *texts =
+        value && value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
+    if (!texts || texts->type != PMIX_STRING || texts->size > (size_t)2 * LIMIT_PMI_PREPUT)
+        return value ? PMIX_ERR_BAD_PARAM : req->in.error;
+
+    pmix_status_t status = PMIX_SUCCESS;
+    for (size_t i = 0; i < texts->size && status == PMIX_SUCCESS; i++)
+        status = PMIx_Argv_append_nosize(preput, ((char **)texts->array)[i]);
+    return status;
+}
+
 pmix_status_t on_pmi_hello(struct request *req)
 {
     struct peer *peer = req->peer;
     struct opening opening = {.proc = peer->proc, .maker = {peer->pid, peer->uid, peer->gid}};
+    pmix_status_t status = get_preput(req, &opening.preput);
 
+    if (status != PMIX_SUCCESS) {
+        PMIx_Argv_free(opening.preput);
+        return status;
+    }
     opening.fd = socket_peer_detach(peer, &opening.input);
-    if (opening.fd < 0 || send_opening(opening) != PMIX_SUCCESS)
+    if (send_opening(opening) != PMIX_SUCCESS)
         diag("no PMI for rank %u of %s: the server is out of memory", peer->proc.rank,
              peer->proc.nspace);
     return PMIX_OPERATION_SUCCEEDED; /* the peer is closed, so this goes nowhere */
 }
 
-/* The descriptor is left open across exec. -1 and errno on failure. */
-static int connect_channel(const pmix_proc_t *proc)
+/* False if the keys do not fit a hello, beside the frame's own fields. */
+static bool put_pmi_hello(struct writer *out, const pmix_proc_t *proc, char ***env)
+{
+    char **preput = NULL;
+    pmix_status_t status = pmi_take_preput(*env, &preput);
+    pmix_data_array_t texts = {PMIX_STRING, (size_t)PMIx_Argv_count(preput), preput};
+    pmix_info_t info = {HELLO_PREPUT, .value = {PMIX_DATA_ARRAY, .data.darray = &texts}};
+
+    if (status != PMIX_SUCCESS)
+        writer_fail(out, status);
+    put_hello(out, ROLE_PMI, proc, (struct infos){&info, preput != NULL});
+    PMIx_Argv_free(preput);
+    return out->buf.size + sizeof(struct msg) <= LIMIT_HELLO_BYTES;
+}
+
+/* Consumes the hello. The descriptor is left open across exec. -1 and errno on failure. */
+static int connect_channel(struct msg *hello)
 {
     struct conn conn = {.fd = address_connect(server.socket_path)};
-    struct msg hello = {CMD_HELLO, .id = 1};
     int fd = -1;
 
     if (conn.fd < 0 && server.abstract_name[0])
         conn.fd = address_connect(server.abstract_name);
-    if (conn.fd < 0)
+    if (conn.fd < 0) {
+        msg_free(hello);
         return -1;
-    put_hello(&hello.out, ROLE_PMI, proc, (struct infos){0});
-    if (conn_queue(&conn, &hello) == PMIX_SUCCESS && conn_flush(&conn) == PMIX_SUCCESS &&
+    }
+    if (conn_queue(&conn, hello) == PMIX_SUCCESS && conn_flush(&conn) == PMIX_SUCCESS &&
         fcntl(conn.fd, F_SETFD, 0) == 0) {
         fd = conn.fd;
         conn.fd = -1;
@@ -222,7 +263,15 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
         !outline_find_unlocked(proc->nspace, &job) || proc->rank >= job.size)
         return PMIX_SUCCESS;
 
-    int fd = connect_channel(proc);
+    struct msg hello = {CMD_HELLO, .id = 1};
+    if (!put_pmi_hello(&hello.out, proc, env)) {
+        diag("no PMI for rank %u of %s: its parent's keys take more than %zu bytes", proc->rank,
+             proc->nspace, LIMIT_HELLO_BYTES);
+        msg_free(&hello);
+        return PMIX_SUCCESS;
+    }
+
+    int fd = connect_channel(&hello);
     if (fd >= 0)
         return set_variables(proc, job, fd, env);
     diag("no PMI for rank %u of %s: cannot reach %s: %s", proc->rank, proc->nspace,

@@ -343,6 +343,23 @@ SCENARIO(spawner)
 Test(nodes, get_a_spawns_keys_and_folder_from_any_host)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 1, .scenario = spawner}}, PMI_HOOKS);
+    RUN_OK("rm -r outer");
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 1, .scenario = spawner}}, .sets_up_in_child = true);
+}
+
+static void put_too_much(const pmix_proc_t *proc, char ***env)
+{
+    CHECK_OK(PMIx_Setenv("UVPMIX_PREPUT_KEY_0", "k", true, env));
+    CHECK_OK(PMIx_Setenv("UVPMIX_PREPUT_VALUE_0", textf("%016384d", 0), true, env));
+    CHECK_OK(PMIx_server_setup_fork(proc, env));
+}
+
+Test(nodes, say_so_if_a_child_cannot_bring_all_the_keys)
+{
+    CHECK_STR(RUN_CLUSTER(.jobs = {{.ranks = 1, .command = "test -z \"$PMI_FD\""}},
+                          .before_exec = put_too_much)
+                  ->err,
+              "uvpmix: no PMI for rank 0 of job0: its parent's keys take more than 16384 bytes\n");
 }
 
 Test(nodes, get_them_from_pmixrun)
