@@ -69,7 +69,7 @@ pmix_status_t pmi_store_preput(struct pmi_job *job, char *const *preput)
     return status;
 }
 
-static pmix_status_t set_preput(pmix_app_t *app, const struct pmi_dictionary *preput)
+static pmix_status_t set_preput(char ***env, const struct pmi_dictionary *preput)
 {
     pmix_status_t status = PMIX_SUCCESS;
 
@@ -78,7 +78,7 @@ static pmix_status_t set_preput(pmix_app_t *app, const struct pmi_dictionary *pr
         char name[NAME_BYTES];
 
         name_preput(name, place);
-        status = PMIx_Setenv(name, list->items[place / 2], true, &app->env);
+        status = PMIx_Setenv(name, list->items[place / 2], true, env);
     }
     return status;
 }
@@ -136,19 +136,20 @@ static pmix_status_t set_hints(pmix_app_t *app, const struct pmi_dictionary *hin
     return infos.error != PMIX_SUCCESS ? infos.error : set_folder(app, wdir, callers_folder);
 }
 
-static void put_app(struct writer *out, const struct pmi_spawn *spawn,
-                    const struct pmi_program *program, const char *callers_folder)
+/* Every program borrows the same environment. */
+static void put_app(struct writer *out, const struct pmi_program *program, char **env,
+                    const char *callers_folder)
 {
     pmix_app_t app = {0};
     pmix_status_t status = set_command(&app, program);
 
     if (status == PMIX_SUCCESS)
         status = set_hints(&app, &program->hints, callers_folder);
-    if (status == PMIX_SUCCESS)
-        status = set_preput(&app, &spawn->preput);
     if (status != PMIX_SUCCESS)
         writer_fail(out, status);
+    app.env = env;
     put_item(out, PMIX_APP, &app);
+    app.env = NULL;
     PMIx_App_destruct(&app);
 }
 
@@ -168,18 +169,22 @@ void pmi_spawn(struct pmi_call *call)
 {
     const struct pmi_spawn *spawn = &call->request->spawn;
     struct msg msg = {.command = CMD_SPAWN};
-    char link[NAME_BYTES], folder[PATH_MAX];
+    char link[NAME_BYTES], folder[PATH_MAX], **env = NULL;
+    pmix_status_t status = set_preput(&env, &spawn->preput);
 
-    snprintf(link, sizeof link, "/proc/%d/cwd", call->channel->peer->pid);
+    snprintf(link, sizeof link, "/proc/%d/cwd", call->channel->sender.pid);
     ssize_t length = readlink(link, folder, sizeof folder - 1);
     folder[length > 0 ? length : 0] = '\0';
 
+    if (status != PMIX_SUCCESS)
+        writer_fail(&msg.out, status);
     put_items(&msg.out, PMIX_INFO, NULL, 0);
     put_uint(&msg.out, spawn->count);
     for (size_t i = 0; i < spawn->count && msg.out.error == PMIX_SUCCESS; i++) {
         if (msg.out.buf.size > MOST_ENCODED_BYTES)
             writer_fail(&msg.out, PMIX_ERR_OUT_OF_RESOURCE);
-        put_app(&msg.out, spawn, &spawn->programs[i], folder);
+        put_app(&msg.out, &spawn->programs[i], env, folder);
     }
+    PMIx_Argv_free(env);
     pmi_send(call, &msg, on_spawned);
 }

@@ -367,6 +367,60 @@ Test(nodes, get_them_from_pmixrun)
     RUN_OK("PMI_SPAWNED=1 pmixrun -n 1 %s", scenario_command(spawner));
 }
 
+static pmix_status_t check_apps(const pmix_proc_t *proc, const pmix_info_t info[], size_t ninfo,
+                                const pmix_app_t apps[], size_t napps, pmix_spawn_cbfunc_t cbfunc,
+                                void *cbdata)
+{
+    static const char *const hints[][2] = {
+        {PMIX_PREFIX, "/opt"}, {PMIX_HOST, "a"}, {PMIX_HOST, "a,b"}, {PMIX_HOSTFILE, "list"}};
+
+    (void)proc, (void)info, (void)ninfo, (void)cbfunc, (void)cbdata;
+    CHECK_EQ(napps, 2);
+    CHECK_EQ(apps[0].ninfo, 4);
+    for (size_t i = 0; i < 4; i++) {
+        CHECK_STR(apps[0].info[i].key, hints[i][0]);
+        CHECK_STR(apps[0].info[i].value.data.string, hints[i][1]);
+    }
+    for (size_t i = 0; i < napps; i++) {
+        CHECK_STR(apps[i].cwd, "/");
+        CHECK_EQ(PMIx_Argv_count(apps[i].env), 2);
+        CHECK_STR(apps[i].env[1], "UVPMIX_PREPUT_VALUE_0=v");
+    }
+    return PMIX_ERR_JOB_CANCELED;
+}
+
+static void inspect_spawns(pmix_server_module_t *module)
+{
+    module->spawn = check_apps;
+}
+
+/* As in a script, the process that sent the init is gone. */
+SCENARIO(spawn_with_hints)
+{
+    pid_t child = fork();
+
+    if (child == 0) {
+        init(2);
+        _exit(0);
+    }
+    await_client(child);
+    find_descriptor();
+    version = 2;
+    CHECK(chdir("/") == 0);
+    CHECK_CONTAINS(request("cmd=spawn;ncmds=2;preputcount=1;ppkey0=k;ppval0=v;subcmd=a;maxprocs=1;"
+                           "infokeycount=5;infokey0=path;infoval0=/opt;infokey1=host;infoval1=a;"
+                           "infokey2=hosts;infoval2=a,b;infokey3=other;infoval3=x;"
+                           "infokey4=hostfile;infoval4=list;subcmd=b;maxprocs=1;"),
+                   "rc=1;errmsg=PMIX_ERR_JOB_CANCELED;");
+    finalize();
+}
+
+Test(nodes, get_a_spawns_hints_and_the_folder_of_its_sender)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = spawn_with_hints}}, .edit_module = inspect_spawns,
+                PMI_HOOKS);
+}
+
 /* A rank's life. */
 
 SCENARIO(again_and_again)
