@@ -580,6 +580,37 @@ Test(life, an_abort_counts_though_the_rank_does_not_wait)
     }
 }
 
+static pmix_status_t refuse_abort(const pmix_proc_t *proc, void *object, int status,
+                                  const char message[], pmix_proc_t procs[], size_t count,
+                                  pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    (void)object, (void)status, (void)message, (void)cbfunc, (void)cbdata;
+    CHECK_EQ(count, proc->rank == 2);
+    CHECK(count == 0 || procs[0].rank == 2);
+    return PMIX_ERR_NO_PERMISSIONS;
+}
+
+static void refuse_aborts(pmix_server_module_t *module)
+{
+    module->abort = refuse_abort;
+}
+
+SCENARIO(abort_in_vain)
+{
+    static const char *const scopes[] = {"", "isworld=TRUE;", "isworld=FALSE;"};
+
+    init(2);
+    CHECK_STR(request(textf("cmd=abort;%s", scopes[rank])), "closed");
+}
+
+Test(life, an_abort_names_its_scope_and_closes_if_the_host_refuses)
+{
+    struct command *run = RUN_CLUSTER(.jobs = {{.ranks = 3, .scenario = abort_in_vain}},
+                                      .edit_module = refuse_aborts, PMI_HOOKS);
+
+    CHECK_EQ(occurrences(run->err, "the host did not act on its abort"), 3);
+}
+
 SCENARIO(in_order_or_by_thread)
 {
     init(1);
