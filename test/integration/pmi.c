@@ -511,7 +511,7 @@ Test(life, shows_in_pmixctl)
     for (int i = 0; i < 3; i++)
         CHECK_CONTAINS(pmixctl("ps", server), textf(" %d %d ", i, await_mark(textf("rank %d", i))));
     EVENTUALLY(strstr(pmixctl("why", server), " fence ") &&
-               strstr(pmixctl("why", server), " node attribute "));
+               strstr(pmixctl("why", server), " node-attribute "));
 
     const char *why = pmixctl("why", server);
     CHECK_CONTAINS(why, " 0 1-2 ");
