@@ -11,6 +11,7 @@
 struct spawn {
     struct job_fetch fetch;
     pmix_proc_t child;
+    pmix_info_t order[3]; /* to kill it */
 };
 
 static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *ticket)
@@ -30,16 +31,55 @@ static pmix_status_t reply_with_child(struct request *req)
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-static pmix_status_t on_answer(struct request *req)
+/* False unless the host has started a job and named it. */
+static bool read_child(struct request *req)
 {
     struct spawn *spawn = req->state;
     struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
 
+    PMIx_Load_procid(&spawn->child, get_name(&in, PMIX_MAX_NSLEN), PMIX_RANK_WILDCARD);
+    return req->upcall.status == PMIX_SUCCESS && spawn->child.nspace[0];
+}
+
+static void let_go(struct upcall *answer)
+{
+    request_release(CONTAINER_OF(answer, struct request, upcall));
+}
+
+/* The parent has been told that there is no job, and will never learn this one's name. */
+static void kill_latecomer(struct upcall *answer)
+{
+    struct request *req = CONTAINER_OF(answer, struct request, upcall);
+    struct spawn *spawn = req->state;
+
+    if (!read_child(req)) {
+        let_go(answer);
+        return;
+    }
+    PMIx_Info_load(&spawn->order[0], PMIX_JOB_CTRL_KILL, &(bool){true}, PMIX_BOOL);
+    PMIx_Info_load(&spawn->order[1], PMIX_USERID, &(uint32_t){req->peer->uid}, PMIX_UINT32);
+    PMIx_Info_load(&spawn->order[2], PMIX_GRPID, &(uint32_t){req->peer->gid}, PMIX_UINT32);
+
+    void *ticket = upcall_begin(answer, let_go);
+    upcall_returned(ticket,
+                    server.host.job_control(&req->peer->proc, &spawn->child, 1, spawn->order,
+                                            COUNT_OF(spawn->order), upcall_infos, ticket));
+}
+
+static void on_settled(struct request *req)
+{
+    if (req->reply.status == PMIX_ERR_TIMEOUT && req->upcall.ticket && server.host.job_control)
+        req->upcall.done = kill_latecomer;
+}
+
+static pmix_status_t on_answer(struct request *req)
+{
+    struct spawn *spawn = req->state;
+
     if (req->upcall.status != PMIX_SUCCESS)
         return req->upcall.status;
     timer_stop(&req->timer); /* the job runs, so it is too late to time out */
-    PMIx_Load_procid(&spawn->child, get_name(&in, PMIX_MAX_NSLEN), PMIX_RANK_WILDCARD);
-    if (!spawn->child.nspace[0])
+    if (!read_child(req))
         return reply_with_child(req);
     iof_cache_configure(spawn->child.nspace, req->directives);
     connect_family(&req->peer->proc, spawn->child.nspace);
@@ -105,6 +145,7 @@ pmix_status_t on_spawn(struct request *req)
     if (!server.host.spawn)
         return PMIX_ERR_NOT_SUPPORTED;
     req->on_answer = on_answer;
+    req->on_settled = on_settled;
     return server.host.spawn(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned,
                              request_ticket(req));
 }

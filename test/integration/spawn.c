@@ -122,6 +122,60 @@ Test(spawn, fetches_a_job_that_this_node_does_not_know)
                           .only_where_it_runs = true}});
 }
 
+static pmix_spawn_cbfunc_t late_done;
+static void *_Atomic late_context;
+
+static pmix_status_t spawn_late(const pmix_proc_t *proc, const pmix_info_t info[], size_t count,
+                                const pmix_app_t apps[], size_t napps, pmix_spawn_cbfunc_t done,
+                                void *context)
+{
+    (void)proc, (void)info, (void)count, (void)apps, (void)napps;
+    late_done = done;
+    late_context = context;
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t note_kill(const pmix_proc_t *proc, const pmix_proc_t targets[], size_t count,
+                               const pmix_info_t info[], size_t ninfo, pmix_info_cbfunc_t done,
+                               void *context)
+{
+    (void)done, (void)context;
+    CHECK_STR(proc->nspace, "job0");
+    CHECK(count == 1 && targets->rank == PMIX_RANK_WILDCARD);
+    CHECK(find_info(info, ninfo, PMIX_JOB_CTRL_KILL)->data.flag);
+    CHECK_EQ(find_info(info, ninfo, PMIX_USERID)->data.uint32, getuid());
+    mark(textf("killed %s", targets->nspace));
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void use_spawn_late(pmix_server_module_t *module)
+{
+    module->spawn = spawn_late;
+    module->job_control = note_kill;
+}
+
+static void answer_late(void)
+{
+    await_mark("gave up");
+    EVENTUALLY(late_context);
+    late_done(PMIX_SUCCESS, (pmix_nspace_t){"late"}, late_context);
+}
+
+RANK_SCENARIO(impatient_parent)
+{
+    CHECK_STATUS(PMIx_Spawn(INFOS(INT_INFO(PMIX_SPAWN_TIMEOUT, 1)),
+                            &(pmix_app_t){"x", .maxprocs = 1}, 1, NULL),
+                 PMIX_ERR_TIMEOUT);
+    mark("gave up");
+    await_mark("killed late");
+}
+
+Test(spawn, a_job_that_starts_after_the_timeout_is_killed)
+{
+    RUN_CLUSTER(.edit_module = use_spawn_late, .while_running = answer_late,
+                .jobs = {{.ranks = 1, .scenario = impatient_parent}});
+}
+
 /* It refuses the job, once it has seen that each app has the arguments that its `cwd` spells. */
 static pmix_status_t check_arguments(const pmix_proc_t *proc, const pmix_info_t info[],
                                      size_t count, const pmix_app_t apps[], size_t napps,
