@@ -231,22 +231,15 @@ static void inherit(struct app *app, const struct rank *parent)
     app->output = parent->app->output;
 }
 
+/* The library has checked the application, and given it both a command and arguments. */
 static pmix_status_t add_app(struct spec *spec, const pmix_app_t *wanted, const struct upcall *call)
 {
     const struct rank *parent = rank_find(&call->caller);
-    bool has_argv = wanted->argv && wanted->argv[0];
-    const char *program = wanted->cmd || !has_argv ? wanted->cmd : wanted->argv[0];
-
-    if (!program || !*program)
-        return PMIX_ERR_JOB_NO_EXE_SPECIFIED;
-    if (wanted->maxprocs < 0)
-        return PMIX_ERR_BAD_PARAM;
-
     struct app *app = spec_add_app(spec);
     pmix_status_t status = PMIX_SUCCESS;
 
-    app->program = text_copy(program);
-    app->argv = must(PMIx_Argv_copy(has_argv ? wanted->argv : (char *[]){app->program, NULL}));
+    app->program = text_copy(wanted->cmd);
+    app->argv = must(PMIx_Argv_copy(wanted->argv));
     app->size = (uint32_t)wanted->maxprocs;
     if (parent)
         inherit(app, parent);
