@@ -236,12 +236,20 @@ Test(spawn, a_parent_that_listens_hears_and_lives)
     RUN_OK("pmixrun -n 1 %s", scenario_command(hears_of_children));
 }
 
+RANK_SCENARIO(shares_a_word)
+{
+    put_string("word", "hello");
+    exchange();
+}
+
+/* One child in ten is a client, which costs the launcher a connection and data. */
 static void spawn_in_turn(int count)
 {
-    pmix_app_t app = {.cmd = "true", .maxprocs = 1};
+    pmix_app_t plain = {.cmd = "true", .maxprocs = 1}, client = scenario_app(shares_a_word, 1);
 
     while (count--) {
-        CHECK_OK(PMIx_Spawn(INFOS(FLAG(PMIX_NOTIFY_COMPLETION)), &app, 1, child));
+        CHECK_OK(PMIx_Spawn(INFOS(FLAG(PMIX_NOTIFY_COMPLETION)), count % 10 ? &plain : &client, 1,
+                            child));
         CHECK_OK(await_end());
     }
 }
@@ -249,7 +257,6 @@ static void spawn_in_turn(int count)
 RANK_SCENARIO(spawns_many)
 {
     pid_t launcher = getppid();
-    bool whole = getenv("UVPMIX_TEST_LONG");
 
     listen_for_news();
     spawn_in_turn(SANITIZED ? 50 : 600);
@@ -258,7 +265,7 @@ RANK_SCENARIO(spawns_many)
     int descriptors = count_descriptors(launcher);
     int mappings = count_mappings(launcher);
 
-    spawn_in_turn(whole ? 10000 : SANITIZED ? 50 : 1000);
+    spawn_in_turn(long_run() ? 10000 : SANITIZED ? 50 : 1000);
     EVENTUALLY(count_descriptors(launcher) <= descriptors);
     CHECK(SANITIZED || private_kib(launcher) <= kib + 64);
     CHECK(SANITIZED || count_mappings(launcher) <= mappings + 4);
