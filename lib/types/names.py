@@ -50,7 +50,9 @@ def main() -> None:
     """Convert the files that the command line names."""
     *constants, attributes, output = map(Path, sys.argv[1:])
     tables = [constant_tables(path.read_text()) for path in constants]
-    header = attributes.read_text()
+    # A key's first name is the one reported, and this one shares its key with the Standard's.
+    lines = attributes.read_text().splitlines(keepends=True)
+    header = "".join(sorted(lines, key=lambda line: "PMIX_PROGRESS_THREAD_NAME" in line))
     output.write_text("".join(tables) + attribute_table(header) + attribute_types(header))
 
 

@@ -60,7 +60,9 @@ def table(pmixctl, library):
         plain = [name for name, listed in functions.items() if not listed and name not in honoured]
         rows = [name for name in functions if name not in plain]
         for name in rows:
-            text += row(chapter if name == rows[0] else "", name, honoured.get(name, []), functions[name])
+            text += row(
+                chapter if name == rows[0] else "", name, honoured.get(name, []), functions[name]
+            )
         if plain:
             text += f"| {'' if rows else chapter} | {names(plain)} |  |  |  |\n"
     return text
