@@ -307,6 +307,7 @@ Test(argv, edges)
 
     assert_argv(PMIx_Argv_split(",a,,b,", ','), "a|b");
     assert_argv(PMIx_Argv_split_with_empty(",a,,b,", ','), "|a||b");
+    assert_argv(PMIx_Argv_split_inter("a::b", ':', true), "a||b");
     cr_assert(!PMIx_Argv_split("", ',') && !PMIx_Argv_split(",", ',') &&
               !PMIx_Argv_split(NULL, ','));
     cr_assert(!PMIx_Argv_copy(NULL) && PMIx_Argv_count(NULL) == 0);
