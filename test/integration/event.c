@@ -651,11 +651,28 @@ RANK_SCENARIO(two_users)
         mark(textf("heard on node%d", this_node));
 }
 
+static pmix_status_t check_sender(pmix_status_t code, const pmix_proc_t *source,
+                                  pmix_data_range_t range, pmix_info_t info[], size_t count,
+                                  pmix_op_cbfunc_t done, void *context)
+{
+    CHECK(find_info(info, count, PMIX_GRPID));
+    CHECK_EQ(find_info(info, count, PMIX_GRPID)->data.uint32, 65534);
+    CHECK_EQ(find_info(info, count, PMIX_USERID)->data.uint32, 65534);
+    return host_module.notify_event(code, source, range, info, count, done, context);
+}
+
+static void check_senders(pmix_server_module_t *module)
+{
+    module->notify_event = check_sender;
+}
+
 Test(event, one_user_cannot_alarm_the_ranks_of_another)
 {
     need_root();
-    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = two_users},
-                                     {.ranks = 2, .scenario = two_users, .uid = 65534}});
+    RUN_CLUSTER(.nodes = 2,
+                .jobs = {{.ranks = 2, .scenario = two_users},
+                         {.ranks = 2, .scenario = two_users, .uid = 65534}},
+                .edit_module = check_senders);
 }
 
 RANK_SCENARIO(talk_with_tool)
