@@ -1,9 +1,11 @@
 /* PMIx_server_setup_fork. Slurm calls it in the forked child, where our thread is gone and its
  * locks may be held, so it reads only what is constant after PMIx_server_init. */
+#include "base/diag.h"
 #include "server/handlers.h"
 #include "wire/address.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,17 @@ static atomic_bool started;
 /* The audit module beside this library, which has a rank load ours whatever its RPATH says. */
 static char *redirect;
 
+/* LD_AUDIT has no way to quote its separator, and glibc passes over a long entry in silence. */
+static bool check_audit_path(const char *path)
+{
+    if (!strchr(path, ':') && strlen(path) < NAME_MAX)
+        return true;
+    diag("ranks may load another libpmix.so.2: LD_AUDIT takes no path with a ':' or of over %d "
+         "bytes, such as %s",
+         NAME_MAX - 1, path);
+    return false;
+}
+
 static void find_redirect(void)
 {
     Dl_info library;
@@ -27,8 +40,8 @@ static void find_redirect(void)
     *strrchr(path, '/') = '\0';
     if (asprintf(&redirect, "%s/" REDIRECT_NAME, path) < 0) {
         redirect = NULL;
-    } else if (strchr(redirect, ':') || access(redirect, R_OK) != 0) {
-        free(redirect); /* LD_AUDIT has no way to quote its separator */
+    } else if (access(redirect, R_OK) != 0 || !check_audit_path(redirect)) {
+        free(redirect);
         redirect = NULL;
     }
     free(path);

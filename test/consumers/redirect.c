@@ -47,6 +47,21 @@ Test(redirect, takes_paths_to_the_library_and_no_other_names)
     }
 }
 
+Test(redirect, says_when_the_loader_cannot_be_given_its_path)
+{
+    const char *folders[] = {"a:b", textf("%0250d", 0)};
+
+    for (int i = 0; i < 2; i++) {
+        struct command *run =
+            RUN_OK("mkdir %s && cp %s %s $_ && ln -sf $_/libpmix.so.2 . && "
+                   "LD_PRELOAD=./libpmix.so.2 pmixrun -n 1 sh -c 'echo ${LD_AUDIT-unset}'",
+                   folders[i], quoted(REDIRECT), quoted(BUILD_DIR "/lib/libpmix.so.2"));
+
+        CHECK_CONTAINS(run->err, "uvpmix: ranks may load another libpmix.so.2");
+        CHECK_STR(run->out, "unset\n");
+    }
+}
+
 Test(redirect, needs_no_other_library)
 {
     CHECK_EQ(occurrences(RUN_OK("readelf -d %s", quoted(REDIRECT))->out, "NEEDED"), 0);
