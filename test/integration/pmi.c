@@ -311,6 +311,8 @@ SCENARIO(spawned)
     CHECK_STR(get("a=b"), "c=d");
     CHECK_STR(keep(getcwd(NULL, 0)), textf("%s/inner", scenario_args[0]));
     CHECK_STR(request("cmd=get_appnum"), "cmd=appnum rc=0 appnum=0");
+    init(2);
+    CHECK_STR(last_field(request("cmd=fullinit;"), "spawner-jobid="), get("parent"));
     fence();
     mark(textf("child %d of %d", rank, size));
     finalize();
@@ -320,9 +322,10 @@ static const char *spawn(const char *program, char **argv, const char *folder)
 {
     return request(
         textf("mcmd=spawn\nnprocs=2\nexecname=%s\ntotspawns=1\nspawnssofar=1\nargcnt=3\n"
-              "arg1=%s\narg2=%s\narg3=%s\npreput_num=1\npreput_key_0=a=b\npreput_val_0=c=d\n"
+              "arg1=%s\narg2=%s\narg3=%s\npreput_num=2\npreput_key_0=a=b\npreput_val_0=c=d\n"
+              "preput_key_1=parent\npreput_val_1=%s\n"
               "info_num=1\ninfo_key_0=wdir\ninfo_val_0=inner\nendcmd",
-              program, argv[1], argv[2], folder));
+              program, argv[1], argv[2], folder, job));
 }
 
 SCENARIO(spawner)
@@ -730,6 +733,58 @@ Test(life, may_have_its_channel_opened_by_root)
         cr_skip_test("needs root");
     RUN_CLUSTER(.jobs = {{.ranks = 1, .command = "true", .uid = 65534}},
                 .before_fork = claim_as_root);
+}
+
+SCENARIO(bring_faulty_keys)
+{
+    /* A flag in place of the array, an array of flags, and one that holds a NULL string. */
+    static const struct {
+        const char *bytes;
+        size_t size;
+    } values[] = {
+        {BYTES("\x01\xc3")}, {BYTES("\x27\xc3\x01\x01\xc3")}, {BYTES("\x27\xc3\x03\x01\xc0")}};
+    static const char start[] = "\x00\x01\x00\xc0\xa7uvpmix\0\x01\x01\xa1\0\x04\xa5job0\0\x00"
+                                "\x01\xaeuvpmix.preput\0\x00";
+
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+        char hello[sizeof start + 8];
+        struct frame reply;
+
+        memcpy(mempcpy(hello, start, sizeof start - 1), values[i].bytes, values[i].size);
+        fd = dial();
+        CHECK(send_frame(fd, hello, sizeof start - 1 + values[i].size));
+        CHECK(read_frame(fd, &reply));
+        CHECK_EQ((signed char)reply.bytes[2], PMIX_ERR_BAD_PARAM);
+        await_close(fd);
+    }
+    CHECK_CONTAINS(claim_channel(), "rc=0");
+    finalize();
+}
+
+Test(life, is_not_begun_by_a_hello_with_faulty_keys)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = bring_faulty_keys}});
+}
+
+static void widen_universe(const struct job *described, void *list)
+{
+    (void)described;
+    CHECK_OK(PMIx_Info_list_add(list, PMIX_UNIV_SIZE, &(uint32_t){77}, PMIX_UINT32));
+}
+
+SCENARIO(ask_for_the_universe)
+{
+    init(1);
+    CHECK_STR(request("cmd=get_universe_size"), "cmd=universe_size rc=0 size=77");
+    init(2);
+    CHECK_STR(job_attribute("universeSize"), "77");
+    finalize();
+}
+
+Test(life, learns_the_size_of_the_universe)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = ask_for_the_universe}},
+                .edit_job_data = widen_universe, PMI_HOOKS);
 }
 
 SCENARIO(read_topology)
