@@ -20,16 +20,36 @@ struct report {
     pmix_status_t status;
 };
 
+struct bookmark {
+    size_t at;
+    char hostname[];
+};
+
+/* Under shared_lock. A scheduler has many nodes, and may give them one at a time. */
+static struct {
+    size_t capacity;      /* of `server.shared`; 0 until it has been added to */
+    struct map bookmarks; /* of the nodes among its first `marked` infos */
+    size_t marked;
+} shelf;
+
+static void forget_bookmarks(void)
+{
+    map_free(&shelf.bookmarks, free);
+    shelf.marked = 0;
+}
+
 static struct info_array lock_shared(void)
 {
     pthread_mutex_lock(&server.shared_lock);
-    return (struct info_array){server.shared, server.shared_count, server.shared_count, 0};
+    return (struct info_array){server.shared, server.shared_count,
+                               shelf.capacity ? shelf.capacity : server.shared_count, 0};
 }
 
 static pmix_status_t unlock_shared(struct info_array shared)
 {
     server.shared = shared.items;
     server.shared_count = shared.count;
+    shelf.capacity = shared.capacity;
     pthread_mutex_unlock(&server.shared_lock);
     return shared.error;
 }
@@ -92,26 +112,78 @@ static bool is_node(const pmix_info_t *info)
     return PMIx_Check_key(info->key, PMIX_NODE_INFO_ARRAY) && value_infos(&info->value).count;
 }
 
-/* A new value replaces the old one, and a node's facts add to those that it has. */
-static void add(struct info_array *held, struct infos given)
+static const char *hostname_of(const pmix_info_t *info)
 {
-    for (size_t i = 0; i < given.count && held->error == PMIX_SUCCESS; i++) {
-        const pmix_info_t *info = &given.items[i];
-        size_t at = 0, count = held->count;
+    return is_node(info) ? infos_string(value_infos(&info->value), PMIX_HOSTNAME) : NULL;
+}
 
-        while (at < count && !is_about(info, &held->items[at]))
-            at++;
-        if (at < count && is_node(info) && is_node(&held->items[at])) {
-            struct info_array facts = open_nested(&held->items[at]);
+/* Where the info is that `given` is about; the count if there is none. */
+static size_t search(const struct info_array *held, const pmix_info_t *given)
+{
+    size_t at = 0;
 
-            add(&facts, value_infos(&info->value));
-            store(&held->items[at], facts);
-            info_array_fail(held, facts.error);
+    while (at < held->count && !is_about(given, &held->items[at]))
+        at++;
+    return at;
+}
+
+/* Returns whether every node has a bookmark now. One that has no name cannot. */
+static bool mark_nodes(const struct info_array *shared)
+{
+    for (; shelf.marked < shared->count; shelf.marked++) {
+        const pmix_info_t *info = &shared->items[shelf.marked];
+        const char *name = hostname_of(info);
+
+        if (!PMIx_Check_key(info->key, PMIX_NODE_INFO_ARRAY))
             continue;
+        if (!name || map_get(&shelf.bookmarks, name, strlen(name)))
+            return false;
+
+        struct bookmark *mark = malloc(sizeof *mark + strlen(name));
+        if (!mark || !map_put(&shelf.bookmarks, memcpy(mark->hostname, name, strlen(name)),
+                              strlen(name), mark)) {
+            free(mark);
+            return false;
         }
-        info_array_copy(held, (struct infos){info, 1});
-        if (held->error == PMIX_SUCCESS ? at < count : held->count > count)
-            info_array_remove(held, held->error == PMIX_SUCCESS ? at : count);
+        mark->at = shelf.marked;
+    }
+    return true;
+}
+
+static size_t search_shared(const struct info_array *shared, const pmix_info_t *given)
+{
+    const char *name = hostname_of(given);
+
+    if (!name && PMIx_Check_key(given->key, PMIX_NODE_INFO_ARRAY))
+        forget_bookmarks(); /* it may take a named node's place */
+    if (!name || !mark_nodes(shared))
+        return search(shared, given);
+
+    const struct bookmark *mark = map_get(&shelf.bookmarks, name, strlen(name));
+    return mark ? mark->at : shared->count;
+}
+
+/* A new value takes the place of the one `at`. A node's facts add to those that it has. */
+static void add(struct info_array *held, size_t at, const pmix_info_t *info)
+{
+    size_t count = held->count;
+
+    if (at < count && is_node(info) && is_node(&held->items[at])) {
+        struct info_array facts = open_nested(&held->items[at]);
+        struct infos given = value_infos(&info->value);
+
+        for (size_t i = 0; i < given.count; i++)
+            add(&facts, search(&facts, &given.items[i]), &given.items[i]);
+        store(&held->items[at], facts);
+        info_array_fail(held, facts.error);
+        return;
+    }
+    info_array_copy(held, (struct infos){info, 1});
+    if (held->error == PMIX_SUCCESS && at < count) {
+        PMIx_Info_destruct(&held->items[at]);
+        held->items[at] = held->items[--held->count];
+    } else if (held->error != PMIX_SUCCESS && held->count > count) {
+        info_array_remove(held, count);
     }
 }
 
@@ -178,11 +250,20 @@ static size_t take_out(struct info_array *held, const pmix_info_t *given)
     return taken;
 }
 
-static pmix_status_t share(struct infos infos)
+/* Of an inventory, other nodes' topologies are left out: each would weigh on every later job. */
+static pmix_status_t share(struct infos infos, bool is_inventory)
 {
     struct info_array shared = lock_shared();
 
-    add(&shared, infos);
+    for (size_t i = 0; i < infos.count && shared.error == PMIX_SUCCESS; i++) {
+        const char *name = hostname_of(&infos.items[i]);
+        size_t at = search_shared(&shared, &infos.items[i]);
+
+        add(&shared, at, &infos.items[i]);
+        if (is_inventory && name && strcmp(name, server.hostname) != 0 && at < shared.count)
+            take_out_of(&shared.items[at],
+                        (struct infos){&(pmix_info_t){.key = PMIX_HWLOC_XML_V2}, 1});
+    }
     return unlock_shared(shared);
 }
 
@@ -202,14 +283,20 @@ static pmix_status_t errand_report(pmix_status_t status, pmix_op_cbfunc_t cbfunc
     return errand_send(&report->errand);
 }
 
-pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
-                                             pmix_op_cbfunc_t cbfunc, void *cbdata)
+static pmix_status_t register_infos(struct infos infos, bool is_inventory, pmix_op_cbfunc_t cbfunc,
+                                    void *cbdata)
 {
     if (!server_ready())
         return PMIX_ERR_INIT;
-    if (ninfo && !info)
+    if (infos.count && !infos.items)
         return PMIX_ERR_BAD_PARAM;
-    return errand_report(share((struct infos){info, ninfo}), cbfunc, cbdata);
+    return errand_report(share(infos, is_inventory), cbfunc, cbdata);
+}
+
+pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
+                                             pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    return register_infos((struct infos){info, ninfo}, false, cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
@@ -225,6 +312,7 @@ pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
     struct info_array shared = lock_shared();
     for (size_t i = 0; i < ninfo; i++)
         taken += take_out(&shared, &info[i]);
+    forget_bookmarks();
     unlock_shared(shared);
     return errand_report(taken || !ninfo ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, cbfunc, cbdata);
 }
@@ -292,8 +380,9 @@ pmix_status_t PMIx_server_deliver_inventory(pmix_info_t info[], size_t ninfo,
     pmix_status_t status =
         support_check("PMIx_server_deliver_inventory", (struct infos){directives, ndirs});
 
-    return status == PMIX_SUCCESS ? PMIx_server_register_resources(info, ninfo, cbfunc, cbdata)
-                                  : status;
+    return status == PMIX_SUCCESS
+               ? register_infos((struct infos){info, ninfo}, true, cbfunc, cbdata)
+               : status;
 }
 
 static pmix_status_t start(struct infos directives)
@@ -310,9 +399,15 @@ static pmix_status_t start(struct infos directives)
     if (server.host.log)
         info_array_add(&infos, KEY_HOST_LOGS, NULL, PMIX_BOOL);
 
-    pmix_status_t status = infos.error ? infos.error : share(info_array_view(&infos));
+    pmix_status_t status = infos.error ? infos.error : share(info_array_view(&infos), false);
     info_array_free(&infos);
     return status;
 }
 
-const struct chapter resources_chapter = {.start = start};
+static void stop(void)
+{
+    forget_bookmarks();
+    shelf.capacity = 0;
+}
+
+const struct chapter resources_chapter = {.start = start, .stop = stop};

@@ -77,6 +77,51 @@ Test(resources, reach_later_jobs_unless_those_have_their_own)
                 .after_init = change_resources, .edit_job_data = name_own_queue);
 }
 
+enum {
+    MANY_NODES = 20000
+};
+
+static void set_rack(const char *node, const char *rack)
+{
+    CHECK_OK(
+        PMIx_server_register_resources(INFOS(NODE(node, TEXT_INFO("rack", rack))), NULL, NULL));
+}
+
+/* Whatever goes, or has no name, changes how the nodes after it are found. */
+static void register_many_nodes(void)
+{
+    static pmix_info_t nodes[MANY_NODES];
+
+    for (int i = 0; i < MANY_NODES; i++)
+        CHECK_OK(PMIx_Info_xfer(&nodes[i], &(pmix_info_t)NODE(textf("far%d", i), FLAG("up"))));
+    CHECK_OK(PMIx_server_register_resources(nodes, MANY_NODES, NULL, NULL));
+    set_rack("far7", "old");
+    CHECK_OK(PMIx_server_deregister_resources(
+        INFOS(NESTED(PMIX_NODE_INFO_ARRAY, TEXT_INFO(PMIX_HOSTNAME, "far1"))), NULL, NULL));
+    set_rack("far7", "new");
+    set_rack("far1", "back");
+    CHECK_OK(PMIx_server_register_resources(
+        INFOS(NESTED(PMIX_NODE_INFO_ARRAY, INFO(PMIX_NODEID, PMIX_UINT32, uint32, 99), FLAG("up")),
+              NODE("late", INFO(PMIX_NODEID, PMIX_UINT32, uint32, 99))),
+        NULL, NULL));
+    set_rack("late", "last");
+}
+
+RANK_SCENARIO(read_many_nodes)
+{
+    CHECK_STR(fact("far7", "rack")->data.string, "new");
+    CHECK_STR(fact("far1", "rack")->data.string, "back");
+    CHECK_STR(fact("late", "rack")->data.string, "last");
+    CHECK(fact("far7", "up") && fact("far19999", "up") && fact("late", "up"));
+    CHECK(!fact("far1", "up") && !fact("far8", "rack"));
+}
+
+Test(resources, of_many_nodes_stay_with_their_nodes)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = read_many_nodes}},
+                .after_init = register_many_nodes);
+}
+
 /* Plays the scheduler too, which is given the same inventory for a second node. */
 static void on_inventory(pmix_status_t status, pmix_info_t *info, size_t count, void *outcome,
                          pmix_release_cbfunc_t release, void *release_data)
@@ -102,7 +147,9 @@ static void take_inventory(void)
 
 RANK_SCENARIO(read_inventory)
 {
-    CHECK_CONTAINS(fact("node0", PMIX_HWLOC_XML_V2)->data.string, "mlx5_0");
+    CHECK_CONTAINS(fact(textf("node%u", me.rank), PMIX_HWLOC_XML_V2)->data.string, "mlx5_0");
+    CHECK(!fact(textf("node%u", 1 - me.rank), PMIX_HWLOC_XML_V2));
+    CHECK_EQ(fact("node0", PMIX_FABRIC_DEVICES)->data.darray->size, 2);
     CHECK_EQ(fact("node1", PMIX_FABRIC_DEVICES)->data.darray->size, 2);
 }
 
