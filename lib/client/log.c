@@ -137,6 +137,10 @@ static pmix_status_t entry_create(struct infos data, struct infos directives, st
         if (channel_of(&data.items[i]) && (value->type != PMIX_STRING || !value->data.string))
             return PMIX_ERR_BAD_PARAM;
     }
+    /* That channel is never the host's, so neither are its directives. */
+    if (infos_find(data, PMIX_LOG_LOCAL_SYSLOG) &&
+        support_check("PMIx_Log", directives) != PMIX_SUCCESS)
+        return PMIX_ERR_NOT_SUPPORTED;
 
     struct entry *entry = calloc(1, sizeof *entry);
     if (!entry)
@@ -163,16 +167,25 @@ static struct msg request_for(const struct entry *entry)
     return request;
 }
 
+/* Nothing that is left requires a directive or a channel that only a host could serve. */
+static bool can_log_here(const struct entry *entry)
+{
+    return support_check("PMIx_Log", info_array_view(&entry->directives)) == PMIX_SUCCESS &&
+           support_check("PMIx_Log", info_array_view(&entry->data)) == PMIX_SUCCESS;
+}
+
 /* Takes the server's answer, and frees the entry. */
 static pmix_status_t conclude(struct entry *entry, pmix_status_t status)
 {
     if (status == PMIX_ERR_NOT_SUPPORTED || status == PMIX_ERR_UNREACH ||
         status == PMIX_ERR_LOST_CONNECTION) {
-        pmix_status_t refusal = support_check("PMIx_Log", info_array_view(&entry->directives));
+        bool possible = can_log_here(entry);
 
-        if (refusal == PMIX_SUCCESS)
+        if (possible)
             log_here(entry, false);
-        if (entry->data.count == 0)
+        if (!possible)
+            status = status == PMIX_ERR_LOST_CONNECTION ? status : PMIX_ERR_NOT_SUPPORTED;
+        else if (entry->data.count == 0)
             status = PMIX_SUCCESS;
         else if (entry->logged)
             status = PMIX_ERR_PARTIAL_SUCCESS;
@@ -201,7 +214,8 @@ static pmix_status_t log_and_wait(struct entry *entry, bool ask_host)
 {
     if (entry->data.count == 0)
         return conclude(entry, PMIX_SUCCESS);
-    if (!ask_host && !infos_flag(info_array_view(&entry->directives), PMIX_LOG_AGG))
+    if (!ask_host &&
+        (!infos_flag(info_array_view(&entry->directives), PMIX_LOG_AGG) || !can_log_here(entry)))
         return conclude(entry, PMIX_ERR_NOT_SUPPORTED);
 
     struct msg request = request_for(entry);

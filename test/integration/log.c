@@ -14,6 +14,9 @@
     FLAG(PMIX_LOG_AGG), TEXT_INFO(PMIX_LOG_KEY, "help.txt"), TEXT_INFO(PMIX_LOG_VAL, name)
 #define AT_NOON INFO(PMIX_LOG_TIMESTAMP, PMIX_TIME, time, 43200), FLAG(PMIX_LOG_TIMESTAMP_OUTPUT)
 
+static const pmix_info_t required_record = {
+    PMIX_LOG_JOB_RECORD, PMIX_INFO_REQD, {PMIX_BOOL, .data.flag = true}};
+
 SCENARIO(write_streams)
 {
     struct outcome outcome = {0};
@@ -33,6 +36,12 @@ SCENARIO(write_streams)
     CHECK_STATUS(
         PMIx_Log(INFOS(FLAG(PMIX_LOG_JOB_RECORD), TEXT_INFO(PMIX_LOG_STDERR, "part\n")), NULL, 0),
         PMIX_ERR_PARTIAL_SUCCESS);
+    CHECK_STATUS(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_STDERR, "never\n"), required_record), NULL, 0),
+                 PMIX_ERR_NOT_SUPPORTED);
+    for (int again = 0; again < 2; again++)
+        CHECK_STATUS(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_STDERR, "never\n")),
+                              INFOS(TOPIC("refused"), required_record)),
+                     PMIX_ERR_NOT_SUPPORTED);
     CHECK_STATUS(PMIx_Log(INFOS(FLAG(PMIX_LOG_STDERR)), NULL, 0), PMIX_ERR_BAD_PARAM);
     CHECK_STATUS(PMIx_Log(NULL, 0, NULL, 0), PMIX_ERR_BAD_PARAM);
     CHECK_OK(PMIx_Finalize(NULL, 0));
@@ -129,6 +138,8 @@ SCENARIO(write_syslog)
     CHECK_EQ(mount("none", "/dev", "tmpfs", 0, NULL), 0);
     CHECK_EQ(bind(daemon, (struct sockaddr *)&address, sizeof address), 0);
     PMIx_Init(&me, NULL, 0);
+    CHECK_STATUS(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_LOCAL_SYSLOG, "never")), &required_record, 1),
+                 PMIX_ERR_NOT_SUPPORTED);
     CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_SYSLOG, "100%n sure")), NULL, 0));
     CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_LOCAL_SYSLOG, "note")),
                       INFOS(INT_INFO(PMIX_LOG_SYSLOG_PRI, LOG_NOTICE))));
