@@ -45,14 +45,15 @@ pmix_status_t on_job_control(struct request *req)
     request_own(req, PMIX_INFO, rest.items, rest.count);
     if (req->in.error != PMIX_SUCCESS || rest.error != PMIX_SUCCESS)
         return req->in.error ? req->in.error : rest.error;
+    /* Before any file is doomed by a call that fails. */
+    if (!server.host.job_control && (actions > 0 || rest.count == all.count))
+        return PMIX_ERR_NOT_SUPPORTED;
     if (rest.count < all.count) {
         pmix_status_t status = cleanup_register(req, targets, count);
 
         if (status != PMIX_SUCCESS || actions == 0)
             return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
     }
-    if (!server.host.job_control)
-        return PMIX_ERR_NOT_SUPPORTED;
     return server.host.job_control(&req->peer->proc, targets, count, rest.items, rest.count,
                                    upcall_infos, request_ticket(req));
 }

@@ -107,6 +107,12 @@ RANK_SCENARIO(ask_in_vain)
 {
     CHECK_STATUS(PMIx_Job_control(NULL, 0, INFOS(FLAG(PMIX_JOB_CTRL_KILL)), NULL, NULL),
                  PMIX_ERR_NOT_SUPPORTED);
+    CHECK_STATUS(
+        PMIx_Job_control(NULL, 0,
+                         INFOS(FLAG(PMIX_JOB_CTRL_KILL),
+                               TEXT_INFO(PMIX_REGISTER_CLEANUP, textf("%s/kept", test_folder()))),
+                         NULL, NULL),
+        PMIX_ERR_NOT_SUPPORTED);
     CHECK_STATUS(PMIx_Allocation_request(PMIX_ALLOC_NEW, NULL, 0, NULL, NULL),
                  PMIX_ERR_NOT_SUPPORTED);
     CHECK_STATUS(PMIx_Session_control(1, NULL, 0, NULL, NULL), PMIX_ERR_NOT_SUPPORTED);
@@ -119,7 +125,9 @@ static void serve_none(pmix_server_module_t *module)
 
 Test(control, is_not_supported_without_the_upcall)
 {
+    RUN_OK("touch %s/kept", quoted(test_folder()));
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = ask_in_vain}}, .edit_module = serve_none);
+    CHECK_EQ(access(textf("%s/kept", test_folder()), F_OK), 0);
 }
 
 RANK_SCENARIO(signal_a_peer)
