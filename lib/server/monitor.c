@@ -45,6 +45,7 @@ struct watched {
 };
 
 static struct map watched_peers;
+static bool disabled; /* by the host, which then gets every monitor */
 
 static struct monitor *monitor_next(const struct watched *watched, const struct monitor *monitor)
 {
@@ -123,13 +124,20 @@ static bool times_differ(struct timespec one, struct timespec other)
     return one.tv_sec != other.tv_sec || one.tv_nsec != other.tv_nsec;
 }
 
+/* The Standard types some signs as strings, whose text means nothing. */
+static bool names_sign(struct infos directives, const char *key)
+{
+    return infos_flag(directives, key) ||
+           (infos_find(directives, key) && infos_find(directives, key)->type != PMIX_BOOL);
+}
+
 /* With no sign named, a change of content is one. */
 static bool has_changed(const struct monitor *monitor)
 {
     struct infos directives = info_array_view(&monitor->directives);
     bool size = infos_flag(directives, PMIX_MONITOR_FILE_SIZE);
-    bool access = infos_find(directives, PMIX_MONITOR_FILE_ACCESS);
-    bool modify = infos_find(directives, PMIX_MONITOR_FILE_MODIFY) || (!size && !access);
+    bool access = names_sign(directives, PMIX_MONITOR_FILE_ACCESS);
+    bool modify = names_sign(directives, PMIX_MONITOR_FILE_MODIFY) || (!size && !access);
 
     return (size && monitor->latest.size != monitor->last.size) ||
            (access && times_differ(monitor->latest.accessed, monitor->last.accessed)) ||
@@ -251,6 +259,8 @@ static pmix_status_t serve(struct request *req, struct infos what, pmix_status_t
     struct infos cancelling = infos_find(what, PMIX_MONITOR_CANCEL) ? what : req->directives;
     const char *path = infos_string(what, PMIX_MONITOR_FILE);
 
+    if (disabled)
+        return FOR_THE_HOST;
     if (infos_find(what, PMIX_SEND_HEARTBEAT)) {
         for (struct monitor *monitor = NULL; (monitor = monitor_next(watched, monitor));)
             monitor->beat = true;
@@ -309,9 +319,16 @@ static void peer_closed(struct peer *peer)
     free(watched);
 }
 
+static pmix_status_t start(struct infos directives)
+{
+    disabled = infos_find(directives, PMIX_SERVER_ENABLE_MONITORING) &&
+               !infos_flag(directives, PMIX_SERVER_ENABLE_MONITORING);
+    return PMIX_SUCCESS;
+}
+
 static void stop(void)
 {
     map_free(&watched_peers, NULL);
 }
 
-const struct chapter monitor_chapter = {.stop = stop, .peer_closed = peer_closed};
+const struct chapter monitor_chapter = {.start = start, .stop = stop, .peer_closed = peer_closed};

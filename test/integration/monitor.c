@@ -94,11 +94,13 @@ static void watch_file(const char *name, int drops, const char *sign)
     pmix_info_t what = TEXT_INFO(PMIX_MONITOR_FILE, textf("%s/%s", test_folder(), name));
     pmix_info_t directives[] = {TEXT_INFO(PMIX_MONITOR_ID, name),
                                 INT_INFO(PMIX_MONITOR_FILE_CHECK_TIME, 1),
-                                INT_INFO(PMIX_MONITOR_FILE_DROPS, drops), FLAG("")};
+                                INT_INFO(PMIX_MONITOR_FILE_DROPS, drops), FLAG(""),
+                                INFO(PMIX_MONITOR_FILE_MODIFY, PMIX_BOOL, flag,
+                                     strcmp(sign, PMIX_MONITOR_FILE_MODIFY) == 0)};
     struct outcome outcome = {0};
 
     PMIx_Load_key(directives[3].key, sign);
-    CHECK_OK(PMIx_Process_monitor_nb(&what, PMIX_SUCCESS, directives, 4, outcome_infos, &outcome));
+    CHECK_OK(PMIx_Process_monitor_nb(&what, PMIX_SUCCESS, directives, 5, outcome_infos, &outcome));
     CHECK_OK(outcome_await(&outcome));
 }
 
@@ -107,17 +109,18 @@ RANK_SCENARIO(watch_files)
     listen_for_alerts();
     watch_file("growing", 1, PMIX_MONITOR_FILE_SIZE);
     watch_file("rewritten", 1, PMIX_MONITOR_FILE_MODIFY);
-    watch_file("closed/growing", 0, PMIX_MONITOR_FILE_SIZE);
+    watch_file("closed/growing", 1, PMIX_MONITOR_FILE_SIZE);
+    watch_file("touched", 1, PMIX_MONITOR_FILE_SIZE);
     watch_file("still", 2, PMIX_MONITOR_FILE_ACCESS);
     EVENTUALLY(strstr(alerts, "still"));
-    CHECK_STR(alerts, cluster.parameter ? "closed/growing still " : "still ");
+    CHECK_STR(alerts, cluster.parameter ? "closed/growing touched still " : "touched still ");
 }
 
 static void check_files(uid_t uid)
 {
-    RUN_OK("cd %s && mkdir -m 700 closed && touch still", quoted(test_folder()));
+    RUN_OK("cd %s && mkdir -m 700 closed && touch still touched", quoted(test_folder()));
     command_start("cd %s; while sleep 0.05; do echo >>growing; echo >>closed/growing; "
-                  "echo >rewritten; done",
+                  "echo >rewritten; : >touched; done",
                   quoted(test_folder()));
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = watch_files, .uid = uid}}, .parameter = uid);
 }
@@ -164,6 +167,22 @@ RANK_SCENARIO(ask_for_others)
         CHECK_STATUS(watch_beats("", 0, patient), i < 64 ? PMIX_SUCCESS : PMIX_ERR_OUT_OF_RESOURCE);
     CHECK_OK(cancel(NULL));
     CHECK_OK(watch_beats("", 0, patient));
+}
+
+static void disable_monitoring(void *list)
+{
+    CHECK_OK(PMIx_Info_list_add(list, PMIX_SERVER_ENABLE_MONITORING, &(bool){false}, PMIX_BOOL));
+}
+
+RANK_SCENARIO(ask_for_beats)
+{
+    CHECK_STATUS(watch_beats("", 0, (pmix_info_t)FLAG("anything")), PMIX_ERR_NOT_SUPPORTED);
+}
+
+Test(monitor, none_is_the_librarys_if_the_host_says_so)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = ask_for_beats}}, .edit_module = use_monitor,
+                .edit_init = disable_monitoring);
 }
 
 Test(monitor, other_kinds_are_the_hosts_and_bad_ones_are_refused)
