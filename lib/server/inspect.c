@@ -27,12 +27,14 @@ struct wait {
     bool on_host;
 };
 
-/* Stricter than a Get: a client is not shown what other users' ranks are doing. */
+/* Stricter than a Get: only root, the host and its own user's tools are shown what other users'
+ * ranks are doing. */
 static bool may_inspect(const struct question *question, const struct job *job)
 {
     const struct peer *peer = question->peer;
 
-    return job && (peer->uid == 0 || peer->uid == job->uid || (!peer->guest && !peer->member));
+    return job && (peer->uid == 0 || peer->uid == job->uid ||
+                   (peer->uid == server.uid && !peer->guest && !peer->member));
 }
 
 static bool is_asked_about(const struct question *question, const struct job *job)

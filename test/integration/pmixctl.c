@@ -168,6 +168,34 @@ Test(pmixctl, shows_a_user_no_other_users_job)
     RUN_OK("%s ./program --scenario look_as_a_guest", nobody);
 }
 
+SCENARIO(look_as_an_admitted_tool)
+{
+    CHECK_OK(PMIx_tool_init(NULL, NULL, 0));
+    CHECK_EQ(query_one(UVPMIX_QUERY_WAITING, NULL, 0)->data.darray->size, 0);
+    CHECK_EQ(query_one(UVPMIX_QUERY_JOBS, NULL, 0)->data.darray->size, 1);
+    CHECK_OK(PMIx_tool_finalize());
+}
+
+static void allow_other_users(void *list)
+{
+    CHECK_OK(PMIx_Info_list_add(list, PMIX_SERVER_ALLOW_FOREIGN_TOOLS, NULL, PMIX_BOOL));
+}
+
+Test(pmixctl, learns_no_more_of_other_users_by_being_admitted)
+{
+    need_root();
+
+    const char *nobody = as_nobody();
+    cluster_start(&(struct cluster){
+        .jobs = {{"roots", .ranks = 3, .scenario = rank_2_stays_out},
+                 {"nobodys", .ranks = 1, .command = "sleep 600", .uid = 65534}},
+        .admits_tools = true,
+        .edit_init = allow_other_users,
+    });
+    EVENTUALLY(strstr(ctl("why"), " 0-1 2 ") && strstr(ctl("ps"), "nobodys 0"));
+    RUN_OK("%s ./program --scenario look_as_an_admitted_tool", nobody);
+}
+
 Test(pmixctl, explains_mistakes)
 {
     static const struct {
