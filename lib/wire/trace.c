@@ -67,7 +67,7 @@ static const struct {
     [CMD_IOF_OUTPUT] = {"iof-output", "", "uid Psource uchannel bbytes tcomplete Iinfos"},
     [CMD_HOLD] = {"hold", "theld", ""},
     [CMD_LOST] = {"lost", "", ""},
-    [CMD_NODE_ATTRIBUTE] = {"node-attribute", "skey", ""},
+    [CMD_NODE_ATTRIBUTE] = {"node-attribute", "skey tthreaded", ""},
 };
 
 static atomic_bool tracing;
@@ -110,6 +110,11 @@ static void show_text(struct buf *line, char *text)
     free(text);
 }
 
+static bool is_secret(const char *key)
+{
+    return PMIx_Check_key(key, PMIX_CREDENTIAL) || PMIx_Check_key(key, PMIX_CRYPTO_KEY);
+}
+
 static void show_item(struct buf *line, pmix_data_type_t type, void *items, size_t index)
 {
     char *text = NULL;
@@ -122,7 +127,8 @@ static void show_item(struct buf *line, pmix_data_type_t type, void *items, size
         const pmix_info_t *info = (pmix_info_t *)items + index;
 
         buf_printf(line, "%s%s=", info->key, info->flags & PMIX_INFO_REQD ? "(required)" : "");
-        show_text(line, PMIx_Value_string(&info->value));
+        show_text(line,
+                  is_secret(info->key) ? strdup("(hidden)") : PMIx_Value_string(&info->value));
     } else {
         void *item = type == PMIX_APP     ? (void *)((pmix_app_t *)items + index)
                      : type == PMIX_QUERY ? (void *)((pmix_query_t *)items + index)

@@ -467,8 +467,12 @@ Test(tools, give_up_on_a_server_whose_thread_is_stopped)
 
 RANK_SCENARIO(say_something_odd)
 {
+    pmix_byte_object_t credential;
+
     put_string("word", "two\nlines\033[2J");
     exchange();
+    CHECK_OK(PMIx_Get_credential(INFOS(TEXT_INFO(PMIX_CREDENTIAL, "password")), &credential));
+    PMIx_Byte_object_destruct(&credential);
     printf("%s", getenv("UVPMIX_SERVER_SECRET"));
 }
 
@@ -481,6 +485,7 @@ Test(tools, trace_each_message_on_one_line)
     CHECK_EQ(occurrences(run->err, "last=true word(PMIX_GLOBAL)=PMIX_STRING \"two"), 2);
     CHECK_EQ(occurrences(run->err, " fence #3 "), 4);
     CHECK(!strchr(run->err, '\033') && !strstr(run->err, run->out));
+    CHECK(strstr(run->err, PMIX_CREDENTIAL "=(hidden)") && !strstr(run->err, "password"));
 
     run = RUN_OK("UVPMIX_TRACE=1 pmixrun -n 1 bash -c 'for c in \"init pmi_version=1 "
                  "pmi_subversion=1\" finalize; do echo cmd=$c >&$PMI_FD; read -r <&$PMI_FD; done'");
