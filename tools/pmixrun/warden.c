@@ -106,9 +106,9 @@ void warden_kill_marked(void)
 static void take_own_name(char **argv)
 {
     static const char name[] = "uvpmix-warden";
-    size_t size = 0;
+    size_t size = strlen(argv[0]) + 1;
 
-    for (char **word = argv; *word && *word == argv[0] + size; word++)
+    for (char **word = argv + 1; *word && *word == argv[0] + size; word++)
         size += strlen(*word) + 1;
     memset(argv[0], 0, size);
     snprintf(argv[0], size, "%s", name);
