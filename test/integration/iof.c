@@ -77,6 +77,7 @@ SCENARIO(format)
     CHECK_STR(shown_with(NULL, 0), "o|<e>\n|ne\ntw|");
     CHECK_STR(shown_with(INFOS(FLAG(PMIX_IOF_TAG_OUTPUT))),
               "[a/b,1]<stderr>: <e>\n|[a/b,0]<stdout>: one\n|[a/b,0]<stdout>: tw|");
+    CHECK_CONTAINS(shown_with(INFOS(FLAG(PMIX_IOF_TAG_FULLNAME_OUTPUT))), "[a/b,0]<stdout>: one");
     CHECK_STR(shown_with(INFOS(FLAG(PMIX_IOF_RANK_OUTPUT), FLAG(PMIX_IOF_OUTPUT_RAW))),
               "[0] o|[1] <e>\n|ne\n[0] tw|");
     CHECK_CONTAINS(shown_with(INFOS(FLAG(PMIX_IOF_XML_OUTPUT))),
@@ -143,6 +144,9 @@ SCENARIO(cache)
     CHECK_STR(
         kept_of("last", INFOS(COUNT_INFO(PMIX_IOF_CACHE_SIZE, 4), FLAG(PMIX_IOF_DROP_OLDEST))),
         "3|456|");
+    CHECK_STR(kept_of("both", INFOS(COUNT_INFO(PMIX_IOF_CACHE_SIZE, 4), FLAG(PMIX_IOF_DROP_OLDEST),
+                                    FLAG(PMIX_IOF_DROP_NEWEST))),
+              "123|4|");
 
     memset(block, 'x', sizeof block - 1);
     total = 0;

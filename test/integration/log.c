@@ -141,13 +141,15 @@ SCENARIO(write_syslog)
     CHECK_STATUS(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_LOCAL_SYSLOG, "never")), &required_record, 1),
                  PMIX_ERR_NOT_SUPPORTED);
     CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_SYSLOG, "100%n sure")), NULL, 0));
-    CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_LOCAL_SYSLOG, "note")),
-                      INFOS(INT_INFO(PMIX_LOG_SYSLOG_PRI, LOG_NOTICE))));
+    CHECK_OK(PMIx_Log(
+        INFOS(TEXT_INFO(PMIX_LOG_LOCAL_SYSLOG, "note")),
+        INFOS(INT_INFO(PMIX_LOG_SYSLOG_PRI, LOG_NOTICE), FLAG(PMIX_LOG_GENERATE_TIMESTAMP))));
     CHECK(recv(daemon, first, sizeof first - 1, MSG_DONTWAIT) > 0);
     CHECK(recv(daemon, second, sizeof second - 1, MSG_DONTWAIT) > 0);
     CHECK_CONTAINS(first, textf("<%d>", LOG_USER | LOG_ERR));
     CHECK_CONTAINS(first, textf("%s:0: 100%%n sure", me.nspace));
     CHECK_CONTAINS(second, textf("<%d>", LOG_USER | LOG_NOTICE));
+    CHECK_CONTAINS(second, "Z note");
     CHECK_OK(PMIx_Finalize(NULL, 0));
 }
 

@@ -116,6 +116,42 @@ Test(tools, find_a_server_in_every_way_and_pass_over_the_dead)
     CHECK_EQ(count_entries(getenv("TMPDIR")), 1); /* the dead one's folder */
 }
 
+SCENARIO(announce_elsewhere)
+{
+    CHECK_OK(PMIx_server_init(&(pmix_server_module_t){.tool_connected = admit},
+                              INFOS(TEXT_INFO(PMIX_SERVER_NSPACE, "far"),
+                                    FLAG(PMIX_SERVER_SYSTEM_SUPPORT),
+                                    TEXT_INFO(PMIX_SYSTEM_TMPDIR, "system"),
+                                    TEXT_INFO(PMIX_LAUNCHER_RENDEZVOUS_FILE, "contact"))));
+    CHECK_OK(PMIx_server_register_nspace((pmix_nspace_t){"far.job"}, 0,
+                                         INFOS(TEXT_INFO("home", "far")), NULL, NULL));
+    mark("far");
+    await_mark("done");
+    CHECK_OK(PMIx_server_finalize());
+}
+
+SCENARIO(look_elsewhere)
+{
+    CHECK_STATUS(PMIx_tool_init(NULL, INFOS(FLAG(PMIX_CONNECT_TO_SYSTEM))), PMIX_ERR_UNREACH);
+    check_finds("far",
+                INFOS(FLAG(PMIX_CONNECT_TO_SYSTEM), TEXT_INFO(PMIX_SYSTEM_TMPDIR, "system")));
+    check_finds("far", INFOS(TEXT_INFO(PMIX_TOOL_ATTACHMENT_FILE, "contact")));
+    check_finds("session", INFOS(TEXT_INFO(PMIX_SERVER_NSPACE, "session")));
+}
+
+Test(tools, find_rendezvous_files_where_the_host_has_put_them)
+{
+    RUN_OK("mkdir system");
+
+    struct command *far = command_start("%s", scenario_command(announce_elsewhere));
+    start_host("session", PMIX_SERVER_SESSION_SUPPORT);
+    await_mark("far");
+    RUN_OK("%s", scenario_command(look_elsewhere));
+    mark("done");
+    check_success_at(HERE, command_wait(far));
+    CHECK(count_entries("system") == 0 && access("contact", F_OK) != 0);
+}
+
 static atomic_int events;
 
 static void count_event(size_t id, pmix_status_t code, const pmix_proc_t *source,
@@ -349,6 +385,14 @@ static const pmix_regattr_t *attribute(const pmix_value_t *function, const char 
     return NULL;
 }
 
+static bool lists(const char *level, const char *function)
+{
+    pmix_info_t qualifier = FLAG("");
+
+    PMIx_Load_key(qualifier.key, level);
+    return strstr(query_one(PMIX_QUERY_ATTRIBUTE_SUPPORT, &qualifier, 1)->data.string, function);
+}
+
 SCENARIO(ask_for_attributes)
 {
     char *keys[] = {PMIX_QUERY_ATTRIBUTE_SUPPORT, "PMIx_Get", "PMIx_Spawn_nb", NULL};
@@ -369,6 +413,9 @@ SCENARIO(ask_for_attributes)
     CHECK_STR(
         query_one(PMIX_QUERY_ATTRIBUTE_SUPPORT, INFOS(FLAG(PMIX_HOST_FUNCTIONS)))->data.string,
         "PMIx_Spawn");
+    CHECK(lists(PMIX_CLIENT_FUNCTIONS, "PMIx_Get,") && !lists(PMIX_CLIENT_FUNCTIONS, "_init"));
+    CHECK(lists(PMIX_SERVER_FUNCTIONS, "server_init") && !lists(PMIX_SERVER_FUNCTIONS, "tool_"));
+    CHECK(lists(PMIX_TOOL_FUNCTIONS, "tool_init") && !lists(PMIX_TOOL_FUNCTIONS, "PMIx_server_"));
     CHECK_OK(PMIx_tool_finalize());
 }
 
