@@ -6,6 +6,7 @@
 #include "server/jobs.h"
 #include "server/procset.h"
 #include "types/info_array.h"
+#include "types/support.h"
 
 #include <string.h>
 
@@ -49,6 +50,9 @@ pmix_status_t on_job_control(struct request *req)
     if (!server.host.job_control && (actions > 0 || rest.count == all.count))
         return PMIX_ERR_NOT_SUPPORTED;
     if (rest.count < all.count) {
+        if (actions == 0 && support_check("PMIx_Job_control", all) != PMIX_SUCCESS)
+            return PMIX_ERR_NOT_SUPPORTED;
+
         pmix_status_t status = cleanup_register(req, targets, count);
 
         if (status != PMIX_SUCCESS || actions == 0)

@@ -20,6 +20,13 @@ static const struct {
 static const char *const refused[] = {PMIX_GROUP_ADD_MEMBERS, PMIX_GROUP_BOOTSTRAP,
                                       PMIX_GROUP_FINAL_MEMBERSHIP_ORDER};
 
+static const char *function_of(const struct request *req)
+{
+    if (req->msg.command == CMD_GROUP_INVITE)
+        return "PMIx_Group_invite";
+    return req->msg.command == CMD_GROUP_JOIN ? "PMIx_Group_join" : "PMIx_Group_construct";
+}
+
 static pmix_status_t check(struct request *req, const struct group_call *call)
 {
     const struct job *namesake = jobs_find(call->name);
@@ -34,8 +41,7 @@ static pmix_status_t check(struct request *req, const struct group_call *call)
     if ((namesake && (namesake->data || namesake->members.count)) ||
         group_overlaps(call->name, &(struct procset){&req->peer->proc, 1}))
         return PMIX_ERR_EXISTS;
-    return server.host.group ? PMIX_SUCCESS
-                             : support_check("PMIx_Group_construct", req->directives);
+    return server.host.group ? PMIX_SUCCESS : support_check(function_of(req), req->directives);
 }
 
 struct group_call *group_call_read(struct request *req)

@@ -261,6 +261,9 @@ static pmix_status_t serve(struct request *req, struct infos what, pmix_status_t
 
     if (disabled)
         return FOR_THE_HOST;
+    if ((infos_find(what, PMIX_SEND_HEARTBEAT) || infos_find(cancelling, PMIX_MONITOR_CANCEL)) &&
+        support_check("PMIx_Process_monitor", req->directives) != PMIX_SUCCESS)
+        return FOR_THE_HOST; /* which may know the directive that we do not */
     if (infos_find(what, PMIX_SEND_HEARTBEAT)) {
         for (struct monitor *monitor = NULL; (monitor = monitor_next(watched, monitor));)
             monitor->beat = true;

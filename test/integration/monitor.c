@@ -191,3 +191,24 @@ Test(monitor, other_kinds_are_the_hosts_and_bad_ones_are_refused)
         RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = ask_for_others}}, .edit_module = use_monitor,
                     .parameter = has_upcall);
 }
+
+RANK_SCENARIO(require_what_nobody_honours)
+{
+    pmix_info_t unknown = FLAG("pmix.unheard.of");
+    pmix_info_t cleanup[] = {TEXT_INFO(PMIX_REGISTER_CLEANUP, textf("%s/file", test_folder())),
+                             TEXT_INFO(PMIX_JOB_CTRL_ID, "id")};
+
+    unknown.flags = cleanup[1].flags = PMIX_INFO_REQD;
+    CHECK_STATUS(
+        PMIx_Process_monitor(&(pmix_info_t)FLAG(PMIX_SEND_HEARTBEAT), 0, &unknown, 1, NULL, NULL),
+        PMIX_ERR_NOT_SUPPORTED);
+    CHECK_STATUS(PMIx_Process_monitor(&(pmix_info_t)TEXT_INFO(PMIX_MONITOR_CANCEL, "id"), 0,
+                                      &unknown, 1, NULL, NULL),
+                 PMIX_ERR_NOT_SUPPORTED);
+    CHECK_STATUS(PMIx_Job_control(&me, 1, cleanup, 2, NULL, NULL), PMIX_ERR_NOT_SUPPORTED);
+}
+
+Test(monitor, refuses_required_directives_in_calls_that_never_reach_the_host)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = require_what_nobody_honours}});
+}
