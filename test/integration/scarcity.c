@@ -6,12 +6,14 @@
 #include "support/outcome.h"
 #include "support/scenario.h"
 
+#include <pmix_tool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <uvpmix.h>
 
 #define FAILING "LD_LIBRARY_PATH='" BUILD_DIR "/test/support' "
 
@@ -179,6 +181,14 @@ static pmix_status_t end_group(void)
     return PMIx_Group_destruct(textf("group%d", groups), NULL, 0);
 }
 
+static pmix_status_t pull_output(void)
+{
+    pmix_status_t id =
+        PMIx_IOF_pull(&me, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL, pass_over_output, NULL, NULL);
+
+    return id < 0 ? id : PMIX_SUCCESS;
+}
+
 #define CALL(function)                                                                             \
     {                                                                                              \
 #function, function                                                                        \
@@ -205,6 +215,7 @@ static const struct {
     CALL(query),
     CALL(form_group),
     CALL(end_group),
+    CALL(pull_output),
 };
 
 /* A process with no memory for the least of messages loses its connection, and starts anew. */
@@ -282,6 +293,42 @@ static void run_failing(scenario_fn *scenario)
 Test(memory, fails_in_a_client)
 {
     run_failing(serve_a_starving_client);
+}
+
+static pmix_status_t look_in(void)
+{
+    pmix_value_t *size = NULL;
+    pmix_status_t status = PMIx_tool_init(
+        &me, INFOS(FLAG(UVPMIX_TOOL_READ_ONLY),
+                   TEXT_INFO(PMIX_SERVER_URI, textf("unix:%s", getenv("UVPMIX_SERVER")))));
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    status = PMIx_Get(proc_of("job0", PMIX_RANK_WILDCARD), PMIX_JOB_SIZE, NULL, 0, &size);
+    CHECK(status != PMIX_SUCCESS || size->data.uint32 == 2);
+    PMIx_Value_free(size, 1);
+    CHECK_OK(PMIx_tool_finalize());
+    return status;
+}
+
+SCENARIO(starve_a_tool)
+{
+    unsetenv("PMIX_NAMESPACE");
+    unsetenv("PMIX_RANK");
+    CHECK_OK(look_in());
+    int descriptors = count_descriptors(getpid());
+    fail_each(look_in, 10);
+    CHECK_EQ(count_descriptors(getpid()), descriptors);
+}
+
+SCENARIO(serve_a_starving_tool)
+{
+    serve_one_client(starve_a_tool);
+}
+
+Test(memory, fails_in_a_tool)
+{
+    run_failing(serve_a_starving_tool);
 }
 
 /* Lives a life each time that it is asked to, and tells how it went. */
