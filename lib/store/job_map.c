@@ -52,6 +52,8 @@ static bool column_sound(const struct segment *job, const struct job_fact *colum
 
 bool job_segment_sound(const struct segment *job)
 {
+    const struct job_header *header = job_header(job);
+    uint32_t extent = header->extent ? header->extent : LIMIT_RANKS;
     uint32_t nodes = job_count(job, TABLE_NODES), next_run = 0, placed = 0;
     const struct job_fact *fact;
 
@@ -63,11 +65,12 @@ bool job_segment_sound(const struct segment *job)
     }
     for (uint32_t node = 0; node < job_node_count(job); node++) {
         for (uint32_t i = 0; i < job_node_size(job, node); i++) {
-            if (++placed > LIMIT_RANKS || job_node_rank(job, node, i) >= LIMIT_RANKS)
+            if (++placed > header->placed || placed > extent ||
+                job_node_rank(job, node, i) >= extent)
                 return false;
         }
     }
-    return job_header(job)->this_node < nodes;
+    return header->this_node < nodes;
 }
 
 const struct job_fact *job_fact(const struct segment *job, uint32_t realm, uint32_t subject,

@@ -1,5 +1,6 @@
 /* Segments that version 1 of each format wrote. A client and its server may be of different
  * releases, so these must always open: never make the fixtures anew. */
+#include "store/job_layout.h"
 #include "store/kv.h"
 #include "store_job.h"
 
@@ -39,6 +40,17 @@ Test(store_layout, a_job_of_version_1)
     EXPECT_WITH(job, ALL, PMIX_UNIV_SIZE, "u:100", .session = ID(9));
     ((char *)job->bytes)[4]++;
     cr_assert_not(job_segment_valid(job), "a later version is not read on a guess");
+    segment_unref(job);
+}
+
+/* Rebuilding it would walk every rank that it claims. */
+Test(store_layout, a_node_may_not_claim_more_ranks_than_its_job_has)
+{
+    struct segment *job = fixture("job-1");
+
+    cr_assert(job_segment_sound(job));
+    ((struct job_node *)job_item(job, TABLE_NODES, 1))->size = 1000000;
+    cr_assert_not(job_segment_sound(job));
     segment_unref(job);
 }
 
