@@ -1,6 +1,7 @@
 /* Situations in which users of PMIx get hurt, and which no chapter's tests cover. */
 #include "support/cluster.h"
 #include "support/mock_host.h"
+#include "support/outcome.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -180,3 +181,22 @@ Test(pitfalls, neither_side_opens_an_ip_socket)
     RUN_OK("%s", scenario_command(serve_without_ip));
 }
 #endif
+
+/* A connect ends with a fence of its own, which the host cannot tell from the program's. */
+RANK_SCENARIO(connect_behind_fences)
+{
+    for (int round = 0; round < 10; round++) {
+        struct outcome fenced[20] = {0};
+
+        for (size_t i = 0; i < COUNT(fenced); i++)
+            CHECK_OK(PMIx_Fence_nb(NULL, 0, NULL, 0, outcome_op, &fenced[i]));
+        CHECK_OK(PMIx_Connect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0));
+        for (size_t i = 0; i < COUNT(fenced); i++)
+            CHECK_OK(outcome_await(&fenced[i]));
+    }
+}
+
+Test(pitfalls, a_connect_does_not_overtake_earlier_fences_of_its_members)
+{
+    RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 3, .scenario = connect_behind_fences}});
+}
