@@ -21,6 +21,7 @@ struct seat {
 };
 
 static struct map collectives; /* by key */
+static struct list yielded;
 
 static void advance(struct task *task);
 
@@ -52,6 +53,7 @@ static void collective_free(void *value)
 
     progress_cancel(&collective->task);
     progress_cancel(&collective->again);
+    list_remove(&collective->yielding);
     request_release(collective->lead);
     free(collective->state);
     request_release(collective->last_failed);
@@ -185,6 +187,8 @@ static void advance(struct task *task)
 {
     struct collective *collective = CONTAINER_OF(task, struct collective, task);
 
+    for (struct list *node; (node = list_pop(&yielded));)
+        collective_run_again(CONTAINER_OF(node, struct collective, yielding));
     if (collective->stale)
         count_members(collective);
 
@@ -240,6 +244,32 @@ static void run_again(struct task *task)
 void collective_run_again(struct collective *collective)
 {
     progress_post(&collective->again, run_again);
+}
+
+static bool is_busy_with(const struct collective *collective, const struct procset *set)
+{
+    bool busy =
+        collective->set.count == set->count &&
+        (collective->running || collective->failures_told < collective->failures ||
+         (collective->seated && (collective->stale || collective->seated >= collective->expected)));
+
+    for (size_t i = 0; busy && i < set->count; i++)
+        busy = collective->set.procs[i].rank == set->procs[i].rank &&
+               strcmp(collective->set.procs[i].nspace, set->procs[i].nspace) == 0;
+    return busy;
+}
+
+bool collective_yield(struct collective *collective, const char *kind_name)
+{
+    size_t cursor = 0;
+
+    for (const struct collective *other; (other = collectives_next(&cursor));) {
+        if (strcmp(other->kind->name, kind_name) == 0 && is_busy_with(other, &collective->set)) {
+            list_append(&yielded, &collective->yielding);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void on_settled(struct request *req)

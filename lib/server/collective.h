@@ -58,6 +58,7 @@ struct collective {
     size_t failures, failures_told;
     struct request *last_failed;
     struct task task, again;
+    struct list yielding;
 };
 
 /* A handler's last call: enters a member's request, with `flags` set. Consumes the set. */
@@ -76,7 +77,10 @@ void collective_hurry(struct request *req);
 void collective_run_again(struct collective *collective);
 
 /* Whether the request waits in one. */
-bool collective_has(const struct request *req);
+bool collective_has(const struct request *req);/* Whether a collective of the named kind and the same set has a round running or due. If so, the
+ * kind runs this round once more when that may have changed. */
+bool collective_yield(struct collective *collective, const char *kind_name);
+
 /* Walks the collectives from a cursor of 0 until NULL. */
 struct collective *collectives_next(size_t *cursor);
 /* The member's oldest call that waits for a round, or NULL if it has not arrived. */

@@ -14,6 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    CONNECT_EXCHANGES = COLLECTIVE_TOLERANT << 1 /* the host's connect is behind it */
+};
+
 struct connection {
     struct writer key; /* the set, encoded */
     struct list node;
@@ -147,16 +151,15 @@ static void on_exchanged(struct upcall *answer)
     finish_connect(connect, status == PMIX_ERR_NOT_SUPPORTED ? PMIX_SUCCESS : status);
 }
 
-static void on_connected(struct upcall *answer)
+/* The host tells fences apart only by their order. Those that the members began before the connect
+ * are due on every node by now, so on every node they go first. */
+static void exchange(struct collective *connect)
 {
     static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
-    struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
     struct writer blob = {0};
 
-    if (answer->status != PMIX_SUCCESS || !server.host.fence_nb) {
-        finish_connect(connect, answer->status != PMIX_SUCCESS ? answer->status : connect->status);
+    if (collective_yield(connect, "fence"))
         return;
-    }
     blob_begin(&blob, (struct blob_header){server.id, connect->hash, connect->status});
     modex_put_set(&blob, &connect->set, !server.host.direct_modex);
     blob_end(&blob);
@@ -167,6 +170,18 @@ static void on_connected(struct upcall *answer)
     }
     fence_upcall(&connect->set, (struct infos){&collect, 1}, blob.buf,
                  upcall_begin(&connect->upcall, on_exchanged));
+}
+
+static void on_connected(struct upcall *answer)
+{
+    struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
+
+    if (answer->status != PMIX_SUCCESS || !server.host.fence_nb) {
+        finish_connect(connect, answer->status != PMIX_SUCCESS ? answer->status : connect->status);
+        return;
+    }
+    connect->flags |= CONNECT_EXCHANGES;
+    exchange(connect);
 }
 
 static void ask_host(struct collective *collective, pmix_server_connect_fn_t upcall,
@@ -195,7 +210,9 @@ static bool host_can_connect(void)
 
 static void run_connect(struct collective *connect)
 {
-    if (connect->crosses_nodes)
+    if (connect->flags & CONNECT_EXCHANGES)
+        exchange(connect);
+    else if (connect->crosses_nodes)
         ask_host(connect, server.host.connect, on_connected);
     else
         finish_connect(connect, check_directives(connect, "PMIx_Connect"));

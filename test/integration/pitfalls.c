@@ -182,11 +182,15 @@ Test(pitfalls, neither_side_opens_an_ip_socket)
 }
 #endif
 
+enum {
+    OPEN_FENCES = 20
+};
+
 /* A connect ends with a fence of its own, which the host cannot tell from the program's. */
 RANK_SCENARIO(connect_behind_fences)
 {
     for (int round = 0; round < 10; round++) {
-        struct outcome fenced[20] = {0};
+        struct outcome fenced[OPEN_FENCES] = {0};
 
         for (size_t i = 0; i < COUNT(fenced); i++)
             CHECK_OK(PMIx_Fence_nb(NULL, 0, NULL, 0, outcome_op, &fenced[i]));
@@ -196,7 +200,23 @@ RANK_SCENARIO(connect_behind_fences)
     }
 }
 
+/* Only the connect's collects data. */
+static pmix_status_t check_order(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
+                                 size_t ninfo, char *data, size_t size, pmix_modex_cbfunc_t done,
+                                 void *context)
+{
+    CHECK_EQ(find_info(info, ninfo, PMIX_COLLECT_DATA) != NULL,
+             host_calls.fence_nb % (OPEN_FENCES + 1) == OPEN_FENCES);
+    return host_module.fence_nb(procs, nprocs, info, ninfo, data, size, done, context);
+}
+
+static void watch_fences(pmix_server_module_t *module)
+{
+    module->fence_nb = check_order;
+}
+
 Test(pitfalls, a_connect_does_not_overtake_earlier_fences_of_its_members)
 {
-    RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 3, .scenario = connect_behind_fences}});
+    RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 3, .scenario = connect_behind_fences}},
+                .edit_module = watch_fences);
 }
