@@ -457,6 +457,7 @@ Test(client, is_judged_by_the_kernels_uid_in_a_user_namespace)
 Test(client, is_refused_a_rank_of_another_user)
 {
     need("setpriv --reuid=4321", "root");
-    check_refusal("pmixrun -n 1 setpriv --reuid=4321", "PMIX_ERR_NO_PERMISSIONS",
-                  "belongs to uid 0, and this process has uid 4321");
+    /* In a coverage build, that user needs somewhere to write its counts. */
+    check_refusal("pmixrun -n 1 env GCOV_PREFIX=$TMPDIR setpriv --reuid=4321",
+                  "PMIX_ERR_NO_PERMISSIONS", "belongs to uid 0, and this process has uid 4321");
 }
