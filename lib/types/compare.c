@@ -3,6 +3,7 @@
 #include "types/table.h"
 
 #include <math.h>
+#include <string.h>
 
 static pmix_value_cmp_t compare(const struct type *type, const void *a, const void *b);
 
@@ -46,7 +47,12 @@ static pmix_value_cmp_t compare_argvs(char **a, char **b)
 
 static pmix_value_cmp_t compare_bytes(pmix_byte_object_t a, pmix_byte_object_t b)
 {
-    return compare_lists(&type_table[PMIX_BYTE], a.bytes, a.size, b.bytes, b.size);
+    size_t a_size = a.bytes ? a.size : 0;
+    size_t b_size = b.bytes ? b.size : 0;
+    int difference =
+        a_size && b_size ? memcmp(a.bytes, b.bytes, a_size < b_size ? a_size : b_size) : 0;
+
+    return difference ? ORDER(difference, 0) : ORDER(a_size, b_size);
 }
 
 static pmix_value_cmp_t compare_arrays(const pmix_data_array_t *a, const pmix_data_array_t *b)
