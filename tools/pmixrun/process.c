@@ -29,6 +29,11 @@ struct failure {
 
 static struct rlimit original_files, files;
 
+/* The child reports through these. Valgrind and the sanitizers make vfork a fork, so there is also
+ * a pipe until a child has shown that it shares our memory. */
+static volatile bool memory_is_shared;
+static volatile struct failure reported;
+
 void process_prepare(size_t descriptors)
 {
     getrlimit(RLIMIT_NOFILE, &original_files);
@@ -58,6 +63,7 @@ static const char *become(const struct child *child)
     const struct process *process = child->process;
 
     warden_mark();
+    errno = ESRCH; /* if pmixrun has gone */
     if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != child->parent)
         return "start";
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
@@ -79,9 +85,12 @@ static const char *become(const struct child *child)
 
 static _Noreturn void run_child(const struct child *child)
 {
+    memory_is_shared = true;
+
     struct failure failure = {.step = become(child)};
 
     failure.error = errno;
+    reported = failure;
     _exit(write(child->report_fd, &failure, sizeof(failure)) < 0 ? EXIT_FAILURE : EXIT_CANNOT_RUN);
 }
 
@@ -119,10 +128,11 @@ int process_start(const struct process *process, pid_t *pid, const char **step)
 {
     struct child child = {.process = process, .parent = getpid()};
     struct failure failure = {.step = "start"};
-    int report[2];
+    int report[] = {-1, -1};
 
     *step = failure.step;
-    if (pipe2(report, O_CLOEXEC) < 0)
+    reported = failure;
+    if (!memory_is_shared && pipe2(report, O_CLOEXEC) < 0)
         return errno;
     child.report_fd = report[1];
     if (process->cpus)
@@ -131,12 +141,14 @@ int process_start(const struct process *process, pid_t *pid, const char **step)
     *pid = fork_child(&child);
     if (*pid < 0)
         failure.error = errno;
-    close(report[1]);
-    if (*pid > 0 && read(report[0], &failure, sizeof(failure)) > 0)
+    close_if_open(report[1]);
+    if (*pid > 0 && (memory_is_shared || read(report[0], &failure, sizeof(failure)) <= 0))
+        failure = reported;
+    if (*pid > 0 && failure.error)
         waitpid(*pid, NULL, 0);
     else if (*pid > 0 && process->stop_on_exec)
         leave_stopped(*pid);
-    close(report[0]);
+    close_if_open(report[0]);
     free(child.cpus);
     *step = failure.step;
     return failure.error;
