@@ -1,6 +1,7 @@
 /* Fence. Its reply brings the members' data. */
 #include "client/cache.h"
 #include "client/client.h"
+#include "types/support.h"
 
 static struct msg build_request(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
                                 size_t ninfo)
@@ -14,20 +15,20 @@ static struct msg build_request(const pmix_proc_t procs[], size_t nprocs, const 
 }
 
 /* A singleton can meet only itself. */
-static pmix_status_t fence_alone(const pmix_proc_t procs[], size_t nprocs)
+static pmix_status_t fence_alone(const pmix_proc_t procs[], size_t nprocs, struct infos directives)
 {
     for (size_t i = 0; procs && i < nprocs; i++) {
         if (!PMIx_Check_procid(&procs[i], &self.proc))
             return PMIX_ERR_UNREACH;
     }
-    return PMIX_SUCCESS;
+    return support_check("PMIx_Fence", directives);
 }
 
 pmix_status_t PMIx_Fence(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
                          size_t ninfo)
 {
     if (client_is_singleton())
-        return fence_alone(procs, nprocs);
+        return fence_alone(procs, nprocs, (struct infos){info, ninfo});
 
     struct msg request = build_request(procs, nprocs, info, ninfo);
     return client_wait_jobs(&request);
@@ -37,7 +38,8 @@ pmix_status_t PMIx_Fence_nb(const pmix_proc_t procs[], size_t nprocs, const pmix
                             size_t ninfo, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
     if (client_is_singleton())
-        return client_defer_op(fence_alone(procs, nprocs), cbfunc, cbdata);
+        return client_defer_op(fence_alone(procs, nprocs, (struct infos){info, ninfo}), cbfunc,
+                               cbdata);
 
     struct msg request = build_request(procs, nprocs, info, ninfo);
     return client_send_jobs(&request, cbfunc, cbdata);

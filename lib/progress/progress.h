@@ -52,6 +52,7 @@ void timer_stop(struct timer *timer);
  * gets UV_READABLE and UV_WRITABLE; an error or a hang-up counts as readable. */
 struct watch {
     uv_poll_t *handle;
+    uv_poll_t *spare; /* a block from malloc for watch_start to use, or NULL */
     int events;
     void (*ready)(struct watch *watch, int events);
 };

@@ -77,7 +77,8 @@ void collective_hurry(struct request *req);
 void collective_run_again(struct collective *collective);
 
 /* Whether the request waits in one. */
-bool collective_has(const struct request *req);/* Whether a collective of the named kind and the same set has a round running or due. If so, the
+bool collective_has(const struct request *req);
+/* Whether a collective of the named kind and the same set has a round running or due. If so, the
  * kind runs this round once more when that may have changed. */
 bool collective_yield(struct collective *collective, const char *kind_name);
 

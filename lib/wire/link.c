@@ -108,6 +108,7 @@ void link_unref(struct link *link)
     list_remove(&link->node);
     pthread_mutex_unlock(&open_links_lock);
     conn_free(&link->conn);
+    free(link->watch.spare);
     map_free(&link->calls, NULL);
     pthread_cond_destroy(&link->changed);
     pthread_mutex_destroy(&link->lock);
@@ -351,6 +352,9 @@ static pmix_status_t watch_locked(struct link *link)
         return PMIX_SUCCESS;
     if (link->closed)
         return PMIX_ERR_INIT;
+    /* Here a lack of memory fails one call. On the thread it would cost the connection. */
+    if (!link->lost && !link->watch.spare && !(link->watch.spare = malloc(sizeof(uv_poll_t))))
+        return PMIX_ERR_NOMEM;
 
     pmix_status_t status = progress_post(&link->tend, tend);
     link->watched = status == PMIX_SUCCESS;

@@ -63,6 +63,8 @@ SCENARIO(live_alone)
     CHECK_OK(outcome_await(&fenced));
     CHECK_OK(outcome_await(&got));
     CHECK_STATUS(PMIx_Get(&me, "missing", NULL, 0, &value), PMIX_ERR_NOT_FOUND);
+    CHECK_STATUS(PMIx_Fence(NULL, 0, &(pmix_info_t){"pmix.unheard.of", .flags = PMIX_INFO_REQD}, 1),
+                 PMIX_ERR_NOT_SUPPORTED);
     CHECK_STATUS(PMIx_Fence(proc_of("other", 0), 1, NULL, 0), PMIX_ERR_UNREACH);
     CHECK_STATUS(PMIx_Publish(INFOS(TEXT_INFO("key", "value"))), PMIX_ERR_UNREACH);
     CHECK_OK(PMIx_Resolve_peers(NULL, NULL, &procs, &count));
