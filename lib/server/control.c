@@ -46,18 +46,17 @@ pmix_status_t on_job_control(struct request *req)
     request_own(req, PMIX_INFO, rest.items, rest.count);
     if (req->in.error != PMIX_SUCCESS || rest.error != PMIX_SUCCESS)
         return req->in.error ? req->in.error : rest.error;
+
+    bool for_host = actions > 0 || rest.count == all.count;
     /* Before any file is doomed by a call that fails. */
-    if (!server.host.job_control && (actions > 0 || rest.count == all.count))
+    if (for_host ? !server.host.job_control
+                 : support_check("PMIx_Job_control", all) != PMIX_SUCCESS)
         return PMIX_ERR_NOT_SUPPORTED;
-    if (rest.count < all.count) {
-        if (actions == 0 && support_check("PMIx_Job_control", all) != PMIX_SUCCESS)
-            return PMIX_ERR_NOT_SUPPORTED;
 
-        pmix_status_t status = cleanup_register(req, targets, count);
-
-        if (status != PMIX_SUCCESS || actions == 0)
-            return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
-    }
+    pmix_status_t status =
+        rest.count < all.count ? cleanup_register(req, targets, count) : PMIX_SUCCESS;
+    if (status != PMIX_SUCCESS || !for_host)
+        return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
     return server.host.job_control(&req->peer->proc, targets, count, rest.items, rest.count,
                                    upcall_infos, request_ticket(req));
 }
