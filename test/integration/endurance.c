@@ -199,6 +199,9 @@ static void measure_node(void)
 static void check_node(void)
 {
     check_flat(node_before);
+    /* Each counts the other's files too, which go when that one finalizes. */
+    mark(textf("checked%d", this_node));
+    await_mark(textf("checked%d", !this_node));
 }
 
 Test(endurance, of_a_job_through_many_rounds)
