@@ -205,17 +205,12 @@ struct arguments {
     pmix_group_opt_t answer;
 };
 
-static bool valid_name(const char *name)
-{
-    return name && *name && strnlen(name, PMIX_MAX_NSLEN + 1) <= PMIX_MAX_NSLEN;
-}
-
 static struct msg build_request(const struct arguments *call, bool askable)
 {
     struct msg request = {.command = call->command};
     bool joins = call->command == CMD_GROUP_JOIN;
 
-    if (!valid_name(call->name) || !call->procs || call->count == 0 ||
+    if (!nspace_valid(call->name) || !call->procs || call->count == 0 ||
         (call->directives.count && !call->directives.items) ||
         (joins && call->answer != PMIX_GROUP_ACCEPT && call->answer != PMIX_GROUP_DECLINE)) {
         writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
@@ -332,7 +327,7 @@ static struct msg parting_request(enum command command, const char *name, struct
 {
     struct msg request = {.command = command};
 
-    if (!valid_name(name))
+    if (!nspace_valid(name))
         writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
     else if (self_ready())
         forget(name);

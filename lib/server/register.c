@@ -27,11 +27,6 @@ static void destruct(struct errand *errand)
     buf_free(&call->infos.buf);
 }
 
-static bool valid_name(const char *nspace)
-{
-    return nspace && *nspace && strnlen(nspace, PMIX_MAX_NSLEN + 1) <= PMIX_MAX_NSLEN;
-}
-
 static struct registration *registration_create(const char *nspace, pmix_rank_t rank,
                                                 struct errand errand)
 {
@@ -131,7 +126,7 @@ pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal
 {
     if (!server_ready())
         return PMIX_ERR_INIT;
-    if (!valid_name(nspace) || (ninfo && !info))
+    if (!nspace_valid(nspace) || (ninfo && !info))
         return PMIX_ERR_BAD_PARAM;
     if (nlocalprocs > LIMIT_CLIENTS)
         return PMIX_ERR_OUT_OF_RESOURCE;
@@ -168,7 +163,7 @@ pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gi
                                           void *server_object, pmix_op_cbfunc_t cbfunc,
                                           void *cbdata)
 {
-    if (!proc || !valid_name(proc->nspace) || proc->rank >= PMIX_RANK_VALID)
+    if (!proc || !nspace_valid(proc->nspace) || proc->rank >= PMIX_RANK_VALID)
         return PMIX_ERR_BAD_PARAM;
 
     struct errand errand = {add_client, .cbfunc = cbfunc, .cbdata = cbdata};
@@ -210,13 +205,13 @@ static void deregister(const char *nspace, pmix_rank_t rank, struct errand erran
 {
     pmix_status_t status = PMIX_ERR_BAD_PARAM;
 
-    if (valid_name(nspace) && !errand.cbfunc) {
+    if (nspace_valid(nspace) && !errand.cbfunc) {
         struct registration call = {.errand = errand};
 
         PMIx_Load_procid(&call.proc, nspace, rank);
         if (server_ready())
             progress_call(run_errand, &call.errand);
-    } else if (valid_name(nspace)) {
+    } else if (nspace_valid(nspace)) {
         struct registration *call = registration_create(nspace, rank, errand);
 
         status = call ? errand_send(&call->errand) : PMIX_ERR_NOMEM;
@@ -228,7 +223,7 @@ static void deregister(const char *nspace, pmix_rank_t rank, struct errand erran
 void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t cbfunc,
                                    void *cbdata)
 {
-    if (server_ready() && valid_name(nspace)) {
+    if (server_ready() && nspace_valid(nspace)) {
         pthread_mutex_lock(&server.shared_lock);
         outline_remove(nspace);
         pthread_mutex_unlock(&server.shared_lock);

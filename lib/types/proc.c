@@ -26,6 +26,11 @@ bool PMIx_Nspace_invalid(const char *nspace)
     return !nspace || !*nspace;
 }
 
+bool nspace_valid(const char *name)
+{
+    return !PMIx_Nspace_invalid(name) && strnlen(name, PMIX_MAX_NSLEN + 1) <= PMIX_MAX_NSLEN;
+}
+
 bool PMIx_Check_nspace(const char *nspace, const char *other)
 {
     return PMIx_Nspace_invalid(nspace) || PMIx_Nspace_invalid(other) ||

@@ -31,6 +31,9 @@ char **get_argv(struct reader *in);
  * topology frees nothing. */
 extern char topology_lent_source[];
 
+/* Fit to name a job or a group: there, not empty, and not too long. */
+bool nspace_valid(const char *name);
+
 /* A borrowed array of infos. */
 struct infos {
     const pmix_info_t *items;
