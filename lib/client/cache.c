@@ -404,28 +404,12 @@ struct segment *cache_job_data(const char *nspace)
     return data;
 }
 
-static struct stored *obtain_stored(struct cached_job *job, pmix_rank_t rank)
-{
-    struct stored *stored = map_get(&job->stored, &rank, sizeof rank);
-
-    if (stored)
-        return stored;
-    stored = calloc(1, sizeof *stored);
-    if (!stored)
-        return NULL;
-    stored->rank = rank;
-    if (!map_put(&job->stored, &stored->rank, sizeof rank, stored)) {
-        free(stored);
-        return NULL;
-    }
-    return stored;
-}
-
 pmix_status_t cache_store(const pmix_proc_t *proc, const struct kv_entry *entry)
 {
     readers_exclude(&readers);
     struct cached_job *job = obtain(proc->nspace);
-    struct stored *stored = job ? obtain_stored(job, proc->rank) : NULL;
+    struct stored *stored =
+        job ? map_ensure(&job->stored, &proc->rank, sizeof proc->rank, sizeof *stored) : NULL;
     pmix_status_t status = stored ? kv_table_set(&stored->table, entry) : PMIX_ERR_NOMEM;
     readers_admit(&readers);
     return status;

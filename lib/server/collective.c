@@ -352,19 +352,12 @@ static struct collective *obtain(const struct collective_kind *kind, const char 
 
 static struct seat *obtain_seat(struct collective *collective, const struct member *member)
 {
-    struct seat *seat = find_seat(collective, member);
+    struct seat *seat =
+        map_ensure(&collective->seats, &member->serial, sizeof member->serial, sizeof *seat);
 
-    if (seat)
-        return seat;
-    seat = calloc(1, sizeof *seat);
-    if (!seat)
-        return NULL;
-    seat->serial = member->serial;
-    seat->job = member->job;
-    seat->collective = collective;
-    if (!map_put(&collective->seats, &seat->serial, sizeof seat->serial, seat)) {
-        free(seat);
-        return NULL;
+    if (seat) {
+        seat->job = member->job;
+        seat->collective = collective;
     }
     return seat;
 }

@@ -168,33 +168,19 @@ struct member *members_find(const pmix_proc_t *proc)
     return job ? job_member(job, proc->rank) : NULL;
 }
 
-static struct member *member_create(struct job *job, pmix_rank_t rank)
-{
-    static uint64_t last_serial;
-    struct member *member = calloc(1, sizeof *member);
-
-    if (!member)
-        return NULL;
-    member->job = job;
-    member->rank = rank;
-    member->serial = ++last_serial;
-    member->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = &server.budget};
-    member->table.budget = &member->budget;
-    if (!map_put(&job->members, &member->rank, sizeof member->rank, member)) {
-        free(member);
-        return NULL;
-    }
-    return member;
-}
-
 struct member *member_register(struct job *job, pmix_rank_t rank, uid_t uid, gid_t gid)
 {
-    struct member *member = job_member(job, rank);
+    static uint64_t last_serial;
+    struct member *member = map_ensure(&job->members, &rank, sizeof rank, sizeof *member);
 
     if (!member)
-        member = member_create(job, rank);
-    if (!member)
         return NULL;
+    if (!member->job) {
+        member->job = job;
+        member->serial = ++last_serial;
+        member->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = &server.budget};
+        member->table.budget = &member->budget;
+    }
     job->uid = member->uid = uid;
     member->gid = gid;
     member->deregistered = false;

@@ -35,8 +35,8 @@ enum member_state {
 
 /* A local rank. It stays, with what it committed, for as long as its job. */
 struct member {
+    pmix_rank_t rank; /* first, as its key in the job's map */
     struct job *job;
-    pmix_rank_t rank;
     uint64_t serial; /* never used again */
     uid_t uid;
     gid_t gid;
