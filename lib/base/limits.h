@@ -33,7 +33,12 @@
 /* Queries in one call, and keys in each; and the answers that a process keeps. */
 #define LIMIT_QUERY_KEYS 1024
 #define LIMIT_CACHED_ANSWERS 256
+
 #define LIMIT_GROUP_MEMBERS (1U << 20)
+
+/* What a server remembers: jobs that have ended, and topics that have been logged. */
+#define LIMIT_ENDED_JOBS 4096
+#define LIMIT_LOG_TOPICS 1024
 
 /* PMI-1 and PMI-2. Clients size their buffers by the first three, and MPICH 4 takes no more. */
 #define LIMIT_PMI_JOB 255
@@ -42,6 +47,10 @@
 #define LIMIT_PMI_NAME 500
 #define LIMIT_PMI_MESSAGE_BYTES ((size_t)64 << 10)
 #define LIMIT_PMI_SPAWN_BYTES ((size_t)1 << 20)
+/* A spawn as the host gets it, in which each program has its own copy of the new job's keys. */
+#define LIMIT_PMI_APPS_BYTES ((size_t)16 << 20)
+/* What a rank has sent ahead of its turn. */
+#define LIMIT_PMI_INPUT_BYTES (2 * LIMIT_PMI_SPAWN_BYTES)
 /* Requests that the threads of one PMI-2 rank have in flight. */
 #define LIMIT_PMI_REQUESTS 64
 /* Keys that a spawn puts for the new job. */
@@ -53,6 +62,8 @@
 
 /* Hardware threads, and so the highest index in a cpuset or a locality string. */
 #define LIMIT_CPUS 65536
+/* A pmix_cpuset_t that is sent or packed, at a bit for each thread up to its last. */
+#define LIMIT_BITMAP_BYTES ((size_t)1 << 20)
 
 /* Events kept for handlers that register late, by a server and again by each process. */
 #define LIMIT_CACHED_EVENTS 512
@@ -88,7 +99,8 @@
 #define LIMIT_IOF_LAG_SECONDS 2
 #define LIMIT_IOF_LINE_BYTES ((size_t)64 << 10)
 
-/* The trace's log under Slurm. */
+/* A line of the trace, and its log under Slurm. */
+#define LIMIT_TRACE_LINE_BYTES 2000
 #define LIMIT_TRACE_LOG_BYTES (16 << 20)
 
 #endif

@@ -200,7 +200,7 @@ void pmi_feed(struct pmi_engine *engine, const char *bytes, size_t size)
 {
     if (engine->problem[0])
         return;
-    if (engine->input.size - engine->start + size > 2 * LIMIT_PMI_SPAWN_BYTES) {
+    if (engine->input.size - engine->start + size > LIMIT_PMI_INPUT_BYTES) {
         pmi_complain(engine->problem, "too many requests wait for their turn");
     } else if (!budget_charge(engine->budget, size)) {
         pmi_complain(engine->problem, "the server has no room for its requests");

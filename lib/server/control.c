@@ -1,6 +1,7 @@
 /* Job control, allocations, sessions, logs and fabrics: what the host does, the library passes on.
  */
 #include "base/hash.h"
+#include "base/limits.h"
 #include "server/cleanup.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
@@ -9,10 +10,6 @@
 #include "types/support.h"
 
 #include <string.h>
-
-enum {
-    REMEMBERED_MESSAGES = 1024
-};
 
 static bool is_among(const pmix_info_t *info, const char *const *keys)
 {
@@ -105,7 +102,7 @@ pmix_status_t on_fabric(struct request *req)
  * table is logged again, which loses nothing. */
 static bool is_repeated(const struct peer *peer, struct infos directives)
 {
-    static uint64_t seen[REMEMBERED_MESSAGES];
+    static uint64_t seen[LIMIT_LOG_TOPICS];
     const char *key = infos_string(directives, PMIX_LOG_KEY);
     const char *topic = infos_string(directives, PMIX_LOG_VAL);
 
@@ -114,8 +111,8 @@ static bool is_repeated(const struct peer *peer, struct infos directives)
 
     uint64_t job = hash_mix(server.id, peer->member->job->data->id);
     uint64_t hash = hash_bytes(topic, strlen(topic), hash_bytes(key, strlen(key), job));
-    bool repeated = seen[hash % REMEMBERED_MESSAGES] == hash;
-    seen[hash % REMEMBERED_MESSAGES] = hash;
+    bool repeated = seen[hash % LIMIT_LOG_TOPICS] == hash;
+    seen[hash % LIMIT_LOG_TOPICS] = hash;
     return repeated;
 }
 

@@ -7,13 +7,10 @@
 #include <string.h>
 
 /* Late jobs, so that a call that needs one fails instead of waiting for it. */
-enum {
-    REMEMBERED_JOBS = 4096
-};
 static struct late_job {
     uint64_t hash; /* of its name */
     uint32_t size;
-} departed[REMEMBERED_JOBS];
+} departed[LIMIT_ENDED_JOBS];
 
 static uint64_t name_hash(const char *name)
 {
@@ -29,7 +26,7 @@ bool jobs_departed(const char *name)
 {
     uint64_t hash = name_hash(name);
 
-    return departed[hash % REMEMBERED_JOBS].hash == hash && !jobs_find(name);
+    return departed[hash % LIMIT_ENDED_JOBS].hash == hash && !jobs_find(name);
 }
 
 uint32_t jobs_size(const char *name)
@@ -38,7 +35,7 @@ uint32_t jobs_size(const char *name)
 
     if (job)
         return job_rank_count(job);
-    return jobs_departed(name) ? departed[name_hash(name) % REMEMBERED_JOBS].size : 0;
+    return jobs_departed(name) ? departed[name_hash(name) % LIMIT_ENDED_JOBS].size : 0;
 }
 
 struct job *jobs_obtain(const char *name)
@@ -95,7 +92,7 @@ void job_remove(struct job *job)
 {
     uint64_t hash = name_hash(job->name);
 
-    departed[hash % REMEMBERED_JOBS] = (struct late_job){hash, job_rank_count(job)};
+    departed[hash % LIMIT_ENDED_JOBS] = (struct late_job){hash, job_rank_count(job)};
     map_remove(&server.jobs, job->name, strlen(job->name));
     chapters_job_removed(job);
     job_free(job);

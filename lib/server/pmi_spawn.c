@@ -12,8 +12,7 @@
 #include <unistd.h>
 
 enum {
-    NAME_BYTES = 64,
-    MOST_ENCODED_BYTES = 16 * LIMIT_PMI_SPAWN_BYTES /* each program has its own copy of the keys */
+    NAME_BYTES = 64
 };
 
 /* Keys have the even places, and values the odd ones. */
@@ -181,9 +180,9 @@ void pmi_spawn(struct pmi_call *call)
     put_items(&msg.out, PMIX_INFO, NULL, 0);
     put_uint(&msg.out, spawn->count);
     for (size_t i = 0; i < spawn->count && msg.out.error == PMIX_SUCCESS; i++) {
-        if (msg.out.buf.size > MOST_ENCODED_BYTES)
-            writer_fail(&msg.out, PMIX_ERR_OUT_OF_RESOURCE);
         put_app(&msg.out, &spawn->programs[i], env, folder);
+        if (msg.out.buf.size > LIMIT_PMI_APPS_BYTES)
+            writer_fail(&msg.out, PMIX_ERR_OUT_OF_RESOURCE);
     }
     PMIx_Argv_free(env);
     pmi_send(call, &msg, on_spawned);

@@ -74,9 +74,9 @@ void put_bitmap_of(struct writer *out, const pmix_cpuset_t *cpuset)
     bool endless = hwloc_bitmap_weight(bitmap) < 0;
     int last = endless ? hwloc_bitmap_last_unset(bitmap) : hwloc_bitmap_last(bitmap);
     size_t size = last < 0 ? 0 : (size_t)last / CHAR_BIT + 1;
-    uint8_t *bits = calloc(size + 1, 1);
+    uint8_t *bits = size <= LIMIT_BITMAP_BYTES ? calloc(size + 1, 1) : NULL;
     if (!bits) {
-        writer_fail(out, PMIX_ERR_NOMEM);
+        writer_fail(out, size <= LIMIT_BITMAP_BYTES ? PMIX_ERR_NOMEM : PMIX_ERR_OUT_OF_RESOURCE);
         return;
     }
     for (int cpu = 0; cpu <= last; cpu++) {
@@ -91,8 +91,7 @@ void put_bitmap_of(struct writer *out, const pmix_cpuset_t *cpuset)
 void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset)
 {
     enum {
-        BITMAP_OVERHEAD = 128,
-        LONGEST_BITMAP = 1 << 20
+        BITMAP_OVERHEAD = 128
     };
     size_t size = 0;
 
@@ -103,7 +102,7 @@ void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset)
     if (is_foreign(cpuset->source, cpuset))
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
     /* hwloc rounds its storage up to a power of two. */
-    else if (size > LONGEST_BITMAP || !budget_charge(in->budget, 2 * size + BITMAP_OVERHEAD))
+    else if (size > LIMIT_BITMAP_BYTES || !budget_charge(in->budget, 2 * size + BITMAP_OVERHEAD))
         reader_fail(in, PMIX_ERR_OUT_OF_RESOURCE);
     if (in->error)
         return;

@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    LINE_BYTES = 2000,
     ITEM_BYTES = 400,
     DECODED_BYTES = 1 << 20
 };
@@ -145,7 +144,7 @@ static void show_items(struct buf *line, struct reader *in, pmix_data_type_t typ
     void *items = get_items(in, type, &count);
 
     buf_printf(line, "[");
-    for (size_t i = 0; i < count && line->size < LINE_BYTES; i++) {
+    for (size_t i = 0; i < count && line->size < LIMIT_TRACE_LINE_BYTES; i++) {
         buf_printf(line, "%s", i ? ", " : "");
         show_item(line, type, items, i);
     }
@@ -157,8 +156,8 @@ static void show_entries(struct buf *line, struct reader *in)
 {
     struct kv_entry entry;
 
-    for (size_t left = get_count(in); left && line->size < LINE_BYTES && get_entry(in, &entry);
-         left--) {
+    for (size_t left = get_count(in);
+         left && line->size < LIMIT_TRACE_LINE_BYTES && get_entry(in, &entry); left--) {
         struct reader encoded = reader_of(entry.value, entry.size);
         pmix_value_t value = {0};
 
@@ -173,7 +172,7 @@ static void show_entries(struct buf *line, struct reader *in)
 /* A list of jobs names segments, which the line counts at its end. */
 static void show_jobs(struct buf *line, struct reader *in)
 {
-    for (const char *name; line->size < LINE_BYTES && (name = get_str(in));) {
+    for (const char *name; line->size < LIMIT_TRACE_LINE_BYTES && (name = get_str(in));) {
         buf_printf(line, " job=%.*s", PMIX_MAX_NSLEN, name);
         get_uint(in);
         for (size_t depth = get_count(in); depth > 0; depth--)
@@ -299,8 +298,8 @@ static void end_line(struct buf *line)
     static const char full[] = "uvpmix: the log is full, and this step's trace ends\n";
     int fd = log_fd;
 
-    if (line->size > LINE_BYTES) {
-        line->size = LINE_BYTES;
+    if (line->size > LIMIT_TRACE_LINE_BYTES) {
+        line->size = LIMIT_TRACE_LINE_BYTES;
         buf_printf(line, "...");
     }
     for (unsigned char *at = (void *)line->bytes; at && (char *)at < line->bytes + line->size; at++)

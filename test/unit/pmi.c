@@ -332,7 +332,7 @@ Test(pmi, limits_hold_to_the_byte)
     open_version(1);
     while (!engine.problem[0])
         pmi_feed(&engine, "cmd=barrier_in\n", 15);
-    cr_assert_leq(engine.input.size, 2 * LIMIT_PMI_SPAWN_BYTES);
+    cr_assert_leq(engine.input.size, LIMIT_PMI_INPUT_BYTES);
 }
 
 Test(pmi, input_is_charged_until_it_is_served)
