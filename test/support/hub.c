@@ -5,6 +5,7 @@
 #include "base/buf.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,6 +16,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    REPORT_SECONDS = 3 /* for the processes of a cluster that hangs to say where they are */
+};
 
 struct known_job {
     struct job job;
@@ -37,6 +42,24 @@ static struct list doomed;   /* one for each collective that needs a rank that h
 static struct list fetches;
 static int deaths;
 
+/* Prints the lines of this program that the process has stopped in. It is not fit for a signal
+ * handler, but runs only once the test has failed. */
+static void tell_whereabouts(int number)
+{
+    extern const char etext;
+    void *frames[64];
+    const char *addresses = "";
+
+    (void)number;
+    for (int i = 1, count = backtrace(frames, COUNT_OF(frames)); i < count; i++) {
+        if ((const char *)frames[i] < &etext)
+            addresses = textf("%s %p", addresses, (void *)((char *)frames[i] - 1));
+    }
+    CHECK(system(textf(
+              "echo %s is at $(addr2line -is -e /proc/%d/exe %s | grep -o '^[^?].*:[0-9]*') >&2",
+              quoted(reporter), getpid(), addresses)) >= 0);
+}
+
 /* Every process of a cluster finds its description through the environment. */
 __attribute__((constructor)) static void load_description(void)
 {
@@ -46,6 +69,8 @@ __attribute__((constructor)) static void load_description(void)
     if (file && (fread(&cluster, sizeof cluster, 1, file) != 1 || fclose(file) != 0))
         abort();
     this_node = node ? atoi(node) : 0;
+    if (file)
+        signal(SIGURG, tell_whereabouts);
 }
 
 int node_of(const struct job *job, pmix_rank_t rank)
@@ -500,5 +525,13 @@ struct command *cluster_run(const struct cluster *description)
     if (ran)
         RUN_OK("rm -f %s/marks/*", quoted(test_folder()));
     ran = true;
-    return command_wait(cluster_start(description));
+
+    struct command *command = cluster_start(description);
+    struct pollfd keeper = {command->keeper_fd, POLLIN, 0};
+    if (TEMP_FAILURE_RETRY(poll(&keeper, 1, (int)(patience * 1000))) == 0) {
+        kill(-command->pid, SIGURG); /* which any other program ignores */
+        sleep(REPORT_SECONDS);
+        FAIL("the cluster still runs after %g s", patience);
+    }
+    return command_wait(command);
 }
