@@ -109,13 +109,25 @@ static void tell_everyone(const struct invitation *invitation, struct news news)
     news_send(&news, &all);
 }
 
+/* A job may be running on other nodes before its host has registered it here. */
 static enum place place_of(const pmix_proc_t *proc)
 {
     const struct job *job = jobs_find(proc->nspace);
 
-    if (job)
+    if (job && (job->registered || job_member(job, proc->rank)))
         return job_place(job, proc->rank);
-    return jobs_departed(proc->nspace) ? PLACE_NOWHERE : PLACE_ELSEWHERE;
+    return jobs_departed(proc->nspace) ? PLACE_NOWHERE : PLACE_UNKNOWN;
+}
+
+static bool any_may_be_here(const struct procset *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        enum place place = place_of(&list->procs[i]);
+
+        if (place == PLACE_HERE || place == PLACE_UNKNOWN)
+            return true;
+    }
+    return false;
 }
 
 /* Answers */
@@ -166,7 +178,7 @@ static void hear_answer(struct invitation *invitation, const struct news *news)
         set_answer(invitation, index, state);
 }
 
-/* Invites the processes of this node from that index on. */
+/* Invites the processes of this node from that index on. The event is kept for those to come. */
 static void welcome(struct invitation *invitation, size_t first)
 {
     struct roll *roll = &invitation->roll;
@@ -196,11 +208,7 @@ static void welcome(struct invitation *invitation, size_t first)
 
 static void hear_invited(struct invitation *invitation, const struct news *news)
 {
-    size_t local = 0;
-
-    while (local < news->list.count && place_of(&news->list.procs[local]) >= PLACE_ELSEWHERE)
-        local++;
-    if (!invitation && local < news->list.count)
+    if (!invitation && any_may_be_here(&news->list))
         invitation = create(news->name, &news->leader, news->bits);
     if (!invitation)
         return;
@@ -222,9 +230,11 @@ static void lose_leader(struct invitation *invitation, bool had_answers)
 
     invitation->leaderless = true;
     for (size_t i = 0; i < roll->count; i++) {
+        enum place place = place_of(&roll->procs[i]);
+
         if (same_proc(&roll->procs[i], &invitation->leader))
             roll->states[i] = FAILED;
-        else if (place_of(&roll->procs[i]) != PLACE_ELSEWHERE && roll->states[i] & ANSWERED)
+        else if ((place == PLACE_HERE || place == PLACE_NOWHERE) && roll->states[i] & ANSWERED)
             report(invitation, i);
         else if (had_answers)
             roll->states[i] = AWAITED; /* it may have changed on its way, and comes again */
@@ -506,21 +516,22 @@ static void on_member_gone(struct member *member)
     }
 }
 
+/* Even ranks that were never registered have failed now. */
 static void on_job_removed(struct job *job)
 {
-    size_t cursor = 0;
-
-    for (struct member *member;
-         !list_empty(&invitations) && (member = map_next(&job->members, &cursor));)
-        on_member_gone(member);
     for (struct invitation *invitation = invitation_after(NULL), *next; invitation;
          invitation = next) {
-        size_t local = 0;
+        struct procset all = everyone(invitation);
 
         next = invitation_after(invitation);
-        while (local < invitation->roll.count && !members_find(&invitation->roll.procs[local]))
-            local++;
-        if (local == invitation->roll.count && !invitation->call && !invitation->ending)
+        for (size_t i = 0; i < all.count; i++) {
+            const pmix_proc_t *proc = &all.procs[i];
+
+            if (strcmp(proc->nspace, job->name) == 0 && job_place(job, proc->rank) == PLACE_HERE &&
+                !same_proc(proc, &invitation->leader))
+                answer(invitation, i, FAILED);
+        }
+        if (!any_may_be_here(&all) && !invitation->call && !invitation->ending)
             invitation_free(invitation);
     }
 }

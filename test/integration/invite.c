@@ -115,6 +115,30 @@ Test(invite, makes_a_group_across_nodes)
     run(accepted);
 }
 
+static void start_second_node_late(void)
+{
+    if (this_node == 1)
+        await_mark("passed on");
+}
+
+RANK_SCENARIO(invited_before_launch)
+{
+    listen_to_all();
+    if (me.rank == 1) { /* the host delivers in order, and this returns once every node has it */
+        await_invitation();
+        CHECK_OK(PMIx_Notify_event(PMIX_EXTERNAL_ERR_BASE - 1, NULL, PMIX_RANGE_GLOBAL, NULL, 0,
+                                   NULL, NULL));
+        mark("passed on");
+    }
+    CHECK_STR(take_part(NULL, 0), "PMIX_SUCCESS " SURVIVORS " job0:3");
+}
+
+Test(invite, reaches_a_node_that_has_yet_to_register_the_job)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = invited_before_launch}},
+                .after_init = start_second_node_late);
+}
+
 static pmix_status_t invite_another(pmix_status_t code, const pmix_proc_t *source,
                                     pmix_info_t *result)
 {
