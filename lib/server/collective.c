@@ -229,7 +229,7 @@ void collective_finish(struct collective *collective, pmix_status_t status, cons
     collective->lead = NULL;
     collective->state = NULL;
     collective->flags = collective->lost_flags = 0;
-    collective->hurried = false;
+    collective->hurried = collective->goes_first = false;
     collective->running = false;
     schedule(collective);
 }
@@ -259,17 +259,27 @@ static bool is_busy_with(const struct collective *collective, const struct procs
     return busy;
 }
 
-bool collective_yield(struct collective *collective, const char *kind_name)
+struct collective *collective_rival(const struct collective *collective, const char *kind_name)
 {
     size_t cursor = 0;
+    struct collective *other;
 
-    for (const struct collective *other; (other = collectives_next(&cursor));) {
-        if (strcmp(other->kind->name, kind_name) == 0 && is_busy_with(other, &collective->set)) {
-            list_append(&yielded, &collective->yielding);
-            return true;
-        }
+    while ((other = collectives_next(&cursor))) {
+        if (strcmp(other->kind->name, kind_name) == 0 && is_busy_with(other, &collective->set))
+            break;
     }
-    return false;
+    return other;
+}
+
+void collective_yield(struct collective *collective)
+{
+    list_append(&yielded, &collective->yielding);
+}
+
+void collective_put_first(struct collective *collective)
+{
+    collective->goes_first = true;
+    schedule(collective); /* it may have yielded */
 }
 
 static void on_settled(struct request *req)

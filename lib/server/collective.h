@@ -41,6 +41,7 @@ struct collective {
     unsigned flags;      /* its requests', ORed */
     unsigned lost_flags; /* of requests whose members died while they waited for it */
     bool hurried;
+    bool goes_first;      /* its rivals yield to it */
     struct request *lead; /* held for its directives; may be NULL */
     struct list present;  /* its requests that still wait, by their `waiting` */
     struct upcall upcall;
@@ -78,9 +79,11 @@ void collective_run_again(struct collective *collective);
 
 /* Whether the request waits in one. */
 bool collective_has(const struct request *req);
-/* Whether a collective of the named kind and the same set has a round running or due. If so, the
- * kind runs this round once more when that may have changed. */
-bool collective_yield(struct collective *collective, const char *kind_name);
+/* The collective of the named kind and the same set, if it has a round running or due. */
+struct collective *collective_rival(const struct collective *collective, const char *kind_name);
+/* Has the kind run the round once more when a rival's may have ended. */
+void collective_yield(struct collective *collective);
+void collective_put_first(struct collective *collective);
 
 /* Walks the collectives from a cursor of 0 until NULL. */
 struct collective *collectives_next(size_t *cursor);

@@ -15,7 +15,8 @@
 #include <string.h>
 
 enum {
-    CONNECT_EXCHANGES = COLLECTIVE_TOLERANT << 1 /* the host's connect is behind it */
+    CONNECT_EXCHANGES = COLLECTIVE_TOLERANT << 1, /* the host's connect is behind it */
+    CONNECT_CROSSED = COLLECTIVE_TOLERANT << 2,   /* its exchange has met a member's own fence */
 };
 
 struct connection {
@@ -147,19 +148,28 @@ static void on_exchanged(struct upcall *answer)
 
     if (status == PMIX_SUCCESS)
         status = modex_take_blobs(&connect->set, connect->hash, answer->data, answer->size, &nodes);
-    /* Without the fence, each Get fetches what it needs. */
-    finish_connect(connect, status == PMIX_ERR_NOT_SUPPORTED ? PMIX_SUCCESS : status);
+    if (status == PMIX_ERR_COMM_FAILURE && answer->status == PMIX_SUCCESS &&
+        !(connect->flags & CONNECT_CROSSED)) {
+        connect->flags |= CONNECT_CROSSED;
+        collective_run_again(connect);
+    } else { /* without the fence, each Get fetches what it needs */
+        finish_connect(connect, status == PMIX_ERR_NOT_SUPPORTED ? PMIX_SUCCESS : status);
+    }
 }
 
 /* The host tells fences apart only by their order. Those that the members began before the connect
- * are due on every node by now, so on every node they go first. */
+ * are due on every node by now, so on every node they go first. A later one may be due on only
+ * some nodes, and be paired with this. All see that in the blobs, and try again with this first. */
 static void exchange(struct collective *connect)
 {
     static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     struct writer blob = {0};
 
-    if (collective_yield(connect, "fence"))
+    if (!connect->goes_first && collective_rival(connect, "fence")) {
+        collective_yield(connect);
         return;
+    }
+    collective_put_first(connect);
     blob_begin(&blob, (struct blob_header){server.id, connect->hash, connect->status});
     modex_put_set(&blob, &connect->set, !server.host.direct_modex);
     blob_end(&blob);

@@ -40,6 +40,17 @@ static void finish(struct collective *fence, pmix_status_t status)
     collective_finish(fence, status, NULL);
 }
 
+/* The host has paired it with the fence that follows a connect: see connect.c. */
+static bool crossed_connect(struct collective *fence)
+{
+    struct collective *connect = collective_rival(fence, "connect");
+
+    if (!connect || !connect->running)
+        return false;
+    collective_put_first(connect);
+    return true;
+}
+
 static void on_answer(struct upcall *answer)
 {
     struct collective *fence = CONTAINER_OF(answer, struct collective, upcall);
@@ -49,7 +60,10 @@ static void on_answer(struct upcall *answer)
     if (status == PMIX_SUCCESS)
         status =
             modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &other_nodes);
-    if (status != PMIX_SUCCESS || !slurm_fence_ended_short(&fence->set, other_nodes)) {
+    if (status == PMIX_ERR_COMM_FAILURE && answer->status == PMIX_SUCCESS &&
+        crossed_connect(fence)) {
+        collective_run_again(fence);
+    } else if (status != PMIX_SUCCESS || !slurm_fence_ended_short(&fence->set, other_nodes)) {
         finish(fence, status);
     } else if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING)) {
         collective_finish(fence, PMIX_ERR_COMM_FAILURE, SLURM_FENCE_BROKEN);
@@ -110,8 +124,13 @@ static void ask_host(struct collective *fence)
 
 static void run(struct collective *fence)
 {
+    const struct collective *connect =
+        fence->crosses_nodes ? collective_rival(fence, "connect") : NULL;
+
     fence->flags |= slurm_needs_ring() ? FENCE_AS_RING : 0;
-    if (fence->crosses_nodes)
+    if (connect && connect->goes_first)
+        collective_yield(fence);
+    else if (fence->crosses_nodes)
         ask_host(fence);
     else
         finish(fence, support_check("PMIx_Fence", directives_of(fence)));

@@ -350,6 +350,31 @@ Test(connect, takes_the_hosts_answer_in_any_style)
                     .jobs = {{.ranks = 2, .scenario = meet}, {.ranks = 2, .scenario = meet}});
 }
 
+/* The first node's fence is with the host before the connect's, and the second's comes after. */
+RANK_SCENARIO(crossed)
+{
+    struct outcome fenced = {0};
+
+    put_string("word", textf("rank %u", me.rank));
+    CHECK_OK(PMIx_Commit());
+    if (this_node == 0)
+        CHECK_OK(PMIx_Fence_nb(NULL, 0, NULL, 0, outcome_op, &fenced));
+    CHECK_OK(PMIx_Connect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0));
+    CHECK_STR(at_hand(peer(3 - me.rank), "word"), textf("rank %u", 3 - me.rank));
+    CHECK_OK(this_node == 0 ? outcome_await(&fenced) : PMIx_Fence(NULL, 0, NULL, 0));
+}
+
+static void count_crossed_fences(void)
+{
+    CHECK_EQ(host_calls.fence_nb, 3);
+}
+
+Test(connect, and_a_fence_that_crosses_it_both_succeed)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = crossed}},
+                .before_finalize = count_crossed_fences);
+}
+
 static void without_upcalls(pmix_server_module_t *module)
 {
     module->connect = NULL;
