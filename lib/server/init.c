@@ -126,7 +126,7 @@ static pmix_status_t choose_tmpdir(struct infos directives)
     return status_of_errno(error);
 }
 
-static pmix_status_t choose_names(struct infos directives)
+static void choose_names(struct infos directives)
 {
     const char *hostname = infos_string(directives, PMIX_HOSTNAME);
     const char *nspace = infos_string(directives, PMIX_SERVER_NSPACE);
@@ -144,13 +144,6 @@ static pmix_status_t choose_names(struct infos directives)
     if (!server.proc.nspace[0])
         snprintf(server.proc.nspace, sizeof server.proc.nspace, "uvpmix.%.200s.%d", server.hostname,
                  server.pid);
-
-    server.shared = PMIx_Info_create(2);
-    if (!server.shared)
-        return PMIX_ERR_NOMEM;
-    server.shared_count = 2;
-    PMIx_Info_load(&server.shared[0], PMIX_SERVER_RANK, &server.proc.rank, PMIX_PROC_RANK);
-    return PMIx_Info_load(&server.shared[1], PMIX_SERVER_NSPACE, server.proc.nspace, PMIX_STRING);
 }
 
 static pmix_status_t start(void *directives)
@@ -185,9 +178,6 @@ static void end(bool remain_tool)
     self.home = NULL;
     link_unref(host_link);
     host_link = NULL;
-    PMIx_Info_free(server.shared, server.shared_count);
-    server.shared = NULL;
-    server.shared_count = 0;
     free(server.tmpdir);
     server.tmpdir = NULL;
 }
@@ -200,10 +190,10 @@ static pmix_status_t begin(const pmix_server_module_t *module, struct infos dire
     pmix_status_t status = draw_tokens();
     if (status == PMIX_SUCCESS)
         status = choose_tmpdir(directives);
-    if (status == PMIX_SUCCESS)
-        status = choose_names(directives);
-    if (status == PMIX_SUCCESS)
+    if (status == PMIX_SUCCESS) {
+        choose_names(directives);
         status = progress_call(start, &directives);
+    }
     if (status == PMIX_SUCCESS && self.is_tool)
         status = listen_attach(host_link);
     if (status == PMIX_SUCCESS)

@@ -48,6 +48,7 @@ lib_sources += files(
   'request.c',
   'resources.c',
   'roll.c',
+  'shared.c',
   'slurm.c',
   'socket.c',
   'spawn.c',

@@ -3,6 +3,7 @@
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "server/outline.h"
+#include "server/shared.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +50,7 @@ static pmix_status_t build(struct registration *call, struct infos infos,
         .hostname = server.hostname,
         .local_count = (uint32_t)call->local_count,
         .infos = infos,
-        .shared = {server.shared, server.shared_count},
+        .shared = shared_infos(),
         .previous = previous,
     };
 

@@ -47,8 +47,6 @@ struct server {
 
     /* Job data is built on the caller's thread, which takes this lock. */
     pthread_mutex_t shared_lock;
-    pmix_info_t *shared; /* what every later job is told; the server frees it */
-    size_t shared_count;
 };
 
 extern struct server server;

@@ -11,11 +11,15 @@
                                sizeof((pmix_info_t[]){__VA_ARGS__}) / sizeof(pmix_info_t),         \
                                (pmix_info_t[]){__VA_ARGS__}}))
 #define NODE(name, ...) NESTED(PMIX_NODE_INFO_ARRAY, TEXT_INFO(PMIX_HOSTNAME, name), __VA_ARGS__)
+#define ID(id) INFO(PMIX_NODEID, PMIX_UINT32, uint32, id)
+#define NUMBERED(id, ...) NESTED(PMIX_NODE_INFO_ARRAY, ID(id), __VA_ARGS__)
 #define DEVICE(id) NESTED(PMIX_FABRIC_DEVICE, TEXT_INFO(PMIX_DEVICE_ID, id))
 #define VARIABLE(how, name, text)                                                                  \
     {                                                                                              \
         .key = {how}, .value = { PMIX_ENVAR, .data.envar = {(char *)(name), (char *)(text), ':'} } \
     }
+#define REGISTER(...) CHECK_OK(PMIx_server_register_resources(INFOS(__VA_ARGS__), NULL, NULL))
+#define DEREGISTER(...) CHECK_OK(PMIx_server_deregister_resources(INFOS(__VA_ARGS__), NULL, NULL))
 
 /* NULL if it is not there. */
 static const pmix_value_t *fact(const char *node, const char *key)
@@ -34,6 +38,8 @@ static void change_resources(void)
 {
     struct outcome added = {0}, removed = {0};
 
+    REGISTER(NODE("early", FLAG("up")), NUMBERED(9, FLAG("up")), DEVICE("loose"));
+    DEREGISTER(FLAG(PMIX_NODE_INFO_ARRAY), DEVICE("loose"));
     CHECK_OK(PMIx_server_register_resources(
         INFOS(TEXT_INFO("site", "old"), TEXT_INFO("queue", "all"), TEXT_INFO("gone", "soon"),
               NODE("node0", TEXT_INFO("rack", "1"), TEXT_INFO("gpu", "yes")),
@@ -63,6 +69,7 @@ RANK_SCENARIO(read_resources)
     CHECK_STR(fact(NULL, "site")->data.string, "new");
     CHECK_STR(fact(NULL, "queue")->data.string, me.nspace);
     CHECK_STR(fact("node0", "rack")->data.string, "1");
+    CHECK(!fact("early", "up") && !fact(NULL, PMIX_FABRIC_DEVICE));
     CHECK(!fact(NULL, "gone") && !fact("node0", "gpu") && !fact("node1", "rack"));
 
     const pmix_data_array_t *devices = fact("node0", PMIX_FABRIC_DEVICES)->data.darray;
@@ -83,8 +90,7 @@ enum {
 
 static void set_rack(const char *node, const char *rack)
 {
-    CHECK_OK(
-        PMIx_server_register_resources(INFOS(NODE(node, TEXT_INFO("rack", rack))), NULL, NULL));
+    REGISTER(NODE(node, TEXT_INFO("rack", rack)));
 }
 
 /* Whatever goes, or has no name, changes how the nodes after it are found. */
@@ -100,10 +106,8 @@ static void register_many_nodes(void)
         INFOS(NESTED(PMIX_NODE_INFO_ARRAY, TEXT_INFO(PMIX_HOSTNAME, "far1"))), NULL, NULL));
     set_rack("far7", "new");
     set_rack("far1", "back");
-    CHECK_OK(PMIx_server_register_resources(
-        INFOS(NESTED(PMIX_NODE_INFO_ARRAY, INFO(PMIX_NODEID, PMIX_UINT32, uint32, 99), FLAG("up")),
-              NODE("late", INFO(PMIX_NODEID, PMIX_UINT32, uint32, 99))),
-        NULL, NULL));
+    CHECK_OK(PMIx_server_register_resources(INFOS(NUMBERED(99, FLAG("up")), NODE("late", ID(99))),
+                                            NULL, NULL));
     set_rack("late", "last");
 }
 
@@ -120,6 +124,108 @@ Test(resources, of_many_nodes_stay_with_their_nodes)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = read_many_nodes}},
                 .after_init = register_many_nodes);
+}
+
+enum {
+    BATCH = 20,
+    LAST_ID = 3 * MANY_NODES
+};
+
+/* In quadratic time this would take minutes. */
+static void come_and_go_by_id(void)
+{
+    pmix_info_t facts[BATCH][2], nodes[BATCH];
+    pmix_data_array_t arrays[BATCH];
+
+    for (uint32_t step = 0; step < 2 * LAST_ID - BATCH; step++) {
+        bool coming = step < LAST_ID;
+        uint32_t at = step % BATCH;
+
+        facts[at][0] = (pmix_info_t)ID(step % LAST_ID + 1);
+        facts[at][1] = (pmix_info_t)FLAG("up");
+        arrays[at] = (pmix_data_array_t){PMIX_INFO, coming ? 2 : 1, facts[at]};
+        nodes[at] = (pmix_info_t)INFO(PMIX_NODE_INFO_ARRAY, PMIX_DATA_ARRAY, darray, &arrays[at]);
+        if (at == BATCH - 1)
+            CHECK_OK(coming ? PMIx_server_register_resources(nodes, BATCH, NULL, NULL)
+                            : PMIx_server_deregister_resources(nodes, BATCH, NULL, NULL));
+    }
+    REGISTER(NODE("gone", ID(7)), NODE("kept", ID(LAST_ID)));
+}
+
+RANK_SCENARIO(read_those_left)
+{
+    CHECK(fact("kept", "up") && !fact("gone", "up"));
+}
+
+Test(resources, of_nodes_with_only_an_id_come_and_go_in_linear_time)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = read_those_left}},
+                .after_init = come_and_go_by_id);
+}
+
+static void name_nodes_two_ways(void)
+{
+    REGISTER(NUMBERED(5, TEXT_INFO("rack", "old"), FLAG("up")),
+             NODE("far", TEXT_INFO("row", "old")));
+    REGISTER(NODE("far", ID(5), TEXT_INFO("row", "new")), NODE("far", TEXT_INFO("rack", "newer")));
+    REGISTER(NESTED(PMIX_NODE_INFO_ARRAY, INFO(PMIX_NODEID, PMIX_INT, integer, 5), FLAG("gpu")));
+    DEREGISTER(NODE("far", FLAG("gpu")));
+    REGISTER(INFO(PMIX_NODE_INFO_ARRAY, PMIX_DATA_ARRAY, darray, NULL)); /* says nothing */
+}
+
+RANK_SCENARIO(read_one_node)
+{
+    CHECK_STR(fact("far", "row")->data.string, "new");
+    CHECK_STR(fact("far", "rack")->data.string, "newer");
+    CHECK(fact("far", "up") && !fact("far", "gpu"));
+}
+
+Test(resources, given_by_name_and_by_id_are_of_one_node)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = read_one_node}},
+                .after_init = name_nodes_two_ways);
+}
+
+static void register_nonsense(void)
+{
+    const pmix_info_t nonsense[] = {NESTED(PMIX_NODE_INFO_ARRAY, FLAG("up")),
+                                    TEXT_INFO(PMIX_NODE_INFO_ARRAY, "node0"),
+                                    TEXT_INFO(PMIX_LOCAL_PEERS, "all")};
+
+    for (size_t i = 0; i < sizeof nonsense / sizeof *nonsense; i++)
+        CHECK_STATUS(PMIx_server_register_resources(INFOS(FLAG("site"), nonsense[i]), NULL, NULL),
+                     PMIX_ERR_BAD_PARAM);
+}
+
+RANK_SCENARIO(read_nothing)
+{
+    CHECK(!fact(NULL, "site"));
+}
+
+Test(resources, that_no_job_could_take_are_refused_whole)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = read_nothing}}, .after_init = register_nonsense);
+}
+
+RANK_SCENARIO(read_topology)
+{
+    CHECK_CONTAINS(fact(NULL, PMIX_HWLOC_XML_V2)->data.string, "mlx5_0");
+    CHECK_STR(fact(NULL, PMIX_SERVER_NSPACE)->data.string, "daemons");
+}
+
+SCENARIO(serve_a_singleton)
+{
+    setenv("HWLOC_XMLFILE", SOURCE_DIR "/test/data/two-packages.xml", 1);
+    CHECK_OK(PMIx_server_init(NULL, INFOS(TEXT_INFO(PMIX_SINGLETON, "lone.0"),
+                                          FLAG(PMIX_SERVER_SHARE_TOPOLOGY),
+                                          TEXT_INFO(PMIX_SERVER_NSPACE, "daemons"))));
+    await_client(start_client(proc_of("lone", 0), read_topology));
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(resources, of_the_server_reach_the_singleton_that_started_it)
+{
+    RUN_OK("%s", scenario_command(serve_a_singleton));
 }
 
 /* Plays the scheduler too, which is given the same inventory for a second node. */
