@@ -63,7 +63,9 @@ static pmix_status_t take_jobs(const struct msg *reply)
 {
     struct reader in = msg_reader(reply);
 
-    return reply->status == PMIX_SUCCESS ? cache_update(&in, reply) : reply->status;
+    /* The bell's reply has no fields. */
+    return reply->status == PMIX_SUCCESS && reader_more(&in) ? cache_update(&in, reply)
+                                                             : reply->status;
 }
 
 pmix_status_t client_wait_jobs(struct msg *request)

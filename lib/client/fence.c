@@ -14,6 +14,13 @@ static struct msg build_request(const pmix_proc_t procs[], size_t nprocs, const 
     return request;
 }
 
+/* Whether it is of the whole job, and collects nothing. */
+static bool is_barrier(const pmix_proc_t procs[], size_t nprocs, struct infos directives)
+{
+    return (!procs || nprocs == 0 || (nprocs == 1 && procs->rank == PMIX_RANK_WILDCARD)) &&
+           !infos_flag(directives, PMIX_COLLECT_DATA);
+}
+
 /* A singleton can meet only itself. */
 static pmix_status_t fence_alone(const pmix_proc_t procs[], size_t nprocs, struct infos directives)
 {
@@ -31,6 +38,7 @@ pmix_status_t PMIx_Fence(const pmix_proc_t procs[], size_t nprocs, const pmix_in
         return fence_alone(procs, nprocs, (struct infos){info, ninfo});
 
     struct msg request = build_request(procs, nprocs, info, ninfo);
+    request.is_barrier = is_barrier(procs, nprocs, (struct infos){info, info ? ninfo : 0});
     return client_wait_jobs(&request);
 }
 

@@ -1,4 +1,5 @@
 /* Fences. One whose members are all on this node never reaches the host. */
+#include "server/bell.h"
 #include "server/blob.h"
 #include "server/collective.h"
 #include "server/handlers.h"
@@ -148,6 +149,8 @@ pmix_status_t on_fence(struct request *req)
     request_get_holdings(req);
     struct procset set = request_get_procset(req);
     req->flags = infos_flag(request_get_directives(req), PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
+    if (reader_more(&req->in) && get_bool(&req->in))
+        bell_seat(req->peer);
 
     /* Refused before it is gathered, since the other members may never come. */
     const char *refusal = req->in.error == PMIX_SUCCESS ? slurm_refuses_fence(&set) : NULL;

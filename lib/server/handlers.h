@@ -27,6 +27,7 @@ extern const struct chapter hello_chapter;
 extern const struct chapter get_chapter;
 extern const struct chapter dmodex_chapter;
 extern const struct chapter collective_chapter;
+extern const struct chapter bell_chapter;
 extern const struct chapter slurm_chapter;
 extern const struct chapter connect_chapter;
 extern const struct chapter group_chapter;

@@ -24,6 +24,7 @@ struct job {
     struct buf incoming;     /* records from other nodes, on their way to the stack */
     struct map wanted;       /* get.c's, by rank */
     struct list inquiries;   /* dmodex.c's */
+    struct job_bell *bell;   /* bell.c's, or NULL */
 };
 
 enum member_state {
@@ -46,6 +47,7 @@ struct member {
     bool deregistered;
     struct peer *peer; /* or NULL */
     struct list gone_node;
+    uint32_t bell_seat; /* counted from 1, or 0 */
 
     struct kv_table table;
     struct budget budget;

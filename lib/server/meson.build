@@ -1,6 +1,7 @@
 lib_sources += files(
   'application.c',
   'attributes.c',
+  'bell.c',
   'blob.c',
   'chore.c',
   'cleanup.c',

@@ -1,6 +1,7 @@
 #include "server/peer.h"
 
 #include "base/limits.h"
+#include "server/bell.h"
 #include "server/jobs.h"
 #include "server/request.h"
 #include "wire/trace.h"
@@ -34,7 +35,10 @@ void peer_deliver(struct peer *peer, struct msg *msg)
         return;
     }
     trace_msg(TO_PEER, &peer->proc, msg);
-    peer->door->deliver(peer, msg);
+    if (bell_tells(peer, msg))
+        msg_free(msg);
+    else
+        peer->door->deliver(peer, msg);
 }
 
 static void tear_down(struct task *task)

@@ -3,7 +3,7 @@
 #define SERVER_PEER_H
 
 #include "server/server.h"
-#include "wire/msg.h"
+#include "wire/bell.h"
 
 /* How a peer is reached. */
 struct door {
@@ -27,6 +27,7 @@ struct peer {
     struct list requests;  /* those that are not settled */
     uint64_t held_since;   /* by now_ms, while it waits in Init for a debugger; else 0 */
     struct budget budget;
+    struct bell bell;
     unsigned references;
     struct task closing;
 };

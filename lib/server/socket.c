@@ -101,7 +101,7 @@ static void deliver(struct peer *peer, struct msg *msg)
 
     struct msg excuse = {.command = msg->command, .id = msg->id};
     pmix_status_t status = conn_queue(&socket->conn, msg);
-    if (status != PMIX_SUCCESS && excuse.id != 0) {
+    if (status != PMIX_SUCCESS && (excuse.id != 0 || excuse.command == CMD_BELL)) {
         excuse.status = status;
         excuse.reason = shortage_reason(status);
         status = conn_queue(&socket->conn, &excuse);

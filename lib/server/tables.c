@@ -58,7 +58,7 @@ static const struct chapter *const chapters[] = {
     &group_chapter,      &invite_chapter,     &pset_chapter,        &pmi_setup_chapter,
     &pmi_job_chapter,    &listener_chapter,   &event_chapter,       &cleanup_chapter,
     &monitor_chapter,    &credential_chapter, &tool_chapter,        &iof_chapter,
-    &attributes_chapter, &rendezvous_chapter,
+    &attributes_chapter, &rendezvous_chapter, &bell_chapter,
 };
 
 pmix_status_t route(struct request *req)

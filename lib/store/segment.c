@@ -53,17 +53,20 @@ static struct segment *on_heap(uint64_t id, struct buf *bytes)
     return segment;
 }
 
-static struct segment *in_file(uint64_t id, int fd, size_t size)
+static struct segment *in_file(uint64_t id, int fd, size_t size, bool shared)
 {
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *bytes = shared ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                         : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return NULL;
 
     struct segment *segment = segment_new(id, bytes, size);
-    if (segment)
-        segment->mapped = true;
-    else
+    if (!segment) {
         munmap(bytes, size);
+        return NULL;
+    }
+    segment->mapped = true;
+    segment->shared = shared;
     return segment;
 }
 
@@ -146,7 +149,7 @@ struct segment *segment_finish(struct segment_writer *out)
     out->failed |= out->written + out->pending.size != out->size;
     if (out->fd >= 0 && !out->failed &&
         fcntl(out->fd, F_ADD_SEALS, READER_SEALS | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        segment = in_file(next_id(), out->fd, out->size);
+        segment = in_file(next_id(), out->fd, out->size, false);
     if (segment)
         segment->fd = out->fd;
     else if (out->fd >= 0)
@@ -175,17 +178,43 @@ struct segment *segment_copy(uint64_t id, const void *bytes, size_t size)
     return buf_append(&copy, bytes, size) ? on_heap(id, &copy) : NULL;
 }
 
-struct segment *segment_map(uint64_t id, int fd, size_t size)
+/* Without the seals, the sender could change the bytes under us, or make a read raise SIGBUS. */
+static struct segment *map_foreign(uint64_t id, int fd, size_t size, bool shared)
 {
     struct segment *segment = NULL;
     struct stat file;
+    int needed = shared ? F_SEAL_SHRINK : READER_SEALS;
     int seals = fcntl(fd, F_GET_SEALS);
 
-    /* Without these, the sender could change the bytes under us, or make a read raise SIGBUS. */
-    if (seals >= 0 && (seals & READER_SEALS) == READER_SEALS && fstat(fd, &file) == 0 &&
+    if (seals >= 0 && (seals & needed) == needed && fstat(fd, &file) == 0 &&
         (uint64_t)file.st_size == size)
-        segment = in_file(id, fd, size);
+        segment = in_file(id, fd, size, shared);
     close(fd);
+    return segment;
+}
+
+struct segment *segment_map(uint64_t id, int fd, size_t size)
+{
+    return map_foreign(id, fd, size, false);
+}
+
+struct segment *segment_map_shared(uint64_t id, int fd, size_t size)
+{
+    return map_foreign(id, fd, size, true);
+}
+
+struct segment *segment_share(size_t size)
+{
+    struct segment *segment = NULL;
+    int fd = memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+    if (fd >= 0 && fallocate(fd, 0, 0, (off_t)size) == 0 &&
+        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        segment = in_file(next_id(), fd, size, true);
+    if (segment)
+        segment->fd = fd;
+    else if (fd >= 0)
+        close(fd);
     return segment;
 }
 

@@ -14,6 +14,7 @@ struct segment {
     uint64_t id; /* rises with each segment that a process seals; two servers' ids do not meet */
     int fd;      /* the sealed memfd, if this process made one; otherwise -1 */
     bool mapped;
+    bool shared; /* the exception: every process that maps it may change it */
     atomic_uint references;
 };
 
@@ -38,6 +39,11 @@ struct segment *segment_finish(struct segment_writer *out);
 struct segment *segment_copy(uint64_t id, const void *bytes, size_t size);
 /* Maps a memfd from another process, after checking its seals and size. Always closes `fd`. */
 struct segment *segment_map(uint64_t id, int fd, size_t size);
+
+/* Zeros that stay writable, for this process and for those that it is sent to. Call it with SIGXFSZ
+ * blocked. NULL if the system cannot make it. */
+struct segment *segment_share(size_t size);
+struct segment *segment_map_shared(uint64_t id, int fd, size_t size);
 
 /* Both take NULL. */
 struct segment *segment_ref(struct segment *segment);

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "progress/progress.h"
+#include "wire/bell.h"
 #include "wire/conn.h"
 #include "wire/trace.h"
 
@@ -27,6 +28,7 @@ struct link {
     pmix_proc_t server;
     void (*dispatch)(struct msg *request);
     struct conn conn;
+    struct bell bell;
     pthread_mutex_t send_lock;
 
     pthread_mutex_t lock; /* guards this group */
@@ -50,6 +52,7 @@ struct call {
     uint64_t id, deadline;
     struct msg msg;
     bool blocking, answered;
+    bool at_bell;
     struct later later;
     struct link *link; /* a push's */
     struct task task;
@@ -108,6 +111,7 @@ void link_unref(struct link *link)
     list_remove(&link->node);
     pthread_mutex_unlock(&open_links_lock);
     conn_free(&link->conn);
+    bell_free(&link->bell);
     free(link->watch.spare);
     map_free(&link->calls, NULL);
     pthread_cond_destroy(&link->changed);
@@ -224,7 +228,9 @@ void link_deliver(struct link *link, struct msg *msg)
 {
     if (!link->dispatch)
         trace_msg(FROM_SERVER, &link->server, msg);
-    if (msg->id == 0 && msg->status != PMIX_SUCCESS) {
+    if (msg->command == CMD_BELL) {
+        bell_adopt(&link->bell, msg);
+    } else if (msg->id == 0 && msg->status != PMIX_SUCCESS) {
         tell_reason(msg); /* there was no room for its fields */
     } else if (msg->id == 0) {
         if (msg->command < CMD_COUNT && msg->command != CMD_LOST && push_handlers[msg->command])
@@ -264,8 +270,10 @@ static void read_locked(struct link *link, bool may_block, uint64_t deadline)
     if (may_block)
         await_socket(link, POLLIN, deadline);
     pmix_status_t status = conn_fill(&link->conn);
-    while (status == PMIX_SUCCESS && (status = conn_next(&link->conn, &msg)) == PMIX_SUCCESS)
+    while (status == PMIX_SUCCESS && (status = conn_next(&link->conn, &msg)) == PMIX_SUCCESS) {
         link_deliver(link, &msg);
+        link->bell.messages++;
+    }
     pthread_mutex_lock(&link->lock);
     link->reading = false;
 
@@ -476,6 +484,8 @@ static pmix_status_t start(struct link *link, struct msg *request, struct call *
     if (status != PMIX_SUCCESS)
         return status;
     request->id = id;
+    if (blocking && request->is_barrier)
+        call->at_bell = bell_sit(&link->bell, id);
     status =
         link->dispatch ? send_local(link, request, blocking) : send_socket(link, request, deadline);
     if (status != PMIX_SUCCESS) {
@@ -540,9 +550,16 @@ static pmix_status_t await_locked(struct link *link, const struct call *call)
 pmix_status_t link_wait(struct link *link, struct msg *request, struct msg *reply)
 {
     struct call call = {.blocking = true};
-    pmix_status_t status = start(link, request, &call);
 
+    if (link && request->is_barrier)
+        bell_ask(&link->bell, request);
+    pmix_status_t status = start(link, request, &call);
     msg_free(request);
+    if (call.at_bell && bell_await(&link->bell)) {
+        struct msg rung = {.command = CMD_FENCE, .id = call.id};
+
+        link_deliver(link, &rung);
+    }
     if (status == PMIX_SUCCESS) {
         pthread_mutex_lock(&link->lock);
         status = await_locked(link, &call);

@@ -1,5 +1,6 @@
 lib_sources += files(
   'address.c',
+  'bell.c',
   'link.c',
   'msg.c',
   'receive.c',

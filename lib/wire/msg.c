@@ -26,7 +26,7 @@ void msg_attach(struct msg *msg, struct segment *segment)
 struct segment *msg_segment(const struct msg *msg, uint64_t id)
 {
     for (size_t i = 0; i < msg->segment_count; i++) {
-        if (msg->segments[i]->id == id)
+        if (msg->segments[i]->id == id && !msg->segments[i]->shared)
             return msg->segments[i];
     }
     return NULL;

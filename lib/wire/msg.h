@@ -17,6 +17,7 @@ struct msg {
     struct segment **segments;
     size_t segment_count;
     uint64_t patience_ms; /* not sent: how long the sender waits for a reply; 0 is for ever */
+    bool is_barrier;      /* not sent: its reply may come by the bell (bell.h) */
 };
 
 static inline struct reader msg_reader(const struct msg *msg)
@@ -35,7 +36,7 @@ static inline struct msg msg_take(struct msg *msg)
 
 /* Adds a reference. */
 void msg_attach(struct msg *msg, struct segment *segment);
-/* The attached segment with that id, borrowed, or NULL. */
+/* The attached sealed segment with that id, borrowed, or NULL. */
 struct segment *msg_segment(const struct msg *msg, uint64_t id);
 /* Writes the infos. If they hold a timeout, the sender gives up a little after the server should
  * have answered, as the server may be stopped. */

@@ -106,6 +106,7 @@ static void read_segment(struct conn *conn, struct reader *in)
     size_t mapped_size = get_bounded(in, SIZE_MAX);
     size_t size;
     const char *bytes = get_bytes(in, &size);
+    bool shared = reader_more(in) && get_bool(in);
     struct segment *segment = NULL;
 
     if (in->error != PMIX_SUCCESS)
@@ -114,7 +115,7 @@ static void read_segment(struct conn *conn, struct reader *in)
         segment = segment_copy(id, bytes, size);
     } else {
         int fd = take_descriptor(conn);
-        segment = fd < 0 ? NULL : segment_map(id, fd, mapped_size);
+        segment = fd < 0 ? NULL : (shared ? segment_map_shared : segment_map)(id, fd, mapped_size);
     }
     if (segment)
         msg_attach(&conn->next, segment);

@@ -47,6 +47,8 @@ static pmix_status_t write_head(struct frame *frame, const struct msg *msg)
         put_uint(head, frame->segment->id);
         put_uint(head, frame->by_descriptor ? frame->segment->size : 0);
         put_bytes_header(head, frame_tail(frame).iov_len);
+        if (frame->by_descriptor && frame->segment->shared)
+            put_bool(head, true);
     }
     if (head->error != PMIX_SUCCESS)
         return head->error;

@@ -34,6 +34,7 @@ static const struct {
     [CMD_COMMIT] = {"commit", "tlast E", ""},
     [CMD_GET] = {"get", "h Pproc skey uflags utimeout_ms", "J"},
     [CMD_FENCE] = {"fence", "h pprocs Iinfos", "J"},
+    [CMD_BELL] = {"bell", "", "useat"},
     [CMD_JOBS] = {"jobs", "snspace", "J"},
     [CMD_PUBLISH] = {"publish", "Iinfos", ""},
     [CMD_LOOKUP] = {"lookup", "akeys Iinfos", "Dfound"},

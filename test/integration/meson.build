@@ -1,6 +1,7 @@
 # One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
 integration_tests = [
   'bad_peers',
+  'bell',
   'cleanup',
   'client',
   'control',
