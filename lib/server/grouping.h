@@ -1,5 +1,6 @@
-/* What the files of groups share. group.c keeps groups, construct.c makes one in a collective,
- * invite.c gathers its members beforehand, and group_news.c carries word to processes and nodes. */
+/* What the files of groups share. group.c keeps groups, construct.c and destruct.c make and end one
+ * in a collective, invitation.c gathers its members beforehand, and group_news.c carries word to
+ * processes and nodes. */
 #ifndef SERVER_GROUPING_H
 #define SERVER_GROUPING_H
 
@@ -42,18 +43,36 @@ enum {
     GROUP_MEMBER_HERE = 1 << 3, /* and on this node, and has not gone */
 };
 
+/* Groups with no member in common may share a name, as Open MPI's do when their tags are equal. */
+struct group {
+    pmix_nspace_t name;
+    struct group *namesake;
+    struct list node;
+    struct roll members;
+    unsigned options, stamp;
+    bool crosses_nodes;
+    bool has_id;
+    size_t context_id;
+    size_t charged;
+};
+
 /* group.c */
 
+/* Walks them from NULL until NULL. */
+struct group *group_after(const struct group *group);
+/* The newest of that name, or NULL. */
+struct group *group_named(const char *name);
+/* The one of that name that the process is in, or NULL. */
+struct group *group_with(const char *name, const pmix_proc_t *proc);
+bool group_has(const struct group *group, const pmix_proc_t *proc);
+size_t group_name_count(void);
 /* Consumes the members. `context_id` may be NULL. The stamp, which news of departures carries as
  * its bits, tells the group from earlier ones of its name. */
 pmix_status_t group_add(const char *name, struct roll *members, unsigned options, unsigned stamp,
                         const size_t *context_id);
 /* Whether a group of that name has a member in the set. */
 bool group_overlaps(const char *name, const struct procset *set);
-bool group_host_can(void);
-/* Makes the round's upcall. */
-void group_ask_host(struct collective *round, pmix_group_operation_t operation, struct infos ours,
-                    void (*done)(struct upcall *));
+void group_remove(struct group *group);
 
 /* group_call.c */
 
@@ -63,6 +82,10 @@ struct group_call *group_call_read(struct request *req);
 void group_call_set_members(struct request *req, const struct procset *members);
 /* A handler's last call: fetches the members' jobs, and goes on with `then`. */
 pmix_status_t group_call_prepare(struct request *req, handler_fn *then);
+bool group_host_can(void);
+/* Makes the round's upcall. */
+void group_ask_host(struct collective *round, pmix_group_operation_t operation, struct infos ours,
+                    void (*done)(struct upcall *));
 
 /* construct.c */
 
@@ -72,6 +95,11 @@ struct news;
 handler_fn construct_begin;
 /* Keeps word of a departure that may have overtaken the host's answer to a construct. */
 void construct_hear(const struct news *news);
+
+/* destruct.c */
+
+/* Destructs that wait for a member that has left begin again without it. */
+void destructs_restart(const struct group *group);
 
 /* group_news.c */
 

@@ -1,0 +1,54 @@
+/* What nodes tell each other while they construct a group, as PMIX_GROUP_ENDPT_DATA. Each writes a
+ * part: who has come, what they share, and their data. */
+#ifndef SERVER_TALLY_H
+#define SERVER_TALLY_H
+
+#include "server/grouping.h"
+
+/* The states in a tally's roll. */
+enum {
+    TALLY_PROPOSED = 1 << 0,
+    TALLY_PRESENT = 1 << 1,
+};
+
+/* The `state` of a round. */
+struct part {
+    struct buf departures; /* of struct news, heard while the host has the round */
+    size_t size;
+    char bytes[];
+};
+
+/* What the parts add up to. */
+struct tally {
+    unsigned flags, stamp;
+    bool has_own, has_others;
+    struct buf present; /* of pmix_proc_t */
+    pmix_proc_t leader; /* the last of those who claim it, in the order of names */
+    struct procset order;
+    struct writer shares; /* each a process and its PMIX_GROUP_INFO */
+    struct writer blobs;
+    struct roll roll;
+    struct procset members;
+    bool has_id;
+    size_t context_id;
+};
+
+/* Walks the round's calls from NULL until NULL. */
+static inline struct request *present_after(struct collective *round, const struct request *req)
+{
+    struct list *node = list_next(&round->present, req ? &req->waiting : &round->present);
+
+    return node ? CONTAINER_OF(node, struct request, waiting) : NULL;
+}
+
+/* This node's, from malloc. NULL if memory is short. */
+struct part *part_write(struct collective *round);
+/* Adds any number of parts. All zeros is an empty tally. */
+pmix_status_t tally_add(struct tally *tally, const char *bytes, size_t size);
+/* Works out `roll` and `members`, which the host's results may narrow. Unless the tally is `shared`
+ * by all nodes, those on other nodes are taken to be present. */
+pmix_status_t tally_call_roll(struct collective *round, struct tally *tally, struct infos results,
+                              bool shared);
+void tally_free(struct tally *tally);
+
+#endif
