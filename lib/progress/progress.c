@@ -180,12 +180,10 @@ static pmix_status_t start_locked(void)
     int error = open_loop();
     if (!error)
         error = start_thread();
-    if (error) {
+    if (error && error != ELIBACC) /* libuv.c has said that one */
         diag("cannot start the progress thread: %s", strerror(error));
-        return PMIX_ERR_OUT_OF_RESOURCE;
-    }
-    progress.running = true;
-    return PMIX_SUCCESS;
+    progress.running = !error;
+    return error ? PMIX_ERR_OUT_OF_RESOURCE : PMIX_SUCCESS;
 }
 
 pmix_status_t progress_start(void)

@@ -123,6 +123,21 @@ Test(client, starts_no_thread_and_loads_nothing_for_blocking_calls)
     RUN_OK("pmixrun -n 2 %s", scenario_command(stay_single_threaded));
 }
 
+RANK_SCENARIO(lack_libuv)
+{
+    CHECK_STATUS(PMIx_Fence_nb(NULL, 0, NULL, 0, NULL, NULL), PMIX_ERR_OUT_OF_RESOURCE);
+    barrier();
+}
+
+Test(client, says_in_one_line_that_libuv_is_unusable)
+{
+    struct command *run = RUN_OK("touch libuv.so.1; pmixrun -n 1 env LD_LIBRARY_PATH=\"$PWD\" %s",
+                                 scenario_command(lack_libuv));
+
+    CHECK_CONTAINS(run->err, "uvpmix: cannot load libuv.so.1");
+    CHECK_EQ(occurrences(run->err, "\n"), 1);
+}
+
 Test(client, ignores_the_names_of_plugins)
 {
     CHECK_STR(RUN_OK("PMIX_MCA_psec=munge PMIX_MCA_gds=ds21 PMIX_SECURITY_MODE=native "
