@@ -279,18 +279,23 @@ static void run_awaited(struct task *task)
     sem_post(&call->done);
 }
 
+static pmix_status_t post_and_wait(struct awaited *call, void (*run)(struct task *))
+{
+    sem_init(&call->done, 0, 0);
+
+    pmix_status_t status = progress_post(&call->task, run);
+    while (status == PMIX_SUCCESS && sem_wait(&call->done) != 0)
+        continue; /* a signal came */
+    sem_destroy(&call->done);
+    return status == PMIX_SUCCESS ? call->status : status;
+}
+
 pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument)
 {
     if (on_progress_thread)
         return function(argument);
-
-    struct awaited call = {.function = function, .argument = argument};
-    sem_init(&call.done, 0, 0);
-    pmix_status_t status = progress_post(&call.task, run_awaited);
-    while (status == PMIX_SUCCESS && sem_wait(&call.done) != 0)
-        continue; /* a signal came */
-    sem_destroy(&call.done);
-    return status == PMIX_SUCCESS ? call.status : status;
+    return post_and_wait(&(struct awaited){.function = function, .argument = argument},
+                         run_awaited);
 }
 
 /* What the tasks before it have posted runs first. */
@@ -310,13 +315,12 @@ static void park(struct task *task)
 
 void progress_park(void)
 {
-    struct awaited call = {0};
+    /* Two in the queue would give way to each other for ever. */
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
-    sem_init(&call.done, 0, 0);
-    if (progress.running && !on_progress_thread &&
-        progress_post(&call.task, park) == PMIX_SUCCESS) {
-        while (sem_wait(&call.done) != 0)
-            continue;
-    }
-    sem_destroy(&call.done);
+    if (!progress.running || on_progress_thread)
+        return;
+    pthread_mutex_lock(&one_at_a_time);
+    post_and_wait(&(struct awaited){0}, park);
+    pthread_mutex_unlock(&one_at_a_time);
 }

@@ -3,6 +3,7 @@
 #include "support/outcome.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 
 TestSuite(tools, .init = confine_search);
@@ -494,6 +495,29 @@ SCENARIO(stop_the_thread)
     mark("stopped");
     await_mark("done");
     CHECK_OK(PMIx_server_finalize());
+}
+
+static void *stop_often(void *unused)
+{
+    for (int i = 0; i < 200; i++)
+        PMIx_Progress_thread_stop(NULL, 0);
+    return unused;
+}
+
+SCENARIO(stop_from_two_threads)
+{
+    pthread_t other;
+
+    CHECK_OK(PMIx_server_init(NULL, NULL, 0));
+    CHECK_EQ(pthread_create(&other, NULL, stop_often, NULL), 0);
+    stop_often(NULL);
+    CHECK_EQ(pthread_join(other, NULL), 0);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(progress_thread, can_be_stopped_by_two_threads_at_once)
+{
+    RUN_OK("%s", scenario_command(stop_from_two_threads));
 }
 
 SCENARIO(get_no_answer)
