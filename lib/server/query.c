@@ -66,7 +66,8 @@ static pmix_status_t supported_keys(const struct question *question)
     struct buf list = {0};
     bool written = buf_printf(&list, "%s",
                               PMIX_QUERY_STABLE_ABI_VERSION "," PMIX_QUERY_PROVISIONAL_ABI_VERSION
-                                                            "," PMIX_QUERY_AVAIL_SERVERS);
+                                                            "," PMIX_QUERY_AVAIL_SERVERS
+                                                            "," UVPMIX_QUERY_LIMITS);
 
     for (size_t i = 0; i < COUNT_OF(rows) && written; i++)
         written = buf_printf(&list, ",%s", rows[i].key);
@@ -270,6 +271,15 @@ static pmix_status_t answer_remaining(struct request *req)
     return req->in.error == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : req->in.error;
 }
 
+static bool requires_any(const pmix_query_t *query)
+{
+    for (size_t i = 0; i < query->nqual; i++) {
+        if (query->qualifiers[i].flags & PMIX_INFO_REQD)
+            return true;
+    }
+    return false;
+}
+
 static pmix_status_t on_answer(struct request *req)
 {
     struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
@@ -283,8 +293,9 @@ static pmix_status_t on_answer(struct request *req)
     if (results.count && strcmp(results.items[0].key, PMIX_QUERY_QUALIFIERS) == 0 &&
         results.items[0].value.type == PMIX_DATA_ARRAY)
         results = (struct infos){results.items + 1, results.count - 1};
-    /* To the Standard, a key that is not supported is one that was not found. */
-    if (status == PMIX_ERR_NOT_SUPPORTED)
+    /* To the Standard, a key that is not supported is one that was not found. A required qualifier
+     * is another matter. */
+    if (status == PMIX_ERR_NOT_SUPPORTED && !requires_any(&((struct inquiry *)req->state)->rest))
         status = PMIX_ERR_NOT_FOUND;
     if (status != PMIX_SUCCESS && status != PMIX_ERR_PARTIAL_SUCCESS)
         results.count = 0;

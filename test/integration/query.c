@@ -2,6 +2,7 @@
 #include "support/dynamics.h"
 
 #include <unistd.h>
+#include <uvpmix.h>
 
 Test(query, gives_the_abi_version_before_init)
 {
@@ -147,6 +148,7 @@ RANK_SCENARIO(hostless)
 
     CHECK_STR(query_text(PMIX_TIME_REMAINING, NULL, 0), "PMIX_ERR_NOT_SUPPORTED");
     CHECK_CONTAINS(query_text(PMIX_QUERY_SUPPORTED_KEYS, NULL, 0), PMIX_QUERY_GROUP_NAMES);
+    CHECK_CONTAINS(query_text(PMIX_QUERY_SUPPORTED_KEYS, NULL, 0), UVPMIX_QUERY_LIMITS);
     CHECK_STR(query_text(PMIX_QUERY_NUM_PSETS, NULL, 0), "0");
     CHECK_STR(query_text(PMIX_QUERY_PSET_NAMES, NULL, 0), "");
     CHECK_STR(query_text(PMIX_QUERY_PSET_NAMES, &required, 1), "PMIX_ERR_NOT_SUPPORTED");

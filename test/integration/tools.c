@@ -455,6 +455,8 @@ RANK_SCENARIO(demand_the_unknown)
         TRY(PMIx_Connect(&me, 1, &odd, 1)),
         TRY(PMIx_Query_info(&(pmix_query_t){(char *[]){PMIX_QUERY_NUM_PSETS, NULL}, &odd, 1}, 1,
                             &results, &count)),
+        TRY(PMIx_Query_info(&(pmix_query_t){(char *[]){PMIX_QUERY_NAMESPACES, NULL}, &odd, 1}, 1,
+                            &results, &count)),
         TRY(PMIx_Group_construct("group", &me, 1, &odd, 1, &results, &count)),
         TRY(PMIx_Register_event_handler(NULL, 0, &odd, 1, count_event, NULL, NULL)),
         TRY(PMIx_Job_control(&me, 1, kill, 2, NULL, NULL)),
@@ -474,9 +476,10 @@ RANK_SCENARIO(demand_the_unknown)
         if (tries[i].status != PMIX_ERR_NOT_SUPPORTED)
             printf("%s: %s\n", tries[i].call, PMIx_Error_string(tries[i].status));
     }
-    /* A query that the host refuses is one that was not found. */
-    pmix_query_t for_host = {(char *[]){PMIX_QUERY_NAMESPACES, NULL}, &odd, 1};
-    CHECK_STATUS(PMIx_Query_info(&for_host, 1, &results, &count), PMIX_ERR_NOT_FOUND);
+    /* With a qualifier that the host knows, the unknown key is merely not found. */
+    pmix_info_t known = {PMIX_NSPACE, PMIX_INFO_REQD, {PMIX_STRING, .data.string = me.nspace}};
+    pmix_query_t unknown = {(char *[]){"site.key", NULL}, &known, 1};
+    CHECK_STATUS(PMIx_Query_info(&unknown, 1, &results, &count), PMIX_ERR_NOT_FOUND);
 }
 
 Test(tools, have_an_unknown_required_directive_refused_everywhere)

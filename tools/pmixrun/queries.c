@@ -200,7 +200,7 @@ static pmix_status_t answer(const struct question *q)
             return q->nspace ? PMIX_ERR_NOT_FOUND : PMIX_ERR_BAD_PARAM;
         return answers[i].answer(q);
     }
-    return PMIX_ERR_NOT_SUPPORTED;
+    return PMIX_ERR_NOT_FOUND;
 }
 
 static struct question read_qualifiers(const pmix_query_t *query, const pmix_proc_t *caller)
