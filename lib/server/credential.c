@@ -115,13 +115,7 @@ static void on_issued(pmix_status_t status, pmix_byte_object_t *credential, pmix
 
 static pmix_status_t on_host_issued(struct request *req)
 {
-    const struct upcall *answer = &req->upcall;
-
-    if (answer->status == PMIX_ERR_NOT_SUPPORTED)
-        return issue(req);
-    if (answer->results.error == PMIX_SUCCESS)
-        put_raw(&req->reply.out, answer->results.buf.bytes, answer->results.buf.size);
-    return answer->status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : answer->status;
+    return req->upcall.status == PMIX_ERR_NOT_SUPPORTED ? issue(req) : request_relay(req);
 }
 
 pmix_status_t on_get_credential(struct request *req)

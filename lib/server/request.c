@@ -107,7 +107,7 @@ static void run_handler(struct request *req, handler_fn *handler)
     request_release(req); /* NOLINT(clang-analyzer-unix.Malloc): held above */
 }
 
-static pmix_status_t relay_answer(struct request *req)
+pmix_status_t request_relay(struct request *req)
 {
     const struct upcall *answer = &req->upcall;
 
@@ -121,7 +121,7 @@ static void on_upcall_done(struct upcall *upcall)
     struct request *req = CONTAINER_OF(upcall, struct request, upcall);
 
     if (!req->settled)
-        run_handler(req, req->on_answer ? req->on_answer : relay_answer);
+        run_handler(req, req->on_answer ? req->on_answer : request_relay);
     request_release(req);
 }
 

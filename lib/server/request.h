@@ -56,6 +56,8 @@ pmix_status_t request_refuse(struct request *req, pmix_status_t status, const ch
 
 /* The `cbdata` for an upcall that the handler is about to return, with a callback of upcall.h. */
 void *request_ticket(struct request *req);
+/* The usual `on_answer`: the host's status and results become the reply. */
+handler_fn request_relay;
 /* Runs another handler in a task of its own, where it may make an upcall, unless settled first. */
 void request_resume(struct request *req, handler_fn *handler);
 /* Replies PMIX_ERR_TIMEOUT after that long. 0 is never. A failure goes to `in.error`. */

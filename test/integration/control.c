@@ -3,6 +3,7 @@
 #include "support/outcome.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 #include <uvpmix.h>
 
@@ -101,6 +102,32 @@ Test(control, reaches_the_host_with_the_kernels_uid)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = ask_host}}, .edit_module = serve_all,
                 .edit_init = state_module_size);
+}
+
+static pmix_status_t control_and_doom(const char *action, const char *file)
+{
+    pmix_info_t infos[] = {FLAG(""),
+                           TEXT_INFO(PMIX_REGISTER_CLEANUP, textf("%s/%s", test_folder(), file))};
+
+    PMIx_Load_key(infos[0].key, action);
+    if (strcmp(action, "silence") == 0)
+        return PMIx_Job_control_nb(&me, 1, infos, 2, NULL, NULL);
+    return PMIx_Job_control(&me, 1, infos, 2, NULL, NULL);
+}
+
+RANK_SCENARIO(doom_files)
+{
+    CHECK_OK(control_and_doom("consent", "agreed"));
+    CHECK_STATUS(control_and_doom("refusal", "refused"), PMIX_ERR_NO_PERMISSIONS);
+    CHECK_STATUS(control_and_doom("refusal", "a,relative"), PMIX_ERR_BAD_PARAM);
+    CHECK_OK(control_and_doom("silence", "unanswered"));
+}
+
+Test(control, registers_no_clean_up_if_the_host_refuses_the_rest)
+{
+    RUN_OK("touch %s/{agreed,refused,unanswered}", quoted(test_folder()));
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = doom_files}}, .edit_module = serve_all);
+    CHECK_STR(RUN_OK("cd ..; echo *ed")->out, "refused\n");
 }
 
 RANK_SCENARIO(ask_in_vain)
