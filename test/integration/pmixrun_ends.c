@@ -366,6 +366,15 @@ Test(leftovers, none_after_sigkill_to_the_process_group)
     check_nothing_left(run);
 }
 
+Test(leftovers, none_from_a_job_that_a_test_abandons)
+{
+    struct command *run = start_litter("pmixrun");
+    glob_t found;
+
+    command_kill(run);
+    CHECK_EQ(glob(textf("/dev/shm/pmixrun.%d.*", (int)run->pid), 0, NULL, &found), GLOB_NOMATCH);
+}
+
 /* As `pkill -9 -f` would, but among this pmixrun's own processes. */
 Test(leftovers, none_after_sigkill_to_all_with_its_command_line)
 {

@@ -80,6 +80,20 @@ const char *test_folder(void)
 
 /* The keeper is the child of a process with threads, so it takes no lock and allocates nothing. */
 
+/* It removes a killed pmixrun's folders, one of which is in /dev/shm, and then ends by itself. */
+static bool is_warden(const char *pid, size_t digits)
+{
+    static const char wanted[] = "uvpmix-warden\n";
+    char path[32] = "/proc/", name[sizeof wanted] = "";
+
+    memcpy(mempcpy(path + strlen(path), pid, digits), "/comm", sizeof "/comm");
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool found = read(fd, name, sizeof name - 1) > 0 && strcmp(name, wanted) == 0;
+    close(fd);
+    return found;
+}
+
 static void kill_children(void)
 {
     char list[4096];
@@ -90,12 +104,13 @@ static void kill_children(void)
     if (size < 0)
         _exit(EXIT_FAILURE);
     close(fd);
-    for (ssize_t i = 0; i < size; i++) {
+    for (ssize_t i = 0, start = 0; i < size; i++) {
         if (list[i] != ' ') {
             pid = pid * 10 + (list[i] - '0');
         } else if (pid > 0) {
-            kill(pid, SIGKILL);
+            kill(pid, is_warden(list + start, (size_t)(i - start)) ? SIGCONT : SIGKILL);
             pid = 0;
+            start = i + 1;
         }
     }
 }
