@@ -395,6 +395,24 @@ Test(leftovers, none_after_sigkill_before_the_first_rank)
     CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
 }
 
+/* The library cannot write the file, and hangs in saying so to a pipe that is full. */
+Test(leftovers, none_after_sigkill_while_the_server_starts)
+{
+    RUN_OK("mkfifo errors");
+
+    int errors = open("errors", O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    while (write(errors, (char[4096]){0}, 4096) > 0)
+        continue;
+
+    struct command *run =
+        command_start("touch -d yesterday \"$TMPDIR/uvpmix.$$.older\"; "
+                      "PMIX_LAUNCHER_RNDZ_FILE=no/such/file exec pmixrun true 2>errors");
+    EVENTUALLY(count_entries(getenv("TMPDIR")) == 3);
+    kill(run->pid, SIGKILL);
+    EVENTUALLY(command_all_ended(run));
+    CHECK_STR(RUN_OK("ls \"$TMPDIR\"")->out, textf("uvpmix.%d.older\n", (int)run->pid));
+}
+
 Test(leftovers, none_in_folders_that_a_rank_has_locked)
 {
     const char *as_user = geteuid() ? "" : "setpriv --bounding-set=-dac_override,-dac_read_search";

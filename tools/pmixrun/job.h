@@ -240,6 +240,8 @@ extern struct session session;
 void session_open(char **argv);
 /* The name of the job with this number, which the session remembers having used. */
 void session_name_job(uint32_t number, pmix_nspace_t nspace);
+/* The server's folder is removed too if pmixrun dies. */
+void session_guard_server(const char *folder);
 void session_close(void);
 
 /* warden.c: leaves nothing behind, however pmixrun ends. */

@@ -243,7 +243,7 @@ static void guard_server_folder(void)
 
     char *socket = text_copy(env_get(env, "UVPMIX_SERVER"));
 
-    warden_guard(dirname(socket));
+    session_guard_server(dirname(socket));
     free(socket);
     PMIx_Argv_free(env);
 }

@@ -11,23 +11,28 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 struct session session;
 
 /* In memory that the warden shares. */
-static uint32_t *highest_job;
+static struct {
+    pid_t pid;
+    uint32_t highest_job;
+    time_t server_unnamed_since; /* 0 once the warden has the name of the server's folder */
+} * shared;
 
 void session_name_job(uint32_t number, pmix_nspace_t nspace)
 {
     snprintf(nspace, sizeof(pmix_nspace_t), "%s@%u", session.name, number);
-    if (number > *highest_job)
-        *highest_job = number;
+    if (number > shared->highest_job)
+        shared->highest_job = number;
 }
 
 static bool is_hash_of_a_job(unsigned long wanted)
 {
-    for (uint32_t number = 1; number <= *highest_job; number++) {
+    for (uint32_t number = 1; number <= shared->highest_job; number++) {
         pmix_nspace_t nspace;
         uint32_t hash = 2166136261U;
 
@@ -56,6 +61,47 @@ static void remove_mpich_segments(void)
     closedir(folder);
 }
 
+static const char *folder_from(const char *variable, const char *otherwise)
+{
+    const char *folder = getenv(variable);
+
+    return folder && *folder ? folder : otherwise;
+}
+
+/* The library names its folder as it starts, so a pmixrun that died then could not tell the warden.
+ * An older folder with our pid is that of a server in another pid namespace. */
+static void remove_unnamed_server_folder(void)
+{
+    const char *parent = folder_from("PMIX_SERVER_TMPDIR", folder_from("TMPDIR", "/tmp"));
+    DIR *folder = shared->server_unnamed_since ? opendir(parent) : NULL;
+    char *prefix = text_format("uvpmix.%d.", (int)shared->pid);
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *path = text_format("%s/%s", parent, entry->d_name);
+        struct stat status;
+
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && lstat(path, &status) == 0 &&
+            status.st_uid == geteuid() && status.st_mtime >= shared->server_unnamed_since)
+            remove_tree(path);
+        free(path);
+    }
+    if (folder)
+        closedir(folder);
+    free(prefix);
+}
+
+static void clear_up_after_death(void)
+{
+    remove_unnamed_server_folder();
+    remove_mpich_segments();
+}
+
+void session_guard_server(const char *folder)
+{
+    warden_guard(folder);
+    shared->server_unnamed_since = 0;
+}
+
 /* The warden hears of it first, so that there is no instant at which it could be left behind. */
 static char *make_folder(const char *parent)
 {
@@ -76,19 +122,18 @@ static char *make_folder(const char *parent)
 
 void session_open(char **argv)
 {
-    const char *tmpdir = getenv("TMPDIR");
+    const char *tmpdir = folder_from("TMPDIR", "/tmp");
 
-    if (!tmpdir || !*tmpdir)
-        tmpdir = "/tmp";
-    highest_job =
-        mmap(NULL, sizeof(*highest_job), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (highest_job == MAP_FAILED || getrandom(&session.id, sizeof(session.id), 0) < 0 ||
+    shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED || getrandom(&session.id, sizeof(session.id), 0) < 0 ||
         gethostname(session.hostname, sizeof(session.hostname) - 1) < 0)
         die(EXIT_FAILURE, "cannot name the session: %s", strerror(errno));
     snprintf(session.name, sizeof(session.name), "pmixrun-%d-%06" PRIx64, (int)getpid(),
              session.id & 0xffffff);
 
-    warden_start(argv, session.id, remove_mpich_segments);
+    shared->pid = getpid();
+    shared->server_unnamed_since = time(NULL);
+    warden_start(argv, session.id, clear_up_after_death);
     session.folder = make_folder(tmpdir);
     if (!session.folder)
         die(EXIT_FAILURE, "cannot make a folder in %s: %s", tmpdir, strerror(errno));
