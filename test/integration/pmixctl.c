@@ -205,6 +205,8 @@ Test(pmixctl, explains_mistakes)
         {"", "no command given", 2},
         {"$'a\\e'", "unknown command \"a\\x1b\"", 2},
         {"ps --frob", "unknown option --frob", 2},
+        {"ps --json=1", "--json takes no value", 2},
+        {"ps -J", "unknown option -J", 2},
         {"ps -r", "-r needs a value", 2},
         {"ps -r -1", "\"-1\" is not a rank", 2},
         {"why -r 1", "why takes no --rank", 2},

@@ -112,11 +112,15 @@ static long long number_option(const char *what, long long least, long long most
 
 static void parse_options(int argc, char **argv)
 {
+    enum {
+        OPTION_JSON = UCHAR_MAX + 1,
+        OPTION_TAG
+    };
     static const struct option known[] = {
         {"rank", required_argument, NULL, 'r'},
         {"pid", required_argument, NULL, 'p'},
-        {"json", no_argument, NULL, 'J'},
-        {"tag", no_argument, NULL, 'T'},
+        {"json", no_argument, NULL, OPTION_JSON},
+        {"tag", no_argument, NULL, OPTION_TAG},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {0},
@@ -130,10 +134,10 @@ static void parse_options(int argc, char **argv)
         case 'p':
             options.pid = (pid_t)number_option("pid", 1, INT_MAX);
             break;
-        case 'J':
+        case OPTION_JSON:
             options.json = true;
             break;
-        case 'T':
+        case OPTION_TAG:
             options.tag = true;
             break;
         case 'h':
@@ -144,6 +148,9 @@ static void parse_options(int argc, char **argv)
         case ':':
             quit(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
         default:
+            if (optopt > UCHAR_MAX || optopt == 'h' || optopt == 'V')
+                quit(EXIT_USAGE, "%.*s takes no value", (int)strcspn(argv[optind - 1], "="),
+                     argv[optind - 1]);
             quit(EXIT_USAGE, "unknown option %s; see pmixctl --help",
                  optopt ? (char[]){'-', (char)optopt, '\0'} : argv[optind - 1]);
         }
