@@ -14,6 +14,11 @@ enum {
     ATTEMPTS = 3
 };
 
+/* A server that is stopped, as under a debugger, finds a tool's farewell when it goes on. */
+enum {
+    PARTING_PATIENCE_MS = 2000
+};
+
 /* Inside a user namespace even root shows as another uid, hence the secret. */
 static bool trusts(uid_t server_uid, const struct greeting *greeting, const char *given)
 {
@@ -87,11 +92,14 @@ pmix_status_t client_greet(const char *address, struct greeting *greeting, struc
 
 pmix_status_t client_part(struct link *link)
 {
+    /* A client waits as long as it takes, since the host has a say. */
+    uint64_t patience = self.role == ROLE_CLIENT ? 0 : PARTING_PATIENCE_MS;
     struct msg reply;
 
     link_expect_end(link);
-    pmix_status_t status = link_wait(link, &(struct msg){.command = CMD_FINALIZE}, &reply);
+    pmix_status_t status =
+        link_wait(link, &(struct msg){CMD_FINALIZE, .patience_ms = patience}, &reply);
 
     msg_free(&reply);
-    return status;
+    return status == PMIX_ERR_TIMEOUT ? PMIX_SUCCESS : status;
 }

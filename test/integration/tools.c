@@ -539,6 +539,25 @@ Test(tools, give_up_on_a_server_whose_thread_is_stopped)
     check_success_at(HERE, command_wait(stopped));
 }
 
+SCENARIO(leave_a_stopped_server)
+{
+    pid_t server = (pid_t)strtol(scenario_args[0], NULL, 10);
+
+    CHECK_OK(PMIx_tool_init(NULL, INFOS(PID_INFO(server))));
+    kill(server, SIGSTOP);
+    EVENTUALLY(strstr(read_text(textf("/proc/%d/status", (int)server)), "(stopped)"));
+    CHECK_OK(PMIx_tool_finalize());
+}
+
+Test(tools, can_leave_a_server_that_has_been_stopped)
+{
+    confine_search();
+
+    struct command *run = command_start("exec pmixrun -n 1 sh -c 'echo up; sleep 600'");
+    EVENTUALLY(command_printed(run, "up"));
+    RUN_OK("%s %d", scenario_command(leave_a_stopped_server), (int)run->pid);
+}
+
 RANK_SCENARIO(say_something_odd)
 {
     pmix_byte_object_t credential;
