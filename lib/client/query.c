@@ -30,7 +30,7 @@ static const struct {
 /* Only these are cached. Any other answer may change, so it is fetched each time. */
 static const char *const steady_keys[] = {
     PMIX_QUERY_SUPPORTED_KEYS, PMIX_QUERY_SPAWN_SUPPORT, PMIX_QUERY_DEBUG_SUPPORT,
-    PMIX_QUERY_AUTHORIZATIONS, PMIX_QUERY_QUEUE_LIST,    PMIX_SERVER_URI,
+    PMIX_QUERY_AUTHORIZATIONS, PMIX_QUERY_QUEUE_LIST,
 };
 
 struct part {

@@ -539,6 +539,38 @@ Test(tools, give_up_on_a_server_whose_thread_is_stopped)
     check_success_at(HERE, command_wait(stopped));
 }
 
+SCENARIO(serve_under_a_fixed_name)
+{
+    CHECK_OK(PMIx_server_init(NULL, INFOS(TEXT_INFO(PMIX_SERVER_NSPACE, "fixed"))));
+    mark(scenario_args[0]);
+    await_mark(textf("after%s", scenario_args[0]));
+    CHECK_OK(PMIx_server_finalize());
+}
+
+SCENARIO(ask_each_server_for_its_uri)
+{
+    CHECK_OK(PMIx_tool_init(NULL, INFOS(FLAG(PMIX_TOOL_DO_NOT_CONNECT))));
+    for (int i = 0; i < 2; i++) {
+        pid_t pid = await_mark(textf("%d", i));
+        pmix_proc_t server;
+
+        CHECK_OK(PMIx_tool_attach_to_server(NULL, &server,
+                                            INFOS(PID_INFO(pid), FLAG(UVPMIX_TOOL_READ_ONLY))));
+        CHECK_CONTAINS(query_one(PMIX_SERVER_URI, NULL, 0)->data.string,
+                       textf("/uvpmix.%d.", (int)pid));
+        CHECK_OK(PMIx_tool_disconnect(&server));
+        mark(textf("after%d", i));
+    }
+    CHECK_OK(PMIx_tool_finalize());
+}
+
+Test(tools, get_the_new_uri_of_a_server_that_has_started_again)
+{
+    confine_search();
+    RUN_OK("for i in 0 1; do %s $i; done & %s && wait", scenario_command(serve_under_a_fixed_name),
+           scenario_command(ask_each_server_for_its_uri));
+}
+
 SCENARIO(leave_a_stopped_server)
 {
     pid_t server = (pid_t)strtol(scenario_args[0], NULL, 10);
