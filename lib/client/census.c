@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "wire/address.h"
+#include "wire/rendezvous.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -83,17 +84,14 @@ static void scan_abstract_names(struct census *census)
 
 struct census census_take(struct infos directives)
 {
-    const char *choices[] = {infos_string(directives, PMIX_SERVER_TMPDIR),
-                             getenv("PMIX_SERVER_TMPDIR"), getenv("TMPDIR"), "/tmp"};
-    size_t chosen = 0;
+    const char *given = infos_string(directives, PMIX_SERVER_TMPDIR);
+    const char *inherited = getenv("PMIX_SERVER_TMPDIR");
     struct census census = {0};
     char folder[PATH_MAX];
 
-    while (!choices[chosen] || !*choices[chosen])
-        chosen++;
-    if (realpath(choices[chosen], folder))
+    if (realpath(temporary_folder(given, "PMIX_SERVER_TMPDIR"), folder))
         scan_folder(&census, folder, LIMIT_SEARCH_DEPTH, &(int){LIMIT_SEARCH_FOLDERS});
-    if (chosen >= 2)
+    if (!(given && *given) && !(inherited && *inherited))
         scan_abstract_names(&census);
     return census;
 }

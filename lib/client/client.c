@@ -21,6 +21,16 @@ bool client_is_singleton(void)
     return !link && self.role == ROLE_CLIENT && !self.is_tool;
 }
 
+pmix_value_t *client_own_value(pmix_rank_t rank, const char *key)
+{
+    pmix_info_t optional = {PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}};
+    pmix_value_t *value = NULL;
+
+    if (self.role == ROLE_CLIENT)
+        PMIx_Get(&(pmix_proc_t){.rank = rank}, key, &optional, 1, &value);
+    return value;
+}
+
 pmix_status_t client_wait(struct msg *request, struct msg *reply)
 {
     struct link *link = link_for(request);

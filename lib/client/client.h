@@ -37,6 +37,9 @@ void client_call_infos(pmix_status_t status, pmix_info_t *infos, size_t count,
 /* Calls back from the progress thread, for a non-blocking call that needed no server. */
 pmix_status_t client_defer_op(pmix_status_t status, pmix_op_cbfunc_t cbfunc, void *cbdata);
 
+/* A key of a client's own job, if that is at hand, for PMIx_Value_free. Otherwise NULL. */
+pmix_value_t *client_own_value(pmix_rank_t rank, const char *key);
+
 /* A singleton is a client with no server. */
 bool client_is_singleton(void);
 

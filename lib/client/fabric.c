@@ -62,9 +62,7 @@ static struct msg request_for(const pmix_fabric_t *fabric, pmix_fabric_operation
 
 static void describe_own_node(struct infos directives, struct info_array *out)
 {
-    pmix_info_t optional = {PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}};
     char hostname[HOST_NAME_MAX + 1] = "";
-    pmix_value_t *name = NULL;
     hwloc_topology_t topology;
     pmix_status_t status = support_check("PMIx_Fabric_register", directives);
 
@@ -74,8 +72,8 @@ static void describe_own_node(struct infos directives, struct info_array *out)
         info_array_fail(out, status);
         return;
     }
-    if (self.role == ROLE_CLIENT)
-        PMIx_Get(&self.proc, PMIX_HOSTNAME, &optional, 1, &name);
+
+    pmix_value_t *name = client_own_value(self.proc.rank, PMIX_HOSTNAME);
     gethostname(hostname, sizeof hostname);
     device_fabric(topology_for_devices(topology),
                   name && name->type == PMIX_STRING ? name->data.string : hostname, directives,

@@ -197,17 +197,11 @@ static pmix_status_t conclude(struct entry *entry, pmix_status_t status)
 /* A rank knows from its job's data. Others have to ask. */
 static bool host_may_log(void)
 {
-    pmix_info_t optional = {PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}};
-    pmix_proc_t job = self.proc;
-    pmix_value_t *value;
+    pmix_value_t *value = client_own_value(PMIX_RANK_WILDCARD, KEY_HOST_LOGS);
+    bool may = value || self.role != ROLE_CLIENT;
 
-    job.rank = PMIX_RANK_WILDCARD;
-    if (self.role != ROLE_CLIENT)
-        return true;
-    if (PMIx_Get(&job, KEY_HOST_LOGS, &optional, 1, &value) != PMIX_SUCCESS)
-        return false;
     PMIx_Value_free(value, 1);
-    return true;
+    return may;
 }
 
 static pmix_status_t log_and_wait(struct entry *entry, bool ask_host)

@@ -16,21 +16,6 @@ struct measurement {
     void *cbdata;
 };
 
-static pmix_value_t *job_xml(const char *key)
-{
-    pmix_info_t optional = {PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}};
-    pmix_proc_t job = self.proc;
-    pmix_value_t *value = NULL;
-
-    job.rank = PMIX_RANK_WILDCARD;
-    if (self.role != ROLE_CLIENT || PMIx_Get(&job, key, &optional, 1, &value) != PMIX_SUCCESS)
-        return NULL;
-    if (value->type == PMIX_STRING)
-        return value;
-    PMIx_Value_free(value, 1);
-    return NULL;
-}
-
 pmix_status_t client_topology(hwloc_topology_t *topology)
 {
     static struct cleanup cleanup = {.after_thread = topology_release};
@@ -41,11 +26,12 @@ pmix_status_t client_topology(hwloc_topology_t *topology)
     if ((*topology = topology_at_hand()))
         return PMIX_SUCCESS;
 
-    pmix_value_t *xml = job_xml(PMIX_HWLOC_XML_V2);
+    pmix_value_t *xml = client_own_value(PMIX_RANK_WILDCARD, PMIX_HWLOC_XML_V2);
     if (!xml)
-        xml = job_xml(PMIX_LOCAL_TOPO); /* Slurm's name for it */
+        xml = client_own_value(PMIX_RANK_WILDCARD, PMIX_LOCAL_TOPO); /* Slurm's name for it */
 
-    pmix_status_t status = topology_load(xml ? xml->data.string : NULL, topology);
+    pmix_status_t status =
+        topology_load(xml && xml->type == PMIX_STRING ? xml->data.string : NULL, topology);
     PMIx_Value_free(xml, 1);
     return status;
 }

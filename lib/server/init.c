@@ -5,6 +5,7 @@
 #include "server/jobs.h"
 #include "types/support.h"
 #include "wire/address.h"
+#include "wire/rendezvous.h"
 #include "wire/self.h"
 
 #include <errno.h>
@@ -109,14 +110,9 @@ static pmix_status_t draw_tokens(void)
 
 static pmix_status_t choose_tmpdir(struct infos directives)
 {
-    const char *choices[] = {infos_string(directives, PMIX_SERVER_TMPDIR),
-                             getenv("PMIX_SERVER_TMPDIR"), getenv("TMPDIR")};
-    const char *chosen = "/tmp";
+    const char *chosen =
+        temporary_folder(infos_string(directives, PMIX_SERVER_TMPDIR), "PMIX_SERVER_TMPDIR");
 
-    for (size_t i = COUNT_OF(choices); i-- > 0;) {
-        if (choices[i] && *choices[i])
-            chosen = choices[i];
-    }
     server.tmpdir = realpath(chosen, NULL); /* clients may run in another folder */
     if (server.tmpdir)
         return PMIX_SUCCESS;

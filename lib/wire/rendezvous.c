@@ -167,17 +167,25 @@ const char *rendezvous_read(int fd, struct rendezvous *rendezvous)
     return size < 0 ? strerror(errno) : rendezvous_parse(text, (size_t)size, rendezvous);
 }
 
+const char *temporary_folder(const char *given, const char *variable)
+{
+    const char *choices[] = {given, getenv(variable), getenv("TMPDIR")};
+
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        if (choices[i] && *choices[i])
+            return choices[i];
+    }
+    return "/tmp";
+}
+
 char *rendezvous_system_path(const char *folder)
 {
-    const char *choices[] = {folder, getenv("PMIX_SYSTEM_TMPDIR"), getenv("TMPDIR"), "/tmp"};
-    const char **chosen = choices;
     char hostname[HOST_NAME_MAX + 1] = "";
     char *path;
 
-    while (!*chosen || !**chosen)
-        chosen++;
+    folder = temporary_folder(folder, "PMIX_SYSTEM_TMPDIR");
     gethostname(hostname, sizeof hostname - 1);
-    return asprintf(&path, "%s/pmix.sys.%s", *chosen, hostname) < 0 ? NULL : path;
+    return asprintf(&path, "%s/pmix.sys.%s", folder, hostname) < 0 ? NULL : path;
 }
 
 char *rendezvous_take_variable(const char *name)

@@ -24,6 +24,9 @@ bool rendezvous_format(const struct rendezvous *rendezvous, struct buf *text);
 const char *rendezvous_parse(const char *text, size_t size, struct rendezvous *rendezvous);
 const char *rendezvous_read(int fd, struct rendezvous *rendezvous);
 
+/* The first that is not empty of `given`, that variable, $TMPDIR and /tmp. */
+const char *temporary_folder(const char *given, const char *variable);
+
 /* The two return memory from malloc. `folder` may be NULL, for the environment's choice. */
 char *rendezvous_system_path(const char *folder);
 /* Takes a variable out of the environment, so that no child acts on it too. NULL if it is unset. */
