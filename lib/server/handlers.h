@@ -19,7 +19,7 @@ handler_fn on_job_control, on_allocate, on_session_control, on_log, on_fabric;
 handler_fn on_monitor, on_get_credential, on_validate_credential;
 handler_fn on_tool_hello, on_hold, on_iof_pull, on_iof_deregister, on_iof_push;
 
-extern const struct chapter listen_chapter;
+extern const struct chapter accept_chapter;
 extern const struct chapter socket_chapter;
 extern const struct chapter fork_chapter;
 extern const struct chapter register_chapter;

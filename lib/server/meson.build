@@ -1,4 +1,5 @@
 lib_sources += files(
+  'accept.c',
   'application.c',
   'attributes.c',
   'bell.c',
@@ -28,7 +29,6 @@ lib_sources += files(
   'iof.c',
   'iof_cache.c',
   'jobs.c',
-  'listen.c',
   'listener.c',
   'maps.c',
   'modex.c',

@@ -52,7 +52,7 @@ static const struct {
 
 /* They start in this order, and stop in the reverse. */
 static const struct chapter *const chapters[] = {
-    &listen_chapter,     &socket_chapter,     &application_chapter, &fork_chapter,
+    &accept_chapter,     &socket_chapter,     &application_chapter, &fork_chapter,
     &resources_chapter,  &register_chapter,   &hello_chapter,       &get_chapter,
     &dmodex_chapter,     &collective_chapter, &slurm_chapter,       &connect_chapter,
     &group_chapter,      &invite_chapter,     &pset_chapter,        &pmi_setup_chapter,

@@ -179,4 +179,4 @@ static void stop(void)
     server.folder_path = server.socket_path = NULL;
 }
 
-const struct chapter listen_chapter = {.start = start, .stop = stop};
+const struct chapter accept_chapter = {.start = start, .stop = stop};
