@@ -13,7 +13,7 @@ void cell_ready(struct table *table, char *text)
 {
     if (table->count == table->capacity) {
         table->capacity = table->capacity * 2 + 16;
-        table->cells = needed(reallocarray(table->cells, table->capacity, sizeof(char *)));
+        table->cells = must(reallocarray(table->cells, table->capacity, sizeof(char *)));
     }
     table->cells[table->count++] = text;
 }
@@ -52,7 +52,7 @@ static int width_of(const char *text)
 
 static void print_aligned(const struct table *table, size_t columns, FILE *out)
 {
-    int *widths = needed(calloc(columns, sizeof *widths));
+    int *widths = must(calloc(columns, sizeof *widths));
 
     for (size_t i = 0; i < columns + table->count; i++) {
         int width = width_of(i < columns ? table->columns[i] : table->cells[i - columns]);

@@ -12,7 +12,7 @@ enum {
     PATIENCE_SECONDS = 10
 };
 
-void *needed(void *allocated)
+void *must(void *allocated)
 {
     if (!allocated) {
         fprintf(stderr, "%s: out of memory\n", program_invocation_short_name);
@@ -23,14 +23,14 @@ void *needed(void *allocated)
 
 FILE *text_open(struct text *text)
 {
-    return text->out = needed(open_memstream(&text->bytes, &text->size));
+    return text->out = must(open_memstream(&text->bytes, &text->size));
 }
 
 char *text_close(struct text *text)
 {
     bool failed = ferror(text->out);
 
-    return needed(fclose(text->out) == 0 && !failed ? text->bytes : NULL);
+    return must(fclose(text->out) == 0 && !failed ? text->bytes : NULL);
 }
 
 /* The length of the character at the start, or 0 if that is not UTF-8. */
@@ -188,7 +188,7 @@ void print_value(FILE *out, const pmix_value_t *value, bool json)
         print_proc(out, value->data.proc, json);
     } else if (value->type == PMIX_DATA_ARRAY ? !print_array(out, value->data.darray, json)
                                               : !print_number(out, value)) {
-        char *text = needed(PMIx_Value_string(value));
+        char *text = must(PMIx_Value_string(value));
 
         print_text(out, text, json);
         free(text);

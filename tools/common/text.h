@@ -17,7 +17,7 @@ FILE *text_open(struct text *text);
 /* The caller frees the result. */
 char *text_close(struct text *text);
 /* Returns what it is given, unless that is NULL. */
-void *needed(void *allocated);
+void *must(void *allocated);
 
 /* Control characters and bytes that are not UTF-8 become \xNN. */
 void print_plain(FILE *out, const char *text);

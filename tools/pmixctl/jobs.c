@@ -35,13 +35,13 @@ void leave(const struct job *job)
 static void add_job(struct job job, struct facts facts)
 {
     PMIx_Load_nspace(job.name, fact_text(facts, PMIX_NSPACE));
-    job.uri = needed(strdup(job.uri));
+    job.uri = must(strdup(job.uri));
     job.size = fact_number(facts, PMIX_JOB_SIZE);
     job.local = fact_number(facts, PMIX_LOCAL_SIZE);
     job.left = fact_number(facts, UVPMIX_RANKS_LEFT);
     if (fact(facts, PMIX_USERID))
         job.uid = fact_number(facts, PMIX_USERID);
-    jobs = needed(reallocarray(jobs, job_count + 1, sizeof job));
+    jobs = must(reallocarray(jobs, job_count + 1, sizeof job));
     jobs[job_count++] = job;
 }
 

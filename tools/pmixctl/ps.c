@@ -27,7 +27,7 @@ static char *proc_field(long long pid, const char *name, int separator, const ch
     while (file && !field && getdelim(&record, &room, separator, file) > 0) {
         *strchrnul(record, separator) = '\0';
         if (strncmp(record, prefix, strlen(prefix)) == 0)
-            field = needed(strdup(record + strlen(prefix)));
+            field = must(strdup(record + strlen(prefix)));
     }
     if (file)
         fclose(file);
@@ -96,7 +96,7 @@ static void add_rank(struct table *table, const struct job *job, const struct ra
 
 static void add_job(struct table *table, const struct job *job, struct facts list)
 {
-    struct rank *ranks = needed(calloc(list.count + 1, sizeof *ranks));
+    struct rank *ranks = must(calloc(list.count + 1, sizeof *ranks));
     bool some_silent = false;
 
     for (size_t i = 0; i < list.count; i++) {

@@ -137,7 +137,7 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
         {PMIX_JOB_CTRL_PAUSE, {SIGSTOP, false, 0}},
         {PMIX_JOB_CTRL_RESUME, {SIGCONT, false, 0}},
     };
-    const pmix_info_t *signal = info_find(call->info, call->info_count, PMIX_JOB_CTRL_SIGNAL);
+    const pmix_info_t *signal = upcall_info(call, PMIX_JOB_CTRL_SIGNAL);
     int64_t number;
 
     if (upcall_demands_more(call, job_control_directives))
@@ -149,7 +149,7 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
         return PMIX_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        if (info_true(info_find(call->info, call->info_count, orders[i].key))) {
+        if (info_true(upcall_info(call, orders[i].key))) {
             *order = orders[i].order;
             return PMIX_SUCCESS;
         }

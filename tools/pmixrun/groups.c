@@ -17,7 +17,7 @@ void serve_group(const struct upcall *call)
         return;
     }
     if (call->code == PMIX_GROUP_CONSTRUCT &&
-        info_true(info_find(call->info, call->info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))) {
+        info_true(upcall_info(call, PMIX_GROUP_ASSIGN_CONTEXT_ID))) {
         last_id++;
         infos_add(&results, PMIX_GROUP_CONTEXT_ID, &last_id, PMIX_SIZE);
     }

@@ -44,6 +44,8 @@ pmix_status_t upcall_post(const struct upcall *call);
 void upcalls_serve(void);
 /* Serves the last ones, and refuses any more. */
 void upcalls_close(void);
+/* One of its directives, or NULL. */
+const pmix_info_t *upcall_info(const struct upcall *call, const char *key);
 void upcall_answer(const struct upcall *call, pmix_status_t status);
 /* Consumes `results`. */
 void upcall_answer_infos(const struct upcall *call, pmix_status_t status, struct infos *results);

@@ -111,7 +111,7 @@ static void push_to(struct rank *rank, struct push *push)
         push->delivered = true;
     else
         send_bytes(rank->input, push);
-    if (empty || info_true(info_find(call->info, call->info_count, PMIX_IOF_COMPLETE))) {
+    if (empty || info_true(upcall_info(call, PMIX_IOF_COMPLETE))) {
         rank->input->at_end = true;
         if (rank->input->writes == 0)
             close_pipe(rank->input);

@@ -77,7 +77,7 @@ static void name_remove(struct name *name)
 /* -1 if the directive is there and is no number, or a negative one. */
 static int64_t directive(const struct upcall *call, const char *key, int64_t otherwise)
 {
-    const pmix_info_t *info = info_find(call->info, call->info_count, key);
+    const pmix_info_t *info = upcall_info(call, key);
     int64_t number;
 
     if (!info)
@@ -210,7 +210,7 @@ static void on_waiter_timeout(uv_timer_t *timer)
 /* The Standard makes PMIX_WAIT a count, with 0 for all. Open MPI gives a bool. */
 static size_t keys_to_wait_for(const struct upcall *call)
 {
-    const pmix_info_t *wait = info_find(call->info, call->info_count, PMIX_WAIT);
+    const pmix_info_t *wait = upcall_info(call, PMIX_WAIT);
     int64_t all = PMIx_Argv_count(call->keys);
     int64_t count;
 
@@ -273,7 +273,7 @@ static bool copy_lists(struct infos *access, const pmix_info_t *info, size_t cou
 
 static bool copy_access(struct infos *access, const struct upcall *call)
 {
-    const pmix_info_t *wrapped = info_find(call->info, call->info_count, PMIX_ACCESS_PERMISSIONS);
+    const pmix_info_t *wrapped = upcall_info(call, PMIX_ACCESS_PERMISSIONS);
     const pmix_data_array_t *inner = wrapped ? array_of(wrapped) : NULL;
 
     if (wrapped &&

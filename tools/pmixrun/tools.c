@@ -26,7 +26,7 @@ static size_t undelivered;
 static pmix_status_t name_tool(const struct upcall *call, pmix_proc_t *tool)
 {
     static unsigned long count;
-    const char *nspace = info_text(info_find(call->info, call->info_count, PMIX_NSPACE));
+    const char *nspace = info_text(upcall_info(call, PMIX_NSPACE));
     int64_t rank = 0;
 
     if (!nspace || !*nspace) {
@@ -35,7 +35,7 @@ static pmix_status_t name_tool(const struct upcall *call, pmix_proc_t *tool)
     }
     if (job_find(nspace) || strcmp(nspace, session.name) == 0)
         return PMIX_ERR_EXISTS;
-    info_number(info_find(call->info, call->info_count, PMIX_RANK), &rank);
+    info_number(upcall_info(call, PMIX_RANK), &rank);
     PMIx_Load_procid(tool, nspace, (pmix_rank_t)rank);
     return PMIX_SUCCESS;
 }
@@ -46,8 +46,8 @@ void serve_tool(const struct upcall *call)
 {
     pmix_proc_t tool = {0};
     int64_t uid;
-    bool admitted = info_number(info_find(call->info, call->info_count, PMIX_USERID), &uid) &&
-                    (uid == geteuid() || uid == 0);
+    bool admitted =
+        info_number(upcall_info(call, PMIX_USERID), &uid) && (uid == geteuid() || uid == 0);
 
     call->done.tool(admitted ? name_tool(call, &tool) : PMIX_ERR_NO_PERMISSIONS, &tool,
                     call->cbdata);
@@ -78,12 +78,11 @@ static void pull_stop(const struct pull *ended)
 
 void serve_pull(const struct upcall *call)
 {
-    bool stop = info_true(info_find(call->info, call->info_count, PMIX_IOF_STOP));
-    const pmix_info_t *redirect = info_find(call->info, call->info_count, PMIX_IOF_REDIRECT);
+    bool stop = info_true(upcall_info(call, PMIX_IOF_STOP));
+    const pmix_info_t *redirect = upcall_info(call, PMIX_IOF_REDIRECT);
     struct pull pull = {
         .channels = (pmix_iof_channel_t)call->code,
-        .redirect = redirect ? info_true(redirect)
-                             : !info_true(info_find(call->info, call->info_count, PMIX_IOF_COPY)),
+        .redirect = redirect ? info_true(redirect) : !info_true(upcall_info(call, PMIX_IOF_COPY)),
     };
 
     for (size_t i = 0; i < call->proc_count && !stop; i++) {

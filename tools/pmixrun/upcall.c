@@ -88,6 +88,11 @@ void upcalls_close(void)
     upcalls_serve();
 }
 
+const pmix_info_t *upcall_info(const struct upcall *call, const char *key)
+{
+    return info_find(call->info, call->info_count, key);
+}
+
 void upcall_answer(const struct upcall *call, pmix_status_t status)
 {
     if (call->done.op)

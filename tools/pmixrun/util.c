@@ -34,13 +34,6 @@ void die(int status, const char *format, ...)
     _exit(status);
 }
 
-void *must(void *allocated)
-{
-    if (!allocated)
-        die(EXIT_FAILURE, "out of memory");
-    return allocated;
-}
-
 void *allocate(size_t count, size_t size)
 {
     return must(calloc(count ? count : 1, size));
@@ -158,38 +151,7 @@ const pmix_proc_t *info_proc(const pmix_info_t *info)
 
 bool info_number(const pmix_info_t *info, int64_t *number)
 {
-    switch (info ? info->value.type : PMIX_UNDEF) {
-    case PMIX_UINT8:
-    case PMIX_DATA_RANGE:
-    case PMIX_PERSIST:
-        *number = info->value.data.uint8;
-        return true;
-    case PMIX_INT16:
-        *number = info->value.data.int16;
-        return true;
-    case PMIX_UINT16:
-        *number = info->value.data.uint16;
-        return true;
-    case PMIX_INT:
-    case PMIX_INT32:
-    case PMIX_PID:
-        *number = info->value.data.int32;
-        return true;
-    case PMIX_UINT:
-    case PMIX_UINT32:
-    case PMIX_PROC_RANK:
-        *number = info->value.data.uint32;
-        return true;
-    case PMIX_INT64:
-    case PMIX_UINT64:
-        *number = info->value.data.int64;
-        return true;
-    case PMIX_SIZE:
-        *number = (int64_t)info->value.data.size;
-        return true;
-    default:
-        return false;
-    }
+    return info && PMIx_Value_get_number(&info->value, number, PMIX_INT64) == PMIX_SUCCESS;
 }
 
 bool is_reserved(const char *key)

@@ -3,6 +3,8 @@
 #ifndef PMIXRUN_UTIL_H
 #define PMIXRUN_UTIL_H
 
+#include "common/text.h"
+
 #include <pmix_server.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,7 +29,6 @@ char *printable(char *text);
 _Noreturn void die(int status, const char *format, ...) PRINTF_LIKE(2);
 
 /* These never return NULL. */
-void *must(void *allocated);
 void *allocate(size_t count, size_t size);
 char *text_copy(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
