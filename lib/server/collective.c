@@ -17,7 +17,7 @@ struct seat {
     size_t left_behind;      /* calls that still count, of a member that has finalized since */
     size_t failures;         /* calls that failed here and that other nodes must hear of */
     struct request *playing; /* its call in the running round */
-    bool vacant;             /* that call has timed out */
+    bool vacant;             /* that call has timed out or been withdrawn */
 };
 
 static struct map collectives; /* by key */
@@ -289,7 +289,7 @@ static void on_settled(struct request *req)
 
     if (seat->playing == req) {
         seat->playing = NULL;
-        seat->vacant = req->reply.status == PMIX_ERR_TIMEOUT;
+        seat->vacant = !req->settled || req->reply.status == PMIX_ERR_TIMEOUT;
     } else if (req->peer->closed && req->peer->finalized) {
         seat->left_behind++;
     } else {

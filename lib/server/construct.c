@@ -114,16 +114,13 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
     struct group_event event = {PMIX_GROUP_CONSTRUCT_COMPLETE, round->label, .members = members,
                                 .fleeting = true};
     struct writer fields = {0};
-    struct roll roll = {0};
 
     choose_id(round, tally, results);
     event.context_id = tally->has_id ? &tally->context_id : NULL;
     put_results(&fields, round, tally, results);
     pmix_status_t status = fields.error;
     if (status == PMIX_SUCCESS)
-        status = roll_add(&roll, members->procs, members->count, GROUP_MEMBER);
-    if (status == PMIX_SUCCESS)
-        status = group_add(round->label, &roll, tally->flags, tally->stamp, event.context_id);
+        status = group_add(round->label, members, tally->flags, tally->stamp, event.context_id);
     if (status == PMIX_SUCCESS) {
         group_raise(&event, members);
         event.code = PMIX_GROUP_CONTEXT_ID_ASSIGNED;
@@ -138,7 +135,6 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
     }
     if (status == PMIX_SUCCESS)
         hear_departures(round, tally->stamp);
-    roll_free(&roll);
     buf_free(&fields.buf);
     return status;
 }

@@ -59,7 +59,6 @@ bool group_overlaps(const char *name, const struct procset *set)
 
 static void group_free(struct group *group)
 {
-    budget_refund(&server.budget, group->charged);
     list_remove(&group->node);
     roll_free(&group->members);
     free(group);
@@ -83,37 +82,33 @@ void group_remove(struct group *group)
 
 static void die(struct group *group, size_t rank);
 
-pmix_status_t group_add(const char *name, struct roll *members, unsigned options, unsigned stamp,
-                        const size_t *context_id)
+pmix_status_t group_add(const char *name, const struct procset *members, unsigned options,
+                        unsigned stamp, const size_t *context_id)
 {
     struct group *group = malloc(sizeof *group);
-    size_t size = sizeof *group + members->count * sizeof *members->procs;
 
-    if (!group || !budget_charge(&server.budget, size)) {
-        pmix_status_t status = group ? PMIX_ERR_OUT_OF_RESOURCE : PMIX_ERR_NOMEM;
-
-        free(group);
-        roll_free(members);
-        return status;
-    }
+    if (!group)
+        return PMIX_ERR_NOMEM;
     *group = (struct group){.namesake = group_named(name),
-                            .members = *members,
+                            .members.budget = &server.budget,
                             .options = options,
                             .stamp = stamp,
                             .has_id = context_id != NULL,
-                            .context_id = context_id ? *context_id : 0,
-                            .charged = size};
-    *members = (struct roll){0};
+                            .context_id = context_id ? *context_id : 0};
     PMIx_Load_nspace(group->name, name);
-    if (!map_put(&groups, group->name, strlen(group->name), group)) {
+
+    pmix_status_t status = roll_add(&group->members, members->procs, members->count, GROUP_MEMBER);
+    if (status == PMIX_SUCCESS && !map_put(&groups, group->name, strlen(group->name), group))
+        status = PMIX_ERR_NOMEM;
+    if (status != PMIX_SUCCESS) {
         group_free(group);
-        return PMIX_ERR_NOMEM;
+        return status;
     }
     list_append(&group_list, &group->node);
     for (size_t i = 0; i < group->members.count; i++) {
         const struct member *member = members_find(&group->members.procs[i]);
 
-        group->members.states[i] = GROUP_MEMBER | (member ? GROUP_MEMBER_HERE : 0);
+        group->members.states[i] |= member ? GROUP_MEMBER_HERE : 0;
         group->crosses_nodes |= !member && !jobs_departed(group->members.procs[i].nspace);
         if (member && member_gone(member)) /* since it came to the collective */
             die(group, i);

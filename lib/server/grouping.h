@@ -53,7 +53,6 @@ struct group {
     bool crosses_nodes;
     bool has_id;
     size_t context_id;
-    size_t charged;
 };
 
 /* group.c */
@@ -66,10 +65,10 @@ struct group *group_named(const char *name);
 struct group *group_with(const char *name, const pmix_proc_t *proc);
 bool group_has(const struct group *group, const pmix_proc_t *proc);
 size_t group_name_count(void);
-/* Consumes the members. `context_id` may be NULL. The stamp, which news of departures carries as
- * its bits, tells the group from earlier ones of its name. */
-pmix_status_t group_add(const char *name, struct roll *members, unsigned options, unsigned stamp,
-                        const size_t *context_id);
+/* `context_id` may be NULL. The stamp, which news of departures carries as its bits, tells the
+ * group from earlier ones of its name. */
+pmix_status_t group_add(const char *name, const struct procset *members, unsigned options,
+                        unsigned stamp, const size_t *context_id);
 /* Whether a group of that name has a member in the set. */
 bool group_overlaps(const char *name, const struct procset *set);
 void group_remove(struct group *group);
@@ -111,6 +110,7 @@ enum news_kind {
     NEWS_LEADER_LOST = 5,
     NEWS_GATHERED = 6,
     NEWS_ABORTED = 7,
+    NEWS_RELEASED = 8, /* the leader has let an invitee take back its acceptance */
 };
 
 /* What one server tells others. It borrows all that it points to. */

@@ -41,7 +41,8 @@ struct invitation *invitation_create(const char *name, const pmix_proc_t *leader
     struct invitation *invitation = malloc(sizeof *invitation);
 
     if (invitation) {
-        *invitation = (struct invitation){.leader = *leader, .options = options};
+        *invitation = (struct invitation){
+            .leader = *leader, .roll.budget = &server.budget, .options = options};
         PMIx_Load_nspace(invitation->name, name);
         list_append(&invitations, &invitation->node);
     }
@@ -68,6 +69,7 @@ void invitation_free(struct invitation *invitation)
     progress_cancel(&invitation->task);
     list_remove(&invitation->node);
     roll_free(&invitation->roll);
+    request_release(invitation->payer);
     free(invitation);
 }
 
@@ -95,12 +97,10 @@ static enum place place_of(const pmix_proc_t *proc)
     return jobs_departed(proc->nspace) ? PLACE_NOWHERE : PLACE_UNKNOWN;
 }
 
-static bool any_may_be_here(const struct procset *list)
+static bool any_at(const struct procset *list, enum place place)
 {
     for (size_t i = 0; i < list->count; i++) {
-        enum place place = place_of(&list->procs[i]);
-
-        if (place == PLACE_HERE || place == PLACE_UNKNOWN)
+        if (place_of(&list->procs[i]) == place)
             return true;
     }
     return false;
@@ -147,10 +147,29 @@ static void hear_answer(struct invitation *invitation, const struct news *news)
     size_t index = roll_find(&invitation->roll, &news->about);
     unsigned state = news->bits & ANSWERED;
 
-    if (index < invitation->roll.count &&
-        (state == ACCEPTED || state == DECLINED || state == FAILED) &&
-        (news->bits & WITHOUT_LEADER || invitation->call))
-        set_answer(invitation, index, state);
+    if (index == invitation->roll.count || state == invitation->roll.states[index] ||
+        (state != ACCEPTED && state != DECLINED && state != FAILED) ||
+        !(news->bits & WITHOUT_LEADER || invitation->call))
+        return;
+    if (invitation->call && invitation->roll.states[index] == ACCEPTED && state == DECLINED)
+        news_send(&(struct news){NEWS_RELEASED, invitation->name, invitation->leader,
+                                 .about = news->about},
+                  &(struct procset){&invitation->roll.procs[index], 1});
+    set_answer(invitation, index, state);
+}
+
+static void hear_released(struct invitation *invitation, const pmix_proc_t *invitee)
+{
+    const struct list *joiners = &invitation->joiners;
+
+    for (struct list *node = list_first(joiners); node; node = list_next(joiners, node)) {
+        struct request *req = CONTAINER_OF(node, struct request, waiting);
+
+        if (same_proc(&req->peer->proc, invitee)) {
+            request_reply(req, PMIX_ERR_TIMEOUT);
+            return;
+        }
+    }
 }
 
 /* Invites the processes of this node from that index on. The event is kept for those to come. */
@@ -190,7 +209,7 @@ void invitation_announce(struct invitation *invitation, size_t first)
 
 static void hear_invited(struct invitation *invitation, const struct news *news)
 {
-    if (!invitation && any_may_be_here(&news->list))
+    if (!invitation && (any_at(&news->list, PLACE_HERE) || any_at(&news->list, PLACE_UNKNOWN)))
         invitation = invitation_create(news->name, &news->leader, news->bits);
     if (!invitation)
         return;
@@ -245,24 +264,30 @@ static void abort_constructs(const struct news *news)
 
             next = list_next(requests, node);
             if ((command == CMD_GROUP_INVITE || command == CMD_GROUP_JOIN) &&
-                strcmp(((const struct group_call *)req->state)->name, news->name) == 0)
+                strcmp(((const struct group_call *)req->state)->name, news->name) == 0) {
+                collective_withdraw(req);
                 request_reply(req, PMIX_GROUP_CONSTRUCT_ABORT);
+            }
         }
     }
+}
+
+static bool lives_here(const pmix_proc_t *proc)
+{
+    const struct member *member = members_find(proc);
+
+    return member && !member_gone(member);
 }
 
 /* Frees the invitation. Its calls that are among the members go on to construct the group. */
 static void gather(struct invitation *invitation, const struct procset *members, unsigned options)
 {
-    struct roll chosen = {members->procs, NULL, members->count};
+    struct roll chosen = {members->procs, .count = members->count};
     struct news aborted = {NEWS_ABORTED, invitation->name, invitation->leader, .list = *members};
     size_t awaited = 0;
 
-    for (size_t i = 0; i < members->count; i++) {
-        const struct member *member = members_find(&members->procs[i]);
-
-        awaited += member && !member_gone(member);
-    }
+    for (size_t i = 0; i < members->count; i++)
+        awaited += lives_here(&members->procs[i]);
     for (struct request *req; (req = invitation_release_call(invitation));) {
         struct group_call *call = req->state;
 
@@ -273,7 +298,7 @@ static void gather(struct invitation *invitation, const struct procset *members,
         call->options = options | (req->msg.command == CMD_GROUP_INVITE ? GROUP_LEADS : 0);
         group_call_set_members(req, members);
         request_resume(req, construct_begin);
-        awaited--;
+        awaited -= lives_here(&req->peer->proc); /* a call can outlast its process by a task */
     }
     if (awaited > 0) { /* one has stopped waiting since it accepted */
         news_send(&aborted, members);
@@ -338,6 +363,8 @@ void invitation_hear(const struct news *news)
         abort_here(invitation);
     else if (news->kind == NEWS_ANSWER && invitation)
         hear_answer(invitation, news);
+    else if (news->kind == NEWS_RELEASED && invitation)
+        hear_released(invitation, &news->about);
     else if (news->kind == NEWS_LEADER_LOST && invitation)
         lose_leader(invitation, false);
     else if (news->kind == NEWS_GATHERED && invitation)
@@ -370,7 +397,9 @@ static void on_job_removed(struct job *job)
                 !same_proc(proc, &invitation->leader))
                 invitation_answer(invitation, i, FAILED);
         }
-        if (!any_may_be_here(&all) && !invitation->call && !invitation->ending)
+        /* A job that is unknown here may never come, and only a leader would end the wait. */
+        if (!invitation->call && !invitation->ending && !any_at(&all, PLACE_HERE) &&
+            (invitation->leaderless || !any_at(&all, PLACE_UNKNOWN)))
             invitation_free(invitation);
     }
 }

@@ -25,8 +25,9 @@ struct invitation {
     pmix_proc_t leader;
     struct roll roll; /* the leader too; it only grows */
     unsigned options;
-    struct request *call; /* the leader's, on its node */
-    struct list joiners;  /* by their `waiting` */
+    struct request *call;  /* the leader's, on its node */
+    struct request *payer; /* the same, held for as long as its budget pays for the roll */
+    struct list joiners;   /* by their `waiting` */
     bool leaderless, hurried;
     enum news_kind ending; /* what became of the leader's call, for `review` to spread */
     struct task task;

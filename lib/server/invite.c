@@ -76,7 +76,9 @@ static pmix_status_t invite(struct request *req)
                                    (call->options & ~(unsigned)GROUP_LEADS) | GROUP_INVITED);
     if (!invitation)
         return PMIX_ERR_NOMEM;
-    invitation->call = req;
+    invitation->call = invitation->payer = req;
+    invitation->roll.budget = &req->budget;
+    request_hold(req);
     call->on_verdict = on_verdict;
     req->context = invitation;
     req->on_settled = on_leader_settled;
@@ -120,11 +122,31 @@ static void on_joiner_settled(struct request *req)
                       req->peer->closed ? FAILED : DECLINED);
 }
 
+/* A leader on another node may have counted it in by now, so the join waits for that node's word,
+ * for as long again. */
+static void withdraw(struct timer *timer)
+{
+    struct request *req = CONTAINER_OF(timer, struct request, timer);
+    struct invitation *invitation = req->on_settled == on_joiner_settled ? req->context : NULL;
+
+    if (!invitation || invitation->call || invitation->leaderless) {
+        request_reply(req, PMIX_ERR_TIMEOUT);
+        return;
+    }
+    request_set_timeout(req, timeout_ms(req->directives));
+    news_send(&(struct news){NEWS_ANSWER, invitation->name, invitation->leader, req->peer->proc,
+                             .bits = DECLINED},
+              &(struct procset){&invitation->leader, 1});
+}
+
 pmix_status_t on_group_join(struct request *req)
 {
     const struct group_call *call = group_call_read(req);
     bool accepts = get_bool(&req->in);
+    uint64_t timeout = timeout_ms(req->directives);
 
+    if (timeout && req->in.error == PMIX_SUCCESS)
+        req->in.error = timer_start(&req->timer, timeout, withdraw);
     if (!call || req->in.error != PMIX_SUCCESS)
         return req->in.error;
 

@@ -38,6 +38,13 @@ static pmix_status_t make_room(struct roll *roll, const pmix_proc_t *procs, size
             return PMIX_ERR_OUT_OF_RESOURCE;
     }
 
+    size_t size = (total + 1) * (sizeof *roll->procs + sizeof *roll->states);
+    if (size > roll->charged) {
+        if (!budget_charge(roll->budget, size - roll->charged))
+            return PMIX_ERR_OUT_OF_RESOURCE;
+        roll->charged = size;
+    }
+
     pmix_proc_t *longer = reallocarray(roll->procs, total + 1, sizeof *longer);
     if (longer)
         roll->procs = longer;
@@ -103,6 +110,7 @@ pmix_status_t roll_select(const struct roll *roll, unsigned mask, struct procset
 
 void roll_free(struct roll *roll)
 {
+    budget_refund(roll->budget, roll->charged);
     free(roll->procs);
     free(roll->states);
     *roll = (struct roll){0};

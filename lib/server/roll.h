@@ -9,6 +9,8 @@ struct roll {
     pmix_proc_t *procs;
     unsigned char *states;
     size_t count;
+    struct budget *budget; /* which pays for it, or NULL */
+    size_t charged;
 };
 
 /* Appends those that it lacks, with wildcards spelled out. PMIX_ERR_NOT_FOUND for a wildcard whose

@@ -641,8 +641,8 @@ RANK_SCENARIO(latecomer)
                      PMIX_ERR_TIMEOUT);
     CHECK_OK(PMIx_Fence((pmix_proc_t[]){*peer(0), *peer(1), *peer(2)}, 3, NULL, 0));
 
-    struct made made =
-        construct("g", ALL, 1, INFOS(FLAG(PMIX_GROUP_OPTIONAL), INT_INFO(PMIX_TIMEOUT, 2)));
+    struct made made = construct(
+        "g", ALL, 1, INFOS(FLAG(PMIX_GROUP_OPTIONAL), INT_INFO(PMIX_TIMEOUT, AMPLE_SECONDS)));
     CHECK_STATUS(made.status, PMIX_ERR_PARTIAL_SUCCESS);
     CHECK_STR(made.members, SURVIVORS);
     mark("made");
@@ -651,6 +651,36 @@ RANK_SCENARIO(latecomer)
 Test(construct, stops_waiting_at_its_timeout)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = latecomer}});
+}
+
+/* Returns once the server has made the upcall, which takes a task after the request. */
+static void begin_destruct(struct outcome *ended)
+{
+    CHECK_OK(PMIx_Group_destruct_nb("g", NULL, 0, outcome_op, ended));
+    for (int i = 0; i < 2; i++)
+        query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0);
+}
+
+RANK_SCENARIO(forsaken)
+{
+    for (int round = 0; round < 2; round++) {
+        struct outcome ended = {0};
+
+        CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+        if (me.rank == 0) {
+            begin_destruct(&ended);
+            mark(textf("began%d", round));
+            CHECK_OK(outcome_await(&ended));
+        } else {
+            await_mark(textf("began%d", round));
+            CHECK_OK((round ? PMIx_Group_destruct : PMIx_Group_leave)("g", NULL, 0));
+        }
+    }
+}
+
+Test(destruct, that_a_leaver_has_cut_short_does_not_hold_up_the_next)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = forsaken}});
 }
 
 static void destruct_with_death(const pmix_info_t *info, size_t count)

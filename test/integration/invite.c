@@ -223,7 +223,7 @@ RANK_SCENARIO(unanswered)
         CHECK_STR(join(0, PMIX_GROUP_ACCEPT, NULL, 0), "PMIX_ERR_NOT_FOUND");
         return;
     }
-    CHECK_STR(take_part(INFOS(INT_INFO(PMIX_TIMEOUT, 2),
+    CHECK_STR(take_part(INFOS(INT_INFO(PMIX_TIMEOUT, AMPLE_SECONDS),
                               INFO(PMIX_GROUP_OPTIONAL, PMIX_BOOL, flag, optional))),
               optional  ? "PMIX_ERR_PARTIAL_SUCCESS " SURVIVORS
               : me.rank ? "PMIX_GROUP_CONSTRUCT_ABORT"
@@ -257,6 +257,75 @@ RANK_SCENARIO(impatient)
 Test(join, that_times_out_counts_as_declining)
 {
     run(impatient);
+}
+
+/* What the second node's latest news is when the leader's node says who is in. Each value is its
+ * place among that node's news, after the answers of ranks 2 and 3 or as the last of them. */
+enum {
+    DEREGISTERED = 2,
+    WITHDRAWN = 3
+};
+
+/* Holds up each node's thread until the other has spoken. */
+static pmix_status_t notify_across(pmix_status_t code, const pmix_proc_t *source,
+                                   pmix_data_range_t range, pmix_info_t info[], size_t count,
+                                   pmix_op_cbfunc_t done, void *context)
+{
+    if (this_node == 0 && host_calls.notify_event == 1) /* it has invited, and now concludes */
+        await_mark("held");
+
+    pmix_status_t status =
+        host_module.notify_event(code, source, range, info, count, done, context);
+    if (this_node == 0 && host_calls.notify_event == 2)
+        mark("gathered");
+    if (this_node == 1 && host_calls.notify_event == cluster.parameter) {
+        mark("held");
+        await_mark("gathered");
+        if (cluster.parameter == DEREGISTERED)
+            PMIx_server_deregister_client(proc_of("job0", 3), NULL, NULL);
+    }
+    return status;
+}
+
+static void use_notify_across(pmix_server_module_t *module)
+{
+    module->notify_event = notify_across;
+}
+
+RANK_SCENARIO(crossed)
+{
+    bool withdrawn = cluster.parameter == WITHDRAWN;
+    const char *all = "PMIX_SUCCESS " SURVIVORS " job0:3";
+
+    listen_to_all();
+    if (me.rank == 3) {
+        await_mark("accepted1");
+        await_mark("accepted2");
+    }
+    if (me.rank == 1 || me.rank == 2) {
+        accept_and_mark(0);
+        CHECK_STATUS(outcome_await(&joined), withdrawn ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS);
+    } else if (me.rank == 0) {
+        CHECK_STR(take_part(INFOS(FLAG(PMIX_GROUP_OPTIONAL))),
+                  withdrawn ? all : "PMIX_ERR_PARTIAL_SUCCESS " SURVIVORS);
+    } else if (withdrawn) {
+        CHECK_STR(join(0, PMIX_GROUP_ACCEPT, INFOS(INT_INFO(PMIX_TIMEOUT, AMPLE_SECONDS))), all);
+    } else {
+        CHECK_STR(take_part(NULL, 0), "PMIX_ERR_LOST_CONNECTION");
+        die();
+    }
+}
+
+Test(join, that_times_out_as_the_leader_concludes_goes_on)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = crossed}}, .answers = ANSWER_INLINE,
+                .edit_module = use_notify_across, .parameter = WITHDRAWN);
+}
+
+Test(invite, survives_one_who_is_deregistered_as_it_concludes)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = crossed}}, .answers = ANSWER_INLINE,
+                .edit_module = use_notify_across, .parameter = DEREGISTERED, .deaths = 1);
 }
 
 /* Rank 3 dies before it is invited, while it waits in its join, or as a member. */

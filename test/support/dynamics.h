@@ -15,6 +15,11 @@ enum moment {
     AFTER
 };
 
+/* A timeout that must run out, but only after other processes have done their part. */
+enum {
+    AMPLE_SECONDS = SANITIZED ? 8 : 3
+};
+
 /* Like "job0:1 job1:*". */
 static inline const char *procs_text(const pmix_value_t *value)
 {
