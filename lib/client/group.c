@@ -1,5 +1,4 @@
-/* Groups. The server makes them. A member keeps the list of the others, so that a Get by the
- * group's ranks stays on the caller's thread. */
+/* The calls on groups, and the questions that the server puts to event handlers during them. */
 #include "client/group.h"
 
 #include "client/cache.h"
@@ -7,68 +6,15 @@
 #include "event/chain.h"
 #include "progress/progress.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-
-struct group {
-    pmix_nspace_t name;
-    size_t count;
-    pmix_proc_t members[];
-};
-
-static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static struct map groups; /* by name */
-
-bool group_find_member(const pmix_proc_t *name, pmix_proc_t *member)
-{
-    pthread_rwlock_rdlock(&lock);
-    const struct group *group = map_get(&groups, name->nspace, strlen(name->nspace));
-    bool known = group;
-    if (group)
-        *member = name->rank < group->count ? group->members[name->rank] : *name;
-    pthread_rwlock_unlock(&lock);
-    return known;
-}
-
-static void forget_all(void)
-{
-    pthread_rwlock_wrlock(&lock);
-    map_free(&groups, free);
-    pthread_rwlock_unlock(&lock);
-}
-
-static void forget(const char *name)
-{
-    pthread_rwlock_wrlock(&lock);
-    free(map_remove(&groups, name, strlen(name)));
-    pthread_rwlock_unlock(&lock);
-}
 
 static pmix_status_t remember(struct infos results)
 {
-    static struct cleanup cleanup = {.after_thread = forget_all};
     size_t count;
     const pmix_proc_t *members = value_procs(infos_find(results, PMIX_GROUP_MEMBERSHIP), &count);
     const char *name = infos_string(results, PMIX_GROUP_ID);
 
-    if (!members || !name)
-        return PMIX_ERR_UNPACK_FAILURE;
-
-    struct group *group = malloc(sizeof *group + count * sizeof *members);
-    if (!group)
-        return PMIX_ERR_NOMEM;
-    PMIx_Load_nspace(group->name, name);
-    group->count = count;
-    memcpy(group->members, members, count * sizeof *members);
-    self_add_cleanup(&cleanup);
-    forget(group->name);
-    pthread_rwlock_wrlock(&lock);
-    bool added = map_put(&groups, group->name, strlen(group->name), group);
-    pthread_rwlock_unlock(&lock);
-    if (!added)
-        free(group);
-    return added ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    return members && name ? membership_add(name, members, count) : PMIX_ERR_UNPACK_FAILURE;
 }
 
 /* Under its key, and under that key with the context id as its qualifier, if there is one. */
@@ -330,7 +276,7 @@ static struct msg parting_request(enum command command, const char *name, struct
     if (!nspace_valid(name))
         writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
     else if (self_ready())
-        forget(name);
+        membership_remove(name);
     put_str(&request.out, name);
     msg_put_directives(&request, directives.items, directives.count);
     return request;

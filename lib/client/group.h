@@ -3,10 +3,7 @@
 #define CLIENT_GROUP_H
 
 #include "types/types.h"
-
-/* Whether the name is that of a group that this process is in. If so, `member` is the process with
- * that rank, or the name itself if none has it. */
-bool group_find_member(const pmix_proc_t *name, pmix_proc_t *member);
+#include "wire/membership.h"
 
 /* Writes the key that a value with these qualifiers is kept under. With `marked_only`, the infos
  * are directives, and count only if they are marked as qualifiers. PMIX_ERR_NOT_FOUND if none

@@ -3,6 +3,7 @@
 #include "event/handler.h"
 
 #include "base/limits.h"
+#include "wire/membership.h"
 #include "wire/self.h"
 
 #include <limits.h>
@@ -198,6 +199,20 @@ bool handler_has_code(const struct handler *handler, pmix_status_t code)
     return false;
 }
 
+/* Names of groups count on either side: no server has replaced those in the process's own events.
+ */
+static bool filter_passes(const pmix_proc_t *filter, size_t filter_count, const pmix_proc_t *procs,
+                          size_t count)
+{
+    bool passes = procs_overlap(filter, filter_count, procs, count);
+
+    for (size_t i = 0; i < filter_count && !passes; i++) {
+        for (size_t j = 0; j < count && !passes; j++)
+            passes = group_takes_in(&filter[i], &procs[j]) || group_takes_in(&procs[j], &filter[i]);
+    }
+    return passes;
+}
+
 static bool listens_to_source(const struct handler *handler, const struct event *event)
 {
     const pmix_proc_t *sources;
@@ -215,7 +230,7 @@ static bool listens_to_source(const struct handler *handler, const struct event 
     case PMIX_RANGE_CUSTOM:
         sources = value_procs(
             infos_find(info_array_view(&handler->directives), PMIX_EVENT_CUSTOM_RANGE), &count);
-        return procs_overlap(sources, count, &event->source, 1);
+        return filter_passes(sources, count, &event->source, 1);
     default:
         return true;
     }
@@ -236,8 +251,8 @@ static bool cares_for_affected(const struct handler *handler, const struct event
     const pmix_proc_t *affected = watched ? affected_in(event->infos, &count) : NULL;
 
     if (affected)
-        return procs_overlap(watched, watched_count, affected, count);
-    return !watched || procs_overlap(watched, watched_count, &event->source, 1);
+        return filter_passes(watched, watched_count, affected, count);
+    return !watched || filter_passes(watched, watched_count, &event->source, 1);
 }
 
 bool handler_wants(const struct handler *handler, const struct event *event)

@@ -194,7 +194,8 @@ pmix_status_t on_event_notify(struct request *req)
 
     pmix_info_t *infos = request_get_items(req, PMIX_INFO, &event.infos.count);
     event.infos.items = infos;
-    groups_translate_event(req, infos, event.infos.count);
+    groups_translate_infos(req, infos, event.infos.count);
+    group_resolve(req->peer, &event.source);
     if (req->in.error != PMIX_SUCCESS)
         return req->in.error;
     if (event_check(&event) != PMIX_SUCCESS || event.range == PMIX_RANGE_PROC_LOCAL)

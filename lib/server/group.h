@@ -10,8 +10,8 @@ bool group_resolve(const struct peer *peer, pmix_proc_t *proc);
 /* The same throughout a list from malloc, where the wildcard becomes all members. It consumes the
  * list and returns the new one. A failure goes to `in.error`. */
 pmix_proc_t *groups_translate(struct request *req, pmix_proc_t *procs, size_t *count);
-/* The same for an event's targets and the processes that it is about. */
-void groups_translate_event(struct request *req, pmix_info_t *infos, size_t count);
+/* The same for the values of the Standard's attributes. Other keys' values are the user's data. */
+void groups_translate_infos(struct request *req, pmix_info_t *infos, size_t count);
 
 /* Adds what a Get of a group's wildcard finds. False if no group has that name. */
 bool group_fact(const struct question *question);

@@ -86,20 +86,27 @@ pmix_proc_t *groups_translate(struct request *req, pmix_proc_t *procs, size_t *c
     return native;
 }
 
-void groups_translate_event(struct request *req, pmix_info_t *infos, size_t count)
+/* Under these keys one process may stand for a list. */
+static bool takes_list(const pmix_info_t *info)
 {
-    for (pmix_info_t *info = infos; group_name_count() && info < infos + count; info++) {
-        pmix_data_array_t array = {.type = PMIX_PROC};
-        const pmix_proc_t *procs = value_procs(&info->value, &array.size);
+    return info->value.type != PMIX_PROC || PMIx_Check_key(info->key, PMIX_EVENT_CUSTOM_RANGE) ||
+           PMIx_Check_key(info->key, PMIX_EVENT_AFFECTED_PROCS);
+}
 
-        if (PMIx_Check_key(info->key, PMIX_EVENT_AFFECTED_PROC) && array.size) {
-            group_resolve(req->peer, (pmix_proc_t *)procs);
-        } else if ((PMIx_Check_key(info->key, PMIX_EVENT_CUSTOM_RANGE) ||
-                    PMIx_Check_key(info->key, PMIX_EVENT_AFFECTED_PROCS)) &&
-                   names_group(req->peer, procs, array.size) &&
-                   (array.array = translate(req, procs, &array.size))) {
-            PMIx_Value_destruct(&info->value);
-            req->in.error = PMIx_Value_load(&info->value, &array, PMIX_DATA_ARRAY);
+void groups_translate_infos(struct request *req, pmix_info_t *infos, size_t count)
+{
+    for (size_t i = 0; i < count && group_name_count() && req->in.error == PMIX_SUCCESS; i++) {
+        pmix_value_t *value = &infos[i].value;
+        pmix_data_array_t array = {.type = PMIX_PROC};
+        const pmix_proc_t *procs = value_procs(value, &array.size);
+
+        if (!names_group(req->peer, procs, array.size) || !PMIx_Check_reserved_key(infos[i].key))
+            continue;
+        if (!takes_list(&infos[i])) {
+            group_resolve(req->peer, value->data.proc);
+        } else if ((array.array = translate(req, procs, &array.size))) {
+            PMIx_Value_destruct(value);
+            req->in.error = PMIx_Value_load(value, &array, PMIX_DATA_ARRAY);
             free(array.array);
         }
     }

@@ -1,5 +1,6 @@
 #include "server/request.h"
 
+#include "server/group.h"
 #include "server/handlers.h"
 #include "wire/trace.h"
 
@@ -275,6 +276,7 @@ struct infos request_get_directives(struct request *req)
     }
     infos = request_own(req, PMIX_INFO, infos, count);
     req->directives = (struct infos){infos, infos ? count : 0};
+    groups_translate_infos(req, infos, req->directives.count);
 
     uint64_t timeout = timeout_ms(req->directives);
     request_set_timeout(req, timeout ? timeout + HOST_HEAD_START_MS : 0);

@@ -2,6 +2,7 @@ lib_sources += files(
   'address.c',
   'bell.c',
   'link.c',
+  'membership.c',
   'msg.c',
   'receive.c',
   'rendezvous.c',

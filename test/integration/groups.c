@@ -140,6 +140,7 @@ static void check_names_in_tool_calls(pmix_proc_t *member)
 static void check_names_in_calls(void)
 {
     const pmix_proc_t *team = proc_of("team", PMIX_RANK_WILDCARD);
+    pmix_proc_t *member = (pmix_proc_t *)proc_of("team", 1);
     pmix_info_t range = INFO(PMIX_EVENT_CUSTOM_RANGE, PMIX_PROC, proc, (pmix_proc_t *)team);
 
     put_string("later", textf("%s:%u", me.nspace, me.rank));
@@ -148,10 +149,13 @@ static void check_names_in_calls(void)
     CHECK_STR(at_hand(proc_of("team", 1), "later"), "job1:1");
     if (PMIx_Check_procid(&me, proc_of("job0", 1))) {
         CHECK_OK(PMIx_Notify_event(-4000, NULL, PMIX_RANGE_CUSTOM, &range, 1, NULL, NULL));
-        CHECK_OK(
-            PMIx_Job_control(proc_of("team", 1), 1, INFOS(FLAG(PMIX_JOB_CTRL_PAUSE)), NULL, NULL));
-        CHECK_OK(PMIx_Abort(1, NULL, (pmix_proc_t *)proc_of("team", 1), 1));
-        check_names_in_tool_calls((pmix_proc_t *)proc_of("team", 1));
+        CHECK_OK(PMIx_Job_control(member, 1,
+                                  INFOS(FLAG(PMIX_JOB_CTRL_PAUSE),
+                                        INFO(PMIX_PROCID, PMIX_PROC, proc, member),
+                                        INFO("data", PMIX_PROC, proc, member)),
+                                  NULL, NULL));
+        CHECK_OK(PMIx_Abort(1, NULL, member, 1));
+        check_names_in_tool_calls(member);
     } else {
         EVENTUALLY(*journal_text());
     }
@@ -222,7 +226,9 @@ static pmix_status_t note_control(const pmix_proc_t *proc, const pmix_proc_t pro
                                   const pmix_info_t info[], size_t ninfo, pmix_info_cbfunc_t done,
                                   void *context)
 {
-    (void)proc, (void)info, (void)ninfo, (void)done, (void)context;
+    (void)proc, (void)done, (void)context;
+    check_target(find_info(info, ninfo, PMIX_PROCID)->data.proc, 1);
+    CHECK_STR(find_info(info, ninfo, "data")->data.proc->nspace, "team");
     return check_target(procs, count);
 }
 
@@ -277,6 +283,55 @@ Test(groups, name_their_members_in_any_call)
                 .jobs = {
                     {.ranks = 2, .scenario = named, .nodes = 1, .only_where_it_runs = true},
                     {.ranks = 2, .scenario = named, .first_node = 1, .only_where_it_runs = true}});
+}
+
+static void filter(pmix_status_t code, const char *key, const pmix_proc_t *proc)
+{
+    pmix_info_t info = {0};
+
+    CHECK_OK(PMIx_Info_load(&info, key, proc, PMIX_PROC));
+    CHECK(PMIx_Register_event_handler(&code, 1, &info, 1, write_journal, NULL, NULL) >= 0);
+    PMIx_Info_destruct(&info);
+}
+
+static void notify_about(pmix_status_t code, const pmix_proc_t *proc, pmix_data_range_t range)
+{
+    CHECK_OK(PMIx_Notify_event(
+        code, proc, range,
+        INFOS(INFO(PMIX_EVENT_AFFECTED_PROC, PMIX_PROC, proc, (pmix_proc_t *)proc)), NULL, NULL));
+}
+
+/* The group is ranks 3 and 0, in that order, and rank 0 listens from before it is made. */
+RANK_SCENARIO(filtered)
+{
+    if (me.rank == 0) {
+        filter(PMIX_ERR_PROC_RESTART, PMIX_EVENT_AFFECTED_PROC, proc_of("g", 0));
+        filter(PMIX_ERR_PROC_MIGRATE, PMIX_EVENT_CUSTOM_RANGE, proc_of("g", PMIX_RANK_WILDCARD));
+        filter(PMIX_ERR_PROC_CHECKPOINT, PMIX_EVENT_AFFECTED_PROC, peer(3));
+    }
+    if (me.rank == 0 || me.rank == 3)
+        CHECK_OK(construct("g", (pmix_proc_t[]){*peer(3), *peer(0)}, 2, NULL, 0).status);
+    barrier();
+    for (pmix_rank_t rank = 0; me.rank == 3 && rank < 4; rank++) {
+        notify_about(PMIX_ERR_PROC_RESTART, peer(rank), PMIX_RANGE_GLOBAL);
+        notify_about(PMIX_ERR_PROC_MIGRATE, rank == 3 ? proc_of("g", 0) : peer(rank),
+                     PMIX_RANGE_GLOBAL);
+    }
+    if (me.rank != 0)
+        return;
+    EVENTUALLY(heard("PMIX_ERR_PROC_MIGRATE job0:3"));
+    notify_about(PMIX_ERR_PROC_CHECKPOINT, proc_of("g", 1), PMIX_RANGE_PROC_LOCAL);
+    notify_about(PMIX_ERR_PROC_CHECKPOINT, proc_of("g", 0), PMIX_RANGE_PROC_LOCAL);
+    EVENTUALLY(heard("PMIX_ERR_PROC_CHECKPOINT g:0"));
+    CHECK_STR(journal_text(), "PMIX_ERR_PROC_MIGRATE job0:0\n"
+                              "PMIX_ERR_PROC_RESTART job0:3\n"
+                              "PMIX_ERR_PROC_MIGRATE job0:3\n"
+                              "PMIX_ERR_PROC_CHECKPOINT g:0\n");
+}
+
+Test(groups, name_their_members_in_a_handlers_filters)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = filtered}});
 }
 
 RANK_SCENARIO(namesakes)
