@@ -62,6 +62,14 @@ static void cache_free(struct cache *cache)
     free(cache);
 }
 
+/* Gives back the memory of the bytes that have been cut from it. */
+static void piece_shrink(struct piece *piece)
+{
+    piece = realloc(piece, sizeof *piece + piece->size);
+    if (piece)
+        piece->node.prev->next = piece->node.next->prev = &piece->node;
+}
+
 /* The end of a stream is never dropped: a reader may be waiting for it. */
 static void trim(const struct cache *cache, struct queue *queue)
 {
@@ -80,6 +88,8 @@ static void trim(const struct cache *cache, struct queue *queue)
             memmove(piece->bytes, piece->bytes + cut, piece->size);
         if (piece->size == 0 && !piece->complete)
             piece_free(queue, piece);
+        else if (cut)
+            piece_shrink(piece);
     }
 }
 

@@ -1,4 +1,6 @@
 /* Forwarding input and output, under a host of the test's own and under pmixrun. */
+#include "../../lib/base/limits.h"
+
 #include "support/outcome.h"
 #include "support/tools.h"
 
@@ -10,18 +12,19 @@
 
 TestSuite(iof, .init = confine_search);
 
-static atomic_int pulls, ends;
+static atomic_int pulls, ends, last_channel;
 static atomic_size_t total;
 static const char *_Atomic seen = "";
 
 static void collect(size_t id, pmix_iof_channel_t channel, pmix_proc_t *source,
                     pmix_byte_object_t *payload, pmix_info_t info[], size_t count)
 {
-    (void)id, (void)channel, (void)source;
+    (void)id, (void)source;
     if (payload->size && total < 4096)
         seen = textf("%s%.*s|", seen, (int)payload->size, payload->bytes);
     total += payload->size;
     ends += find_info(info, count, PMIX_IOF_COMPLETE) != NULL;
+    last_channel = channel;
 }
 
 static pmix_status_t grant(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
@@ -136,8 +139,6 @@ static const char *kept_of(const char *job, pmix_info_t *info, size_t count)
 
 SCENARIO(cache)
 {
-    static char block[1 << 16];
-
     start_host();
     CHECK_STR(kept_of("whole", NULL, 0), "123|456|");
     CHECK_STR(kept_of("first", INFOS(COUNT_INFO(PMIX_IOF_CACHE_SIZE, 4))), "123|4|");
@@ -147,21 +148,104 @@ SCENARIO(cache)
     CHECK_STR(kept_of("both", INFOS(COUNT_INFO(PMIX_IOF_CACHE_SIZE, 4), FLAG(PMIX_IOF_DROP_OLDEST),
                                     FLAG(PMIX_IOF_DROP_NEWEST))),
               "123|4|");
-
-    memset(block, 'x', sizeof block - 1);
-    total = 0;
-    for (int i = 0; i < 100; i++)
-        deliver("flood", 0, OUT, block);
-    deliver("flood", 0, OUT, NULL);
-    pull("flood", NULL, 0);
-    EVENTUALLY(ends == 2);
-    CHECK_EQ(total, 1 << 20);
     CHECK_OK(PMIx_server_finalize());
 }
 
 Test(iof, keeps_a_bounded_amount_for_a_late_pull)
 {
     RUN_OK("%s", scenario_command(cache));
+}
+
+/* That many bytes, with no newline. */
+static void flood(const char *job, pmix_rank_t rank, size_t size, bool ends_with_them)
+{
+    static char block[LIMIT_IOF_CACHE_BYTES];
+
+    for (size_t piece; size > 0; size -= piece) {
+        piece = size < sizeof block ? size : sizeof block;
+        CHECK_OK(PMIx_server_IOF_deliver(
+            proc_of(job, rank), OUT, &(pmix_byte_object_t){block, piece},
+            &(pmix_info_t)FLAG(PMIX_IOF_COMPLETE), ends_with_them && piece == size, NULL, NULL));
+    }
+}
+
+/* Pulls, and ends the stream. Returns the bytes that came. */
+static size_t pull_to_the_end(const char *job)
+{
+    total = 0;
+    ends = 0;
+    pull(job, NULL, 0);
+    deliver(job, 0, ERR, NULL);
+    EVENTUALLY(last_channel == ERR);
+    last_channel = 0;
+    return total;
+}
+
+static void ask_for_cache(const char *job, pmix_info_t directive)
+{
+    CHECK_OK(PMIx_server_register_nspace(proc_of(job, 0)->nspace, 0, &directive, 1, NULL, NULL));
+}
+
+SCENARIO(overflow_the_cache)
+{
+    int jobs = 4 * LIMIT_IOF_SERVER_BYTES / LIMIT_IOF_CACHE_BYTES;
+
+    cap_memory_and_time(2 * LIMIT_IOF_SERVER_BYTES >> 20);
+    start_host();
+    flood("plain", 0, 4 * LIMIT_IOF_SERVER_BYTES, false);
+    CHECK_EQ(pull_to_the_end("plain"), LIMIT_IOF_CACHE_BYTES);
+
+    ask_for_cache("greedy", (pmix_info_t)COUNT_INFO(PMIX_IOF_CACHE_SIZE, UINT32_MAX));
+    flood("greedy", 0, 2 * LIMIT_IOF_JOB_BYTES, false);
+    CHECK_EQ(pull_to_the_end("greedy"), LIMIT_IOF_JOB_BYTES);
+
+    /* The ends of streams are all kept, and the bytes that came with them are not. */
+    ask_for_cache("wide", (pmix_info_t)FLAG(PMIX_IOF_DROP_OLDEST));
+    for (int rank = 0; rank < jobs; rank++)
+        flood("wide", (pmix_rank_t)rank, LIMIT_IOF_CACHE_BYTES, true);
+    CHECK_EQ(pull_to_the_end("wide"), LIMIT_IOF_CACHE_BYTES);
+    CHECK_EQ(ends, jobs + 1);
+
+    for (int job = 0; job < jobs; job++)
+        flood(textf("%d", job), 0, LIMIT_IOF_CACHE_BYTES, false);
+    CHECK_EQ(pull_to_the_end(textf("%d", jobs - jobs / 4 - 2)), 0);
+    CHECK_EQ(pull_to_the_end(textf("%d", jobs - jobs / 4 + 2)), LIMIT_IOF_CACHE_BYTES);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(iof, drops_unpulled_output_past_the_limits)
+{
+    RUN_OK("%s", scenario_command(overflow_the_cache));
+}
+
+/* The handler hears of a second stream at once, and so of all that was given out before. */
+static void expect_held_up_to(const char *job, size_t size, pmix_info_t directive)
+{
+    total = 0;
+    ends = 0;
+    pull(job, &directive, 1);
+    flood(job, 0, size - 1, false);
+    deliver(job, 1, OUT, NULL);
+    EVENTUALLY(ends == 1);
+    CHECK_EQ(total, 0);
+    flood(job, 0, 1, false);
+    EVENTUALLY(total == size);
+}
+
+SCENARIO(hold_too_much)
+{
+    cap_memory_and_time(2 * LIMIT_IOF_SERVER_BYTES >> 20);
+    start_host();
+    expect_held_up_to("line", LIMIT_IOF_LINE_BYTES,
+                      (pmix_info_t)FLAG(PMIX_IOF_MERGE_STDERR_STDOUT));
+    expect_held_up_to("buffer", LIMIT_IOF_JOB_BYTES,
+                      (pmix_info_t)COUNT_INFO(PMIX_IOF_BUFFERING_SIZE, UINT32_MAX));
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(iof, gives_out_a_line_or_a_buffer_that_reaches_its_limit)
+{
+    RUN_OK("%s", scenario_command(hold_too_much));
 }
 
 static void on_registered(pmix_status_t status, size_t id, void *outcome)
