@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NO_ROOM "the server has no room for its requests"
+
 void pmi_complain(char problem[PMI_PROBLEM_BYTES], const char *format, ...)
 {
     va_list args;
@@ -161,6 +163,10 @@ static void interpret(struct pmi_engine *engine, const struct pmi_dialect *diale
         pmi_complain(engine->problem, "\"%s\": %s", request->name, request->problem);
 }
 
+enum {
+    PAIR_COST = 128 /* the most that a pair takes beside its text, which it does in a spawn */
+};
+
 static struct pmi_request *parse(struct pmi_engine *engine, const struct pmi_dialect *dialect,
                                  const char *text, size_t size)
 {
@@ -168,7 +174,19 @@ static struct pmi_request *parse(struct pmi_engine *engine, const struct pmi_dia
 
     for (const char *at = text; (at = memchr(at, '=', size - (size_t)(at - text))); at++)
         signs++;
+
+    size_t cost = sizeof(struct pmi_request) + size + signs * PAIR_COST;
+    if (!budget_charge(engine->budget, cost)) {
+        pmi_complain(engine->problem, NO_ROOM);
+        return NULL;
+    }
+
     struct pmi_request *request = calloc(1, sizeof *request + size + 1);
+    if (request)
+        *request = (struct pmi_request){.budget = engine->budget, .cost = cost};
+    else
+        budget_refund(engine->budget, cost);
+
     struct pmi_pairs pairs = {.items = calloc(signs + 1, sizeof *pairs.items)};
     if (!request || !pairs.items) {
         pmi_complain(engine->problem, "out of memory");
@@ -203,7 +221,7 @@ void pmi_feed(struct pmi_engine *engine, const char *bytes, size_t size)
     if (engine->input.size - engine->start + size > LIMIT_PMI_INPUT_BYTES) {
         pmi_complain(engine->problem, "too many requests wait for their turn");
     } else if (!budget_charge(engine->budget, size)) {
-        pmi_complain(engine->problem, "the server has no room for its requests");
+        pmi_complain(engine->problem, NO_ROOM);
     } else if (!buf_append(&engine->input, bytes, size)) {
         budget_refund(engine->budget, size);
         pmi_complain(engine->problem, "out of memory");
@@ -245,8 +263,10 @@ void pmi_engine_free(struct pmi_engine *engine)
 
 void pmi_request_free(struct pmi_request *request)
 {
-    if (request)
-        pmi_spawn_free(&request->spawn);
+    if (!request)
+        return;
+    budget_refund(request->budget, request->cost);
+    pmi_spawn_free(&request->spawn);
     free(request);
 }
 

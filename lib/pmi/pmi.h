@@ -80,6 +80,8 @@ struct pmi_request {
     const char *thread; /* if not NULL, the sender takes replies in any order */
 
     const struct pmi_command *command;
+    struct budget *budget; /* is charged with `cost` until the request is freed */
+    size_t cost;
     char text[];
 };
 
@@ -92,7 +94,7 @@ struct pmi_reply {
 /* All zeros is a new connection. */
 struct pmi_engine {
     struct buf input;
-    struct budget *budget;       /* charged with the input, if not NULL */
+    struct budget *budget;       /* charged with the input and the requests, if not NULL */
     size_t start;                /* of the next message in the input */
     size_t scanned;              /* how much of that message is known not to end it */
     size_t line;                 /* where in that message its last line starts */

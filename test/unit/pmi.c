@@ -346,13 +346,30 @@ Test(pmi, input_is_charged_until_it_is_served)
     for (size_t i = 0; i < count; i++)
         pmi_feed(&engine, line, strlen(line));
     cr_assert_eq(budget.used, count * strlen(line));
+    budget.limit *= 2;
     for (size_t i = 0; i < count; i++)
         say_well("", PMI_MAXES);
+    cr_assert_gt(budget.used, sizeof *request);
+    cr_assert_null(feed(""));
     cr_assert_eq(budget.used, 0);
     cr_assert_eq(engine.input.capacity, 0);
 
+    budget.limit /= 2;
     for (size_t i = 0; i <= count; i++)
         pmi_feed(&engine, line, strlen(line));
+    cr_assert_str_eq(engine.problem, "the server has no room for its requests");
+    pmi_engine_free(&engine);
+    cr_assert_eq(budget.used, 0);
+}
+
+Test(pmi, a_request_is_refused_if_there_is_room_only_for_its_text)
+{
+    static struct budget budget;
+
+    open_version(1);
+    budget.limit = 2 * strlen(pmi1_spawn);
+    engine.budget = &budget;
+    cr_assert_null(say(pmi1_spawn));
     cr_assert_str_eq(engine.problem, "the server has no room for its requests");
     pmi_engine_free(&engine);
     cr_assert_eq(budget.used, 0);
