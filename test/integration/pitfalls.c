@@ -2,13 +2,17 @@
 #include "support/cluster.h"
 #include "support/mock_host.h"
 #include "support/outcome.h"
+#include "support/tools.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
@@ -219,4 +223,139 @@ Test(pitfalls, a_connect_does_not_overtake_earlier_fences_of_its_members)
 {
     RUN_CLUSTER(.nodes = 3, .jobs = {{.ranks = 3, .scenario = connect_behind_fences}},
                 .edit_module = watch_fences);
+}
+
+/* Its argument is its name. */
+SCENARIO(announce)
+{
+    if (PMIx_server_init(NULL, INFOS(TEXT_INFO(PMIX_SERVER_NSPACE, scenario_args[0]),
+                                     TEXT_INFO(PMIX_LAUNCHER_RENDEZVOUS_FILE, "contact"),
+                                     FLAG(PMIX_SERVER_TOOL_SUPPORT))) == PMIX_ERR_EXISTS)
+        exit(3);
+    mark(scenario_args[0]);
+    await_mark(textf("%s may end", scenario_args[0]));
+    CHECK_OK(PMIx_server_finalize());
+}
+
+static struct command *start_server(const char *name)
+{
+    struct command *command = command_start("%s %s", scenario_command(announce), name);
+
+    await_mark(name);
+    return command;
+}
+
+static void end_server(struct command *command, const char *name)
+{
+    mark(textf("%s may end", name));
+    check_success_at(HERE, command_wait(command));
+}
+
+/* Its arguments are the server's name and its socket. */
+SCENARIO(reach_by_its_files)
+{
+    const pmix_info_t ways[] = {
+        TEXT_INFO(PMIX_TOOL_ATTACHMENT_FILE, "contact"),
+        TEXT_INFO(PMIX_SERVER_URI, textf("unix:%s", scenario_args[1])),
+        TEXT_INFO(PMIX_SERVER_NSPACE, scenario_args[0]),
+        PID_INFO(await_mark(scenario_args[0])),
+    };
+
+    /* With this, a search passes over abstract names. */
+    setenv("PMIX_SERVER_TMPDIR", getenv("TMPDIR"), 1);
+    for (size_t i = 0; i < COUNT(ways); i++) {
+        CHECK_OK(PMIx_tool_init(&me, INFOS(ways[i], FLAG(UVPMIX_TOOL_READ_ONLY))));
+        CHECK_STR(query_one(PMIX_SERVER_URI, NULL, 0)->data.string, ways[1].value.data.string);
+        CHECK_OK(PMIx_tool_finalize());
+    }
+}
+
+static void check_reachable(const char *name)
+{
+    RUN_OK("%s %s $(realpath $TMPDIR/uvpmix.%d.*/socket)", scenario_command(reach_by_its_files),
+           name, await_mark(name));
+}
+
+Test(pitfalls, a_live_servers_files_are_never_taken)
+{
+    test_folder();
+    command_kill(start_server("dead"));
+    EVENTUALLY(!process_lives(await_mark("dead")));
+
+    /* One that is stopped lives too. */
+    struct command *first = start_server("first");
+    kill(await_mark("first"), SIGSTOP);
+    CHECK_EQ(RUN("%s rival", scenario_command(announce))->status, 3);
+    RUN_OK("pmixrun -n 1 true");
+    kill(await_mark("first"), SIGCONT);
+    check_reachable("first");
+
+    /* A server that ends leaves the file that has taken the place of its own. */
+    RUN_OK("mv contact moved");
+    struct command *second = start_server("second");
+    end_server(first, "first");
+    check_reachable("second");
+    end_server(second, "second");
+    CHECK(access("contact", F_OK) != 0);
+}
+
+Test(pitfalls, a_tool_connects_through_a_path_longer_than_a_socket_address)
+{
+    test_folder();
+    for (int i = 0; i < 15; i++)
+        setenv("TMPDIR", textf("%s/%0250d", getenv("TMPDIR"), i), 1);
+    RUN_OK("mkdir -p $TMPDIR");
+
+    struct command *server = start_server("far");
+    check_reachable("far");
+    end_server(server, "far");
+    CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
+}
+
+Test(pitfalls, pmi_and_tools_work_with_descriptors_above_1023)
+{
+    const char *fill = "ulimit -Sn 2000; until ((fd > 1100)); do exec {fd}<&0; done; ";
+    const char *rank = textf("%s echo cmd=init pmi_version=1 >&$PMI_FD; head -n1 <&$PMI_FD; "
+                             "PMIX_SERVER_TMPDIR=$TMPDIR pmixctl ps --pid $PPID; "
+                             "echo cmd=finalize >&$PMI_FD; head -n1 <&$PMI_FD",
+                             fill);
+
+    need("2,000 descriptors", "ulimit -Sn 2000");
+    const char *out = RUN_OK("%s pmixrun -n 1 bash -c %s", fill, quoted(rank))->out;
+    CHECK_EQ(occurrences(out, "rc=0"), 2);
+    CHECK_CONTAINS(out, " connected ");
+}
+
+SCENARIO(knock_in_vain)
+{
+    await_mark("full");
+    CHECK_STATUS(PMIx_tool_init(&me, INFOS(TEXT_INFO(PMIX_SERVER_URI,
+                                                     textf("unix:%s", getenv("UVPMIX_SERVER"))),
+                                           INT_INFO(PMIX_TIMEOUT, 1))),
+                 PMIX_ERR_TIMEOUT);
+}
+
+/* With so low a limit, not even the descriptor that the server holds in reserve is of use. */
+SCENARIO(serve_with_no_descriptor)
+{
+    struct rlimit limit;
+
+    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
+    CHECK_OK(mock_register("job0"));
+    pid_t tool = start_client(proc_of("job0", 0), knock_in_vain);
+    CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max}) == 0);
+
+    clock_t before = clock();
+    mark("full");
+    await_client(tool);
+    CHECK(clock() - before < CLOCKS_PER_SEC / 10);
+    CHECK(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    await_client(start_client(proc_of("job0", 0), exchange_once));
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(pitfalls, a_host_with_no_descriptor_does_not_spin_and_recovers)
+{
+    RUN_OK("%s", scenario_command(serve_with_no_descriptor));
 }
