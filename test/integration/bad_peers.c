@@ -75,6 +75,8 @@ SCENARIO(forward_much_output)
     CHECK_OK(mock_register("job0"));
     pid_t deaf = start_client(proc_of("job0", 0), ignore_output);
     CHECK(waitpid(deaf, &status, WUNTRACED) == deaf && WIFSTOPPED(status));
+
+    double began = seconds_now();
     for (size_t sent = 0; sent < 4 * LIMIT_QUEUED_BYTES; sent += sizeof chunk) {
         struct outcome taken = {0};
 
@@ -83,6 +85,9 @@ SCENARIO(forward_much_output)
                                          outcome_op, &taken));
         CHECK_OK(outcome_await(&taken));
     }
+    /* The reader holds the host up once, and not for each delivery. */
+    CHECK(seconds_now() - began > LIMIT_IOF_LAG_SECONDS - 0.1);
+    CHECK(seconds_now() - began < 20 * LIMIT_IOF_LAG_SECONDS);
     kill(deaf, SIGCONT);
     await_client(deaf);
     CHECK_OK(PMIx_server_finalize());
@@ -132,6 +137,7 @@ SCENARIO(pin_segments)
 
 SCENARIO(serve_a_hoarder)
 {
+    cap_above_the_queue();
     serve_one_client(pin_segments);
 }
 

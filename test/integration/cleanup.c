@@ -1,4 +1,6 @@
 /* Files registered for clean-up: what goes, when, and with whose rights. */
+#include "../../lib/base/limits.h"
+
 #include "support/cluster.h"
 #include "support/outcome.h"
 #include "support/peers.h"
@@ -150,18 +152,37 @@ Test(cleanup, has_only_the_clients_rights)
     expect_files("group group/f own roots roots/f tree");
 }
 
+static void cap(void)
+{
+    cap_memory_and_time(128);
+}
+
 RANK_SCENARIO(name_too_many)
 {
-    pmix_status_t status = PMIX_SUCCESS;
-    int count = 0;
-
-    while (status == PMIX_SUCCESS && count < 5000)
-        status = FOR_ME(FILE_INFO(textf("%d", count++)));
-    CHECK_STATUS(status, PMIX_ERR_OUT_OF_RESOURCE);
-    CHECK_EQ(count, 4097);
+    for (int i = 0; i <= LIMIT_CLEANUP_PATHS; i++)
+        CHECK_STATUS(FOR_ME(FILE_INFO(textf("%d", i))),
+                     i < LIMIT_CLEANUP_PATHS ? PMIX_SUCCESS : PMIX_ERR_OUT_OF_RESOURCE);
 }
 
 Test(cleanup, refuses_paths_past_the_limit)
 {
-    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = name_too_many}});
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = name_too_many}}, .after_init = cap);
+}
+
+RANK_SCENARIO(name_deep_folders)
+{
+    CHECK_OK(FOR_ME(FOLDER_INFO("deepest"), FOLDER_INFO("deeper"), RECURSIVE));
+}
+
+Test(cleanup, leaves_what_lies_past_the_limit_of_depth)
+{
+    const char *path = "";
+
+    for (int i = 1; i < LIMIT_CLEANUP_DEPTH; i++)
+        path = textf("%s/d", path);
+    make_files(
+        textf("p=%s; mkdir -p deepest$p deeper$p/d && touch deepest$p/f deeper$p/{f,d/f}", path));
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = name_deep_folders}}, .after_init = cap);
+    CHECK(!exists("deepest") && !exists(textf("deeper%s/f", path)));
+    CHECK(exists(textf("deeper%s/d/f", path)));
 }

@@ -1,5 +1,6 @@
 /* Input at the limits works, and input past them is refused under a cap on memory and CPU time. The
- * limits of PMI, job maps, cpusets and the chapters are tested with those. */
+ * limits of PMI, output and clean-up are tested with those; see also limits_tools.c, deadlines.c
+ * and bad_peers.c. */
 #include "../../lib/base/limits.h"
 
 #include "support/cluster.h"
@@ -7,7 +8,10 @@
 #include "support/outcome.h"
 #include "support/raw.h"
 
+#include <assert.h>
+#include <hwloc.h>
 #include <pmix_tool.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,6 +114,13 @@ RANK_SCENARIO(call_with_too_much)
     exchange();
 }
 
+static pmix_status_t watch_beats(pmix_info_t extra)
+{
+    return PMIx_Process_monitor(
+        &(pmix_info_t)FLAG(PMIX_MONITOR_HEARTBEAT), 1,
+        INFOS(INFO(PMIX_MONITOR_HEARTBEAT_TIME, PMIX_UINT32, uint32, 600), extra), NULL, NULL);
+}
+
 RANK_SCENARIO(register_too_much)
 {
     static pmix_status_t codes[LIMIT_EVENT_CODES + 1];
@@ -129,11 +140,10 @@ RANK_SCENARIO(register_too_much)
 
         CHECK(i < LIMIT_IOF_PULLS ? status >= 0 : status == PMIX_ERR_OUT_OF_RESOURCE);
     }
-    CHECK_STATUS(PMIx_Process_monitor(
-                     &(pmix_info_t)FLAG(PMIX_MONITOR_HEARTBEAT), 1,
-                     INFOS(INFO(PMIX_MONITOR_HEARTBEAT_TIME, PMIX_UINT32, uint32, 600), bulk), NULL,
-                     NULL),
-                 PMIX_ERR_OUT_OF_RESOURCE);
+    CHECK_STATUS(watch_beats(bulk), PMIX_ERR_OUT_OF_RESOURCE);
+    for (int i = 0; i <= LIMIT_MONITORS; i++)
+        CHECK_STATUS(watch_beats((pmix_info_t)FLAG("small")),
+                     i < LIMIT_MONITORS ? PMIX_SUCCESS : PMIX_ERR_OUT_OF_RESOURCE);
     exchange();
 }
 
@@ -162,6 +172,28 @@ RANK_SCENARIO(send_two_large_values)
     exchange();
 }
 
+RANK_SCENARIO(name_too_many_cpus)
+{
+    pmix_cpuset_t cpuset = {0};
+    pmix_info_t info = {"cpus", .value = {PMIX_PROC_CPUSET, .data.cpuset = &cpuset}};
+    pmix_locality_t locality;
+
+    CHECK_STATUS(PMIx_Parse_cpuset_string(textf("hwloc:%d", LIMIT_CPUS), &cpuset),
+                 PMIX_ERR_BAD_PARAM);
+    CHECK_STATUS(
+        PMIx_Get_relative_locality("hwloc:HT0", textf("hwloc:HT%d", LIMIT_CPUS), &locality),
+        PMIX_ERR_BAD_PARAM);
+    CHECK_OK(
+        PMIx_Get_relative_locality("hwloc:HT0", textf("hwloc:HT%d", LIMIT_CPUS - 1), &locality));
+    CHECK_OK(PMIx_Parse_cpuset_string(textf("hwloc:%d", LIMIT_CPUS - 1), &cpuset));
+
+    CHECK(hwloc_bitmap_set(cpuset.bitmap, 8 * LIMIT_BITMAP_BYTES - 1) == 0);
+    CHECK_OK(PMIx_Publish(&info, 1));
+    CHECK(hwloc_bitmap_set(cpuset.bitmap, 8 * LIMIT_BITMAP_BYTES) == 0);
+    CHECK_STATUS(PMIx_Put(PMIX_GLOBAL, info.key, &info.value), PMIX_ERR_OUT_OF_RESOURCE);
+    PMIx_Cpuset_destruct(&cpuset);
+}
+
 SCENARIO(refuse_calls)
 {
     cap_memory_and_time(3 * LIMIT_REQUEST_BYTES >> 20);
@@ -170,11 +202,143 @@ SCENARIO(refuse_calls)
     serve_one_client(call_with_too_much);
     serve_one_client(register_too_much);
     serve_one_client(overflow_the_caches);
+    serve_one_client(name_too_many_cpus);
 }
 
 Test(limits, a_call_past_them_is_refused)
 {
     RUN_OK("%s", scenario_command(refuse_calls));
+}
+
+enum {
+    NEWS = PMIX_EXTERNAL_ERR_BASE - 1,
+    LARGE_EVENT = 1 << 20,
+};
+
+static void raise_event(pmix_data_range_t range, int number, size_t size)
+{
+    pmix_info_t bulk = {"bulk", .value = {PMIX_BYTE_OBJECT, .data.bo = {zeros(size), size}}};
+
+    CHECK_OK(
+        PMIx_Notify_event(NEWS, NULL, range, INFOS(INT_INFO("number", number), bulk), NULL, NULL));
+}
+
+/* Twice as many as are kept. They count down to 0. */
+static void raise_too_many(pmix_data_range_t range, size_t size)
+{
+    size_t fit = size < LARGE_EVENT ? LIMIT_CACHED_EVENTS : LIMIT_CACHED_EVENT_BYTES / size;
+
+    for (int number = 2 * (int)fit; number > 0; number--)
+        raise_event(range, number, size);
+    raise_event(range, -1, LIMIT_CACHED_EVENT_BYTES + 1);
+    raise_event(range, 0, size);
+}
+
+static atomic_int next_event;
+
+static void count_down(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
+                       size_t count, pmix_info_t results[], size_t result_count,
+                       pmix_event_notification_cbfunc_fn_t done, void *context)
+{
+    CHECK_EQ(find_info(info, count, "number")->data.integer, next_event--);
+    pass_over_event(id, code, source, info, count, results, result_count, done, context);
+}
+
+/* The job's data gives the events' size, and says whether the host has raised them. */
+RANK_SCENARIO(listen_late)
+{
+    size_t size = (size_t)get_number(peer(PMIX_RANK_WILDCARD), "size");
+
+    if (get_number(peer(PMIX_RANK_WILDCARD), "own"))
+        raise_too_many(PMIX_RANGE_PROC_LOCAL, size);
+    /* Each takes a little more than its bulk. */
+    next_event =
+        size < LARGE_EVENT ? LIMIT_CACHED_EVENTS - 1 : (int)(LIMIT_CACHED_EVENT_BYTES / size) - 2;
+    CHECK(PMIx_Register_event_handler(&(pmix_status_t){NEWS}, 1, NULL, 0, count_down, NULL, NULL) >=
+          0);
+    EVENTUALLY(next_event < 0);
+}
+
+SCENARIO(keep_events)
+{
+    const pmix_proc_t *rank = proc_of("job0", 0);
+
+    cap_memory_and_time(8 * LIMIT_CACHED_EVENT_BYTES >> 20);
+    for (int round = 0; round < 4; round++) {
+        int own = round / 2, size = round % 2 ? LARGE_EVENT : 1;
+
+        CHECK_OK(PMIx_server_init(NULL, NULL, 0));
+        CHECK_OK(PMIx_server_register_nspace(
+            rank->nspace, 1, INFOS(INT_INFO("own", own), INT_INFO("size", size)), NULL, NULL));
+        CHECK_OK(PMIx_server_register_client(rank, getuid(), getgid(), NULL, NULL, NULL));
+        if (!own)
+            raise_too_many(PMIX_RANGE_LOCAL, (size_t)size);
+        await_client(start_client(rank, listen_late));
+        CHECK_OK(PMIx_server_finalize());
+    }
+}
+
+Test(limits, a_server_and_a_rank_keep_only_the_newest_events)
+{
+    RUN_OK("%s", scenario_command(keep_events));
+}
+
+static void log_topic(const char *text, int topic)
+{
+    CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_STDOUT, text)),
+                      INFOS(FLAG(PMIX_LOG_AGG), TEXT_INFO(PMIX_LOG_KEY, "help"),
+                            TEXT_INFO(PMIX_LOG_VAL, textf("%d", topic)))));
+}
+
+RANK_SCENARIO(log_many_topics)
+{
+    for (int i = 0; i <= LIMIT_LOG_TOPICS; i++) {
+        log_topic("first\n", i);
+        log_topic("repeated\n", i);
+    }
+    for (int i = 0; i <= LIMIT_LOG_TOPICS; i++)
+        log_topic("forgotten\n", i);
+}
+
+/* The mock host has a rank 1 for any job that the server asks it about. */
+static bool counts_as_ended(int job)
+{
+    pmix_value_t *value = NULL;
+    pmix_status_t status = PMIx_Get(proc_of(textf("ended%d", job), 1), "word",
+                                    INFOS(INT_INFO(PMIX_TIMEOUT, 0)), &value);
+
+    PMIx_Value_free(value, 1);
+    CHECK(status == PMIX_SUCCESS || status == PMIX_ERR_NOT_FOUND);
+    return status == PMIX_ERR_NOT_FOUND;
+}
+
+SCENARIO(forget_the_past)
+{
+    int job = 0;
+
+    cap_memory_and_time(64);
+    serve_one_client(log_many_topics);
+    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
+    for (int i = 0; i <= LIMIT_ENDED_JOBS; i++) {
+        const char *name = proc_of(textf("ended%d", i), 0)->nspace;
+
+        CHECK_OK(PMIx_server_register_nspace(name, 1, INFOS(SIZE(2)), NULL, NULL));
+        PMIx_server_deregister_nspace(name, NULL, NULL);
+    }
+    CHECK(counts_as_ended(LIMIT_ENDED_JOBS));
+    while (counts_as_ended(job))
+        job++;
+    CHECK(job < LIMIT_ENDED_JOBS);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(limits, a_server_forgets_topics_and_ended_jobs)
+{
+    const char *out = RUN_OK("%s", scenario_command(forget_the_past))->out;
+
+    CHECK_EQ(occurrences(out, "first"), LIMIT_LOG_TOPICS + 1);
+    CHECK_EQ(occurrences(out, "repeated"), 0);
+    CHECK(occurrences(out, "forgotten") > 0);
 }
 
 static void expect_no_room(int fd, const char *request, size_t size)
@@ -208,9 +372,21 @@ SCENARIO(send_too_much)
     close(greet());
 }
 
+SCENARIO(dial_too_often)
+{
+    int oldest = dial(), second = dial();
+
+    for (int i = 2; i <= LIMIT_STRANGERS; i++)
+        dial();
+    await_close(oldest);
+    CHECK_EQ(poll(&(struct pollfd){second, POLLIN, 0}, 1, 0), 0);
+    close(greet());
+}
+
 SCENARIO(refuse_frames)
 {
     cap_memory_and_time(64);
+    serve_one_client(dial_too_often);
     serve_one_client(send_too_much);
 }
 
@@ -221,6 +397,7 @@ Test(limits, a_frame_past_them_is_refused)
 
 RANK_SCENARIO(look_at_the_largest_job)
 {
+    static_assert(LIMIT_RANKS > LIMIT_GROUP_MEMBERS, "the job is too large for a group");
     CHECK_STATUS(PMIx_Group_construct("all", peer(PMIX_RANK_WILDCARD), 1, NULL, 0, NULL, NULL),
                  PMIX_ERR_OUT_OF_RESOURCE);
     CHECK_EQ(job_size(), LIMIT_RANKS);
@@ -260,6 +437,41 @@ SCENARIO(register_the_largest_job)
 Test(limits, the_largest_job_runs_in_little_memory)
 {
     RUN_OK("%s", scenario_command(register_the_largest_job));
+}
+
+static pmix_status_t register_nodes(const char *nodes)
+{
+    return PMIx_server_register_nspace(proc_of("job", 0)->nspace, 0,
+                                       INFOS(TEXT_INFO(PMIX_NODE_MAP, nodes)), NULL, NULL);
+}
+
+SCENARIO(name_too_many_nodes)
+{
+    const char *longest = textf("%0*d", LIMIT_NODE_NAME, 0);
+    char *list = keep(malloc(2 * LIMIT_NODES + 2));
+
+    cap_memory_and_time(64);
+    for (size_t i = 0; i <= LIMIT_NODES; i++)
+        memcpy(list + 2 * i, i < LIMIT_NODES ? "n," : "n", 2);
+
+    const char *const past[] = {
+        list,
+        textf("pmix[n[1:0-%u]]", LIMIT_NODES),
+        textf("n%s", longest),
+        textf("pmix[%s[1:0-9]]", longest),
+        textf("pmix[%s[%d:1-%u]]", longest, LIMIT_NODE_NAME, LIMIT_NODES),
+        textf("pmix[n[%d:0-%u]]", LIMIT_NODE_NAME - 1, LIMIT_NODES),
+    };
+    CHECK_OK(PMIx_server_init(NULL, NULL, 0));
+    for (size_t i = 0; i < sizeof past / sizeof *past; i++)
+        CHECK_STATUS(register_nodes(past[i]), PMIX_ERR_OUT_OF_RESOURCE);
+    CHECK_OK(register_nodes(longest));
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(limits, a_node_map_past_them_is_refused)
+{
+    RUN_OK("%s", scenario_command(name_too_many_nodes));
 }
 
 enum {

@@ -1,4 +1,6 @@
 /* PMI-1 and PMI-2 on the wire, with ranks that write the protocols themselves. */
+#include "../../lib/base/limits.h"
+
 #include "support/allocation.h"
 #include "support/cluster.h"
 #include "support/raw.h"
@@ -837,11 +839,16 @@ SCENARIO(faulty)
     mark("done");
 }
 
+static void cap(void)
+{
+    cap_memory_and_time(128);
+}
+
 static struct command *run_beside_a_bystander(scenario_fn *body, long parameter)
 {
     return RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = body},
                                 {.ranks = 2, .scenario = bystander}},
-                       .parameter = parameter, PMI_HOOKS);
+                       .parameter = parameter, .after_init = cap, PMI_HOOKS);
 }
 
 Test(faults, get_an_error_or_a_close_and_one_line)
@@ -895,7 +902,100 @@ SCENARIO(slow_reader)
 
 Test(faults, fill_neither_the_socket_nor_the_log)
 {
-    CHECK_EQ(occurrences(run_beside_a_bystander(slow_reader, 0)->err, "\n"), 16);
+    CHECK_EQ(occurrences(run_beside_a_bystander(slow_reader, 0)->err, "\n"), LIMIT_PMI_COMPLAINTS);
+}
+
+static const char *spawn_with_keys(int keys, int programs)
+{
+    for (int program = 1; program <= programs; program++) {
+        send_raw(textf("mcmd=spawn\nnprocs=1\nexecname=a\ntotspawns=%d\n", programs));
+        send_raw(textf("spawnssofar=%d\npreput_num=%d\n", program, program == 1 ? keys : 0));
+        for (int key = 0; program == 1 && key < keys; key++)
+            send_raw(
+                textf("preput_key_%d=%d\npreput_val_%d=%0*d\n", key, key, key, LIMIT_PMI_VALUE, 0));
+        send_raw("endcmd\n");
+    }
+    return hear();
+}
+
+SCENARIO(ask_for_too_much)
+{
+    static const struct {
+        const char *start;
+        int limit;
+    } fields[] = {
+        {"cmd=get key=k kvsname=", LIMIT_PMI_JOB},
+        {"cmd=put value=v key=", LIMIT_PMI_KEY},
+        {"cmd=put key=k value=", LIMIT_PMI_VALUE},
+        {"cmd=publish_name port=p service=", LIMIT_PMI_NAME},
+    };
+    int too_many = LIMIT_PMI_APPS_BYTES / LIMIT_PMI_PREPUT / LIMIT_PMI_VALUE;
+
+    init(1);
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        int limit = fields[i].limit;
+
+        CHECK(!strstr(request(textf("%s%0*d", fields[i].start, limit, 0)), "limit"));
+        CHECK_CONTAINS(request(textf("%s%0*d", fields[i].start, limit + 1, 0)),
+                       textf("_has_%d_bytes_and_the_limit_is_%d", limit + 1, limit));
+    }
+    CHECK_CONTAINS(spawn_with_keys(LIMIT_PMI_PREPUT, 2), "msg=PMIX_ERR_JOB_CANCELED");
+    CHECK_CONTAINS(spawn_with_keys(LIMIT_PMI_PREPUT + 1, 1), "msg=the_new_job_has_more_than");
+    CHECK_CONTAINS(spawn_with_keys(LIMIT_PMI_PREPUT, too_many), "msg=PMIX_ERR_OUT_OF_RESOURCE");
+    CHECK_CONTAINS(spawn_with_keys(LIMIT_PMI_PREPUT, 100 * too_many),
+                   "msg=PMIX_ERR_OUT_OF_RESOURCE");
+
+    const char *line = textf("a=%01000d\n", 0);
+    send_raw("mcmd=spawn\n");
+    for (size_t sent = 0; sent < LIMIT_PMI_SPAWN_BYTES; sent += strlen(line))
+        send(fd, line, strlen(line), MSG_NOSIGNAL);
+    CHECK_STR(hear(), "closed");
+}
+
+static pmix_status_t cancel_spawn(const pmix_proc_t *proc, const pmix_info_t info[], size_t ninfo,
+                                  const pmix_app_t apps[], size_t napps, pmix_spawn_cbfunc_t cbfunc,
+                                  void *cbdata)
+{
+    (void)proc, (void)info, (void)ninfo, (void)apps, (void)napps, (void)cbfunc, (void)cbdata;
+    return PMIX_ERR_JOB_CANCELED;
+}
+
+static void cancel_spawns(pmix_server_module_t *module)
+{
+    module->spawn = cancel_spawn;
+}
+
+Test(faults, past_a_limit_get_an_error_or_a_close)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = ask_for_too_much}}, .after_init = cap,
+                .edit_module = cancel_spawns, PMI_HOOKS);
+}
+
+SCENARIO(wait_in_too_many_threads)
+{
+    init(2);
+    if (rank == 1) {
+        await_mark("sent");
+        command(NULL, "cmd=info-putnodeattr;key=k;value=v;");
+        finalize();
+        return;
+    }
+    for (int i = 0; i < LIMIT_PMI_REQUESTS; i++) {
+        CHECK_CONTAINS(request("cmd=job-getid;thrid=quick;"), "thrid=quick;rc=0;");
+        tell(textf("cmd=info-getnodeattr;thrid=%d;key=k;wait=TRUE;", i));
+    }
+    tell("cmd=job-getid;thrid=late;");
+    mark("sent");
+    for (int i = 0; i < LIMIT_PMI_REQUESTS; i++)
+        CHECK_CONTAINS(hear(), "value=v;");
+    CHECK_CONTAINS(hear(), "thrid=late;rc=0;");
+    finalize();
+}
+
+Test(faults, past_the_limit_of_open_requests_wait_their_turn)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = wait_in_too_many_threads}}, .after_init = cap,
+                PMI_HOOKS);
 }
 
 SCENARIO(send_a_descriptor)

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Check that the sources keep to their layers, and that the docs' tables match the headers.
+"""Check that the sources keep to their layers, that the docs' tables match the headers, and that
+each limit has a test.
 
 Usage: check.py layers|tools|limits|commands
 """
@@ -67,7 +68,11 @@ def limits():
         name: int(number.replace(",", "")) << UNITS[unit]
         for name, number, unit in find(r"^\| `(LIMIT_\w+)` \| ([\d,]+) ?(\w*) \|", page)
     }
-    return differences(header, defined, page, listed)
+    yield from differences(header, defined, page, listed)
+    tests = [path for folder in ("unit", "integration") for path in (ROOT / "test" / folder).glob("*.c")]
+    tested = {name for path in tests for name in re.findall(r"LIMIT_\w+", path.read_text())}
+    for name in sorted(defined.keys() - tested):
+        yield f"no test names {name}"
 
 
 def commands():

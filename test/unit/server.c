@@ -6,9 +6,18 @@
 #include "wire/conn.h"
 
 #include <criterion/criterion.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 #include <uvpmix.h>
+
+static void cap_memory_and_time(void)
+{
+    cr_assert_eq(setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10}), 0);
+    cr_assert(SANITIZED || setrlimit(RLIMIT_DATA, &(struct rlimit){128 << 20, 128 << 20}) == 0);
+}
+
+TestSuite(server, .init = cap_memory_and_time);
 
 static pmix_status_t last_status;
 static uint64_t last_fence;
