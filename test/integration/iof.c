@@ -188,11 +188,11 @@ static void ask_for_cache(const char *job, pmix_info_t directive)
 
 SCENARIO(overflow_the_cache)
 {
-    int jobs = 4 * LIMIT_IOF_SERVER_BYTES / LIMIT_IOF_CACHE_BYTES;
+    int fit = LIMIT_IOF_SERVER_BYTES / LIMIT_IOF_CACHE_BYTES, jobs = SANITIZED ? fit + 4 : 4 * fit;
 
     cap_memory_and_time(2 * LIMIT_IOF_SERVER_BYTES >> 20);
     start_host();
-    flood("plain", 0, 4 * LIMIT_IOF_SERVER_BYTES, false);
+    flood("plain", 0, (size_t)jobs * LIMIT_IOF_CACHE_BYTES, false);
     CHECK_EQ(pull_to_the_end("plain"), LIMIT_IOF_CACHE_BYTES);
 
     ask_for_cache("greedy", (pmix_info_t)COUNT_INFO(PMIX_IOF_CACHE_SIZE, UINT32_MAX));
@@ -208,8 +208,8 @@ SCENARIO(overflow_the_cache)
 
     for (int job = 0; job < jobs; job++)
         flood(textf("%d", job), 0, LIMIT_IOF_CACHE_BYTES, false);
-    CHECK_EQ(pull_to_the_end(textf("%d", jobs - jobs / 4 - 2)), 0);
-    CHECK_EQ(pull_to_the_end(textf("%d", jobs - jobs / 4 + 2)), LIMIT_IOF_CACHE_BYTES);
+    CHECK_EQ(pull_to_the_end(textf("%d", jobs - fit - 2)), 0);
+    CHECK_EQ(pull_to_the_end(textf("%d", jobs - fit + 2)), LIMIT_IOF_CACHE_BYTES);
     CHECK_OK(PMIx_server_finalize());
 }
 
