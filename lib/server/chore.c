@@ -105,9 +105,8 @@ static int child_main(void *argument)
 
 /* The child is the user's now, who may stop it. The pipe's end only says when to look: another
  * fork of the host's may hold it open. */
-static bool await_child(pid_t pid, int pipe)
+static bool await_child(pid_t pid, int pipe, uint64_t deadline)
 {
-    uint64_t deadline = now_ms() + LIMIT_CHORE_SECONDS * 1000;
     int status = 0;
 
     while (now_ms() < deadline) {
@@ -136,11 +135,12 @@ static bool work_in_child(struct chore *chore)
     bool worked = false;
 
     if (stack && pipe2(child.pipe, O_CLOEXEC | O_NONBLOCK) == 0) {
+        uint64_t deadline = now_ms() + LIMIT_CHORE_SECONDS * 1000;
         pid_t pid = clone(child_main, stack + STACK_BYTES, 0, &child);
 
         close(child.pipe[1]);
         worked =
-            pid > 0 && await_child(pid, child.pipe[0]) &&
+            pid > 0 && await_child(pid, child.pipe[0], deadline) &&
             read(child.pipe[0], chore->result, chore->result_size) == (ssize_t)chore->result_size;
         close(child.pipe[0]);
     }

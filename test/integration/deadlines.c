@@ -44,6 +44,7 @@ static void wake_server(void)
 
 static void skip(int seconds)
 {
+    wake_server();
     skipped += seconds;
     wake_server();
 }
