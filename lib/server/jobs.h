@@ -12,6 +12,7 @@ struct job {
     pmix_nspace_t name;
     bool registered;
     bool adopted;         /* connect.c has looked for its parent */
+    uint64_t sets_read;   /* the id of the data in which pset.c has looked for sets */
     uint32_t local_count; /* as the host declared it */
     uid_t uid;            /* of its clients, once it has one */
     struct segment *data; /* or NULL */

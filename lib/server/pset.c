@@ -15,17 +15,23 @@ struct pset {
     pmix_data_array_t members; /* as the host gave them */
 };
 
-static struct map psets; /* by name */
-
 /* Names, each once. */
 struct names {
     struct map copies;
     pmix_status_t error;
 };
 
+static struct map psets;       /* by name */
+static struct names announced; /* the sets of launches whose end is yet to be told */
+
+static bool names_have(const struct names *names, const char *name)
+{
+    return map_get(&names->copies, name, strlen(name));
+}
+
 static void names_add(struct names *names, const char *name)
 {
-    if (!name || map_get(&names->copies, name, strlen(name)))
+    if (!name || names_have(names, name))
         return;
 
     char *copy = strdup(name);
@@ -66,7 +72,7 @@ static bool is_running(const struct job *job)
     if (job->members.count < job_rank_count(job))
         return true;
     for (const struct member *member; (member = map_next(&job->members, &cursor));) {
-        if (!member->deregistered)
+        if (!member_gone(member))
             return true;
     }
     return false;
@@ -101,6 +107,14 @@ static uint32_t app_extent(const struct job *job, pmix_rank_t rank)
     return size > 0 && size < job_rank_count(job) ? (uint32_t)size : job_rank_count(job);
 }
 
+static void add_sets_of_job(struct names *names, const struct job *job)
+{
+    uint32_t size = is_running(job) ? job_rank_count(job) : 0;
+
+    for (pmix_rank_t rank = 0; rank < size; rank += app_extent(job, rank))
+        add_sets_of_rank(names, job, rank);
+}
+
 static struct names all_names(void)
 {
     struct names names = {0};
@@ -109,12 +123,8 @@ static struct names all_names(void)
     for (const struct pset *pset; (pset = map_next(&psets, &cursor));)
         names_add(&names, pset->name);
     cursor = 0;
-    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
-        uint32_t size = is_running(job) ? job_rank_count(job) : 0;
-
-        for (pmix_rank_t rank = 0; rank < size; rank += app_extent(job, rank))
-            add_sets_of_rank(&names, job, rank);
-    }
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));)
+        add_sets_of_job(&names, job);
     return names;
 }
 
@@ -152,20 +162,29 @@ pmix_status_t psets_of_proc(const struct question *question)
     return PMIX_ERR_NOT_FOUND;
 }
 
-static pmix_status_t add_launched(struct buf *members, const struct job *job, const char *name)
+/* `briefly` asks only the first rank of each application, and gives a whole job as its wildcard. */
+static pmix_status_t add_launched(struct buf *members, const struct job *job, const char *name,
+                                  bool briefly)
 {
     uint32_t size = is_running(job) ? job_rank_count(job) : 0;
     pmix_status_t status = PMIX_SUCCESS;
     pmix_proc_t proc;
 
     PMIx_Load_procid(&proc, job->name, 0);
-    for (; proc.rank < size && status == PMIX_SUCCESS; proc.rank++) {
+    for (uint32_t rank = 0, step; rank < size && status == PMIX_SUCCESS; rank += step) {
         struct names names = {0};
 
-        add_sets_of_rank(&names, job, proc.rank);
+        step = briefly ? app_extent(job, rank) : 1;
+        add_sets_of_rank(&names, job, rank);
         status = names.error;
-        if (map_get(&names.copies, name, strlen(name)) && !buf_append(members, &proc, sizeof proc))
-            status = PMIX_ERR_NOMEM;
+
+        bool whole = briefly && rank == 0 && step == size;
+        uint32_t count = !names_have(&names, name) ? 0 : whole ? 1 : step;
+        for (uint32_t i = 0; i < count && rank + i < size; i++) {
+            proc.rank = whole ? PMIX_RANK_WILDCARD : rank + i;
+            if (!buf_append(members, &proc, sizeof proc))
+                status = PMIX_ERR_NOMEM;
+        }
         map_free(&names.copies, free);
     }
     return status;
@@ -185,7 +204,7 @@ pmix_status_t pset_membership(const struct question *question)
         return PMIX_SUCCESS;
     }
     for (const struct job *job; (job = map_next(&server.jobs, &cursor));)
-        info_array_fail(question->results, add_launched(&members, job, name));
+        info_array_fail(question->results, add_launched(&members, job, name, false));
 
     size_t count = members.size / sizeof(pmix_proc_t);
     if (count) {
@@ -222,7 +241,7 @@ static pmix_status_t define(void *argument)
 {
     struct pset *pset = argument;
     struct names names = all_names();
-    bool taken = map_get(&names.copies, pset->name, strlen(pset->name)) || jobs_find(pset->name);
+    bool taken = names_have(&names, pset->name) || jobs_find(pset->name);
 
     map_free(&names.copies, free);
     if (!server.running || taken)
@@ -274,9 +293,74 @@ pmix_status_t PMIx_server_delete_process_set(const char *name)
     return name ? progress_call(forget, (char *)name) : PMIX_ERR_BAD_PARAM;
 }
 
+static void announce_launched(const struct job *job, char *name)
+{
+    struct buf members = {0};
+
+    if (add_launched(&members, job, name, true) == PMIX_SUCCESS) {
+        names_add(&announced, name);
+        announce(
+            PMIX_PROCESS_SET_DEFINE,
+            &(struct pset){name, {PMIX_PROC, members.size / sizeof(pmix_proc_t), members.bytes}});
+    }
+    buf_free(&members);
+}
+
+static void on_job_changed(struct job *job)
+{
+    struct names names = {0};
+    size_t cursor = 0;
+
+    if (!job->data || job->sets_read == job->data->id)
+        return;
+    job->sets_read = job->data->id;
+    add_sets_of_job(&names, job);
+    for (char *name; (name = map_next(&names.copies, &cursor));) {
+        if (!names_have(&announced, name) && !map_get(&psets, name, strlen(name)))
+            announce_launched(job, name);
+    }
+    map_free(&names.copies, free);
+}
+
+/* A set ends with the last job that is in it. */
+static void announce_ends(void)
+{
+    struct names living = all_names(), before = announced;
+    size_t cursor = 0;
+
+    announced = (struct names){0};
+    for (char *name; (name = map_next(&before.copies, &cursor));) {
+        if (living.error != PMIX_SUCCESS || names_have(&living, name))
+            names_add(&announced, name);
+        else
+            announce(PMIX_PROCESS_SET_DELETE, &(struct pset){.name = name});
+    }
+    map_free(&before.copies, free);
+    map_free(&living.copies, free);
+}
+
+static void on_member_gone(struct member *member)
+{
+    if (announced.copies.count && !is_running(member->job))
+        announce_ends();
+}
+
+static void on_job_removed(struct job *job)
+{
+    (void)job;
+    if (announced.copies.count)
+        announce_ends();
+}
+
 static void stop(void)
 {
     map_free(&psets, pset_free);
+    map_free(&announced.copies, free);
 }
 
-const struct chapter pset_chapter = {.stop = stop};
+const struct chapter pset_chapter = {
+    .stop = stop,
+    .member_gone = on_member_gone,
+    .job_changed = on_job_changed,
+    .job_removed = on_job_removed,
+};

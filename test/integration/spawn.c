@@ -239,6 +239,37 @@ Test(spawn, a_failure_leaves_no_process_and_says_why)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 1, .scenario = failing_parent}});
 }
 
+RANK_SCENARIO(in_a_set)
+{
+    LISTEN_FOR(PMIX_PROCESS_SET_DEFINE);
+    EVENTUALLY(heard(textf("PMIX_PROCESS_SET_DEFINE helpers [%s:*]", me.nspace)));
+}
+
+RANK_SCENARIO(parent_in_a_set)
+{
+    pmix_app_t app = scenario_app(in_a_set, 2);
+    pmix_nspace_t child;
+
+    if (me.rank != 0)
+        return;
+    LISTEN_FOR(PMIX_PROCESS_SET_DEFINE, PMIX_PROCESS_SET_DELETE);
+    app.info = &(pmix_info_t)TEXT_INFO(PMIX_PSET_NAME, "helpers");
+    app.ninfo = 1;
+    CHECK_OK(PMIx_Spawn(NULL, 0, &app, 1, child));
+    EVENTUALLY(heard("PMIX_PROCESS_SET_DELETE helpers"));
+    CHECK_STR(journal_text(), textf("PMIX_PROCESS_SET_DEFINE air [%s:1 %s:2]\n"
+                                    "PMIX_PROCESS_SET_DEFINE helpers [%s:*]\n"
+                                    "PMIX_PROCESS_SET_DELETE helpers\n",
+                                    me.nspace, me.nspace, child));
+}
+
+Test(spawn, raises_the_events_of_its_process_sets)
+{
+    const char *program = scenario_command(parent_in_a_set);
+
+    RUN_OK("pmixrun -n 1 %s : -n 2 --pset air %s", program, program);
+}
+
 RANK_SCENARIO(doomed_child)
 {
     if (me.rank == 0)
