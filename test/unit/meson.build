@@ -3,6 +3,7 @@ unit_tests = [
   'blob',
   'buf',
   'pmi',
+  'roll',
   'server',
   'store_job',
   'store_kv',
