@@ -7,10 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#define NEWS_KEY "uvpmix.group.news"
-
 enum {
-    NEWS_CODE = -2718, /* far from the Standard's codes, and above those of programs */
     NEWS_VERSION = 1
 };
 

@@ -102,6 +102,12 @@ void destructs_restart(const struct group *group);
 
 /* group_news.c */
 
+#define NEWS_KEY "uvpmix.group.news"
+
+enum {
+    NEWS_CODE = -2718 /* far from the Standard's codes, and above those of programs */
+};
+
 enum news_kind {
     NEWS_LEFT = 1,
     NEWS_DEAD = 2,

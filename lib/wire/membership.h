@@ -13,8 +13,7 @@ void membership_remove(const char *name);
 /* Whether the name is that of a group that this process is in. If so, `member` is the process with
  * that rank, or the name itself if none has it. */
 bool group_find_member(const pmix_proc_t *name, pmix_proc_t *member);
-/* Whether the name is a group's rank or wildcard that takes in the process, or one of a wildcard's.
- */
+/* Whether the name is such a group's, and stands for the process or for one of its wildcard. */
 bool group_takes_in(const pmix_proc_t *name, const pmix_proc_t *proc);
 
 #endif

@@ -4,6 +4,7 @@ fuzz_targets = [
   'cpuset',
   'frames',
   'locality',
+  'neighbour',
   'packed',
   'pmi',
   'pmi_mapping',
