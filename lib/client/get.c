@@ -94,12 +94,21 @@ static pmix_status_t read_directives(struct get *get, struct infos directives,
     return status == PMIX_ERR_NOT_FOUND ? PMIX_SUCCESS : status;
 }
 
+/* Every Get asks this, and comparing sizes first spares it two calls. */
+static bool is_live(const char *key, size_t size)
+{
+    return (size == sizeof PMIX_GROUP_NAMES && memcmp(key, PMIX_GROUP_NAMES, size) == 0) ||
+           (size == sizeof PMIX_PSET_NAMES && memcmp(key, PMIX_PSET_NAMES, size) == 0);
+}
+
 static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const char *key,
                              struct infos directives, struct aliases *aliases)
 {
     if (!self_ready())
         return PMIX_ERR_INIT;
-    if (key && strnlen(key, PMIX_MAX_KEYLEN + 1) > PMIX_MAX_KEYLEN)
+
+    size_t key_size = key ? strnlen(key, PMIX_MAX_KEYLEN + 1) + 1 : 0;
+    if (key_size > sizeof(pmix_key_t))
         return PMIX_ERR_BAD_PARAM;
 
     const char *nspace = proc && proc->nspace[0] ? proc->nspace : self.proc.nspace;
@@ -107,7 +116,7 @@ static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const cha
     if (!own_job && !memchr(nspace, '\0', sizeof(pmix_nspace_t)))
         return PMIX_ERR_BAD_PARAM;
 
-    bool live = key && (strcmp(key, PMIX_GROUP_NAMES) == 0 || strcmp(key, PMIX_PSET_NAMES) == 0);
+    bool live = is_live(key, key_size);
     if (!own_job && group_find_member(proc, &aliases->proc)) {
         live |= strcmp(nspace, aliases->proc.nspace) == 0;
         proc = &aliases->proc;
