@@ -432,11 +432,26 @@ static pmix_status_t send_local(struct link *link, struct msg *request, bool blo
     return status;
 }
 
+/* Another thread may hold it for as long as a stopped server does not read. */
+static bool lock_for_sending(struct link *link, uint64_t deadline)
+{
+    if (!deadline)
+        return pthread_mutex_lock(&link->send_lock) == 0;
+    for (struct timespec until; now_ms() < deadline;) {
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_sec++;
+        if (pthread_mutex_timedlock(&link->send_lock, &until) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A write that fails is no error here: the reader finds the end, after the server's last words. */
 static pmix_status_t send_socket(struct link *link, struct msg *request, uint64_t deadline)
 {
     trace_msg(TO_SERVER, &link->server, request);
-    pthread_mutex_lock(&link->send_lock);
+    if (!lock_for_sending(link, deadline))
+        return PMIX_ERR_TIMEOUT;
     pmix_status_t status = conn_queue(&link->conn, request);
     pmix_status_t flushed = PMIX_SUCCESS;
     while (status == PMIX_SUCCESS && (flushed = conn_flush(&link->conn)) == PMIX_ERR_WOULD_BLOCK) {

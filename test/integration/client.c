@@ -351,8 +351,19 @@ SCENARIO(outlive_the_server)
     mark("survived");
 }
 
+static atomic_int committer;
+
+static void *commit_much(void *unused)
+{
+    put_string("much", textf("%4000000d", 0));
+    committer = gettid();
+    CHECK_OK(PMIx_Commit());
+    return unused;
+}
+
 SCENARIO(stop_the_server)
 {
+    pthread_t writer;
     struct outcome pending = {0};
     pmix_value_t *value;
 
@@ -365,7 +376,15 @@ SCENARIO(stop_the_server)
                  PMIX_ERR_TIMEOUT);
     CHECK_STATUS(outcome_await(&pending), PMIX_ERR_TIMEOUT);
     CHECK_STATUS(PMIx_Abort(1, "anyone?", NULL, 0), PMIX_ERR_TIMEOUT);
+
+    /* The same behind a thread that is stuck in mid-frame. */
+    CHECK_EQ(pthread_create(&writer, NULL, commit_much, NULL), 0);
+    EVENTUALLY(committer &&
+               occurrences(read_text(textf("/proc/self/task/%d/status", committer)), "(sleeping)"));
+    CHECK_STATUS(PMIx_Get(peer(0), "never", INFOS(INT_INFO(PMIX_TIMEOUT, 1)), &value),
+                 PMIX_ERR_TIMEOUT);
     CHECK_EQ(kill(host, SIGCONT), 0);
+    CHECK_EQ(pthread_join(writer, NULL), 0);
     barrier();
     CHECK_OK(PMIx_Finalize(NULL, 0));
     mark("survived");
