@@ -64,16 +64,23 @@ static bool are_own(const struct rights *rights)
            saved == real && (real != 0 || getegid() == rights->gid);
 }
 
+/* Where these exist, the plain calls cut an id to 16 bits, and user 65536 would become root. */
+#ifdef SYS_setresuid32
+#define WIDE(call) SYS_##call##32
+#else
+#define WIDE(call) SYS_##call
+#endif
+
 /* Bare system calls: the C library's would try to reach the parent's threads. */
 static bool become(const struct rights *rights)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 
-    syscall(SYS_setresuid, -1, 0, -1); /* back from a loan, if there is one */
-    return syscall(SYS_setgroups, rights->group_count, rights->groups) == 0 &&
-           syscall(SYS_setresgid, rights->gid, rights->gid, rights->gid) == 0 &&
-           syscall(SYS_setresuid, rights->uid, rights->uid, rights->uid) == 0 &&
+    syscall(WIDE(setresuid), -1, 0, -1); /* back from a loan, if there is one */
+    return syscall(WIDE(setgroups), rights->group_count, rights->groups) == 0 &&
+           syscall(WIDE(setresgid), rights->gid, rights->gid, rights->gid) == 0 &&
+           syscall(WIDE(setresuid), rights->uid, rights->uid, rights->uid) == 0 &&
            prctl(PR_SET_DUMPABLE, 0) == 0 &&
            (rights->uid == 0 || syscall(SYS_capset, &header, none) == 0);
 }
