@@ -50,15 +50,7 @@ static bool job_data_has(const struct job *job, pmix_rank_t rank, const char *ke
 /* Whether anybody but the asker could still put a key that names no rank. */
 static bool others_alive(const struct job *job, const struct request *req)
 {
-    size_t cursor = 0;
-
-    if (job->members.count < job->local_count || job_rank_count(job) != job->local_count)
-        return true;
-    for (const struct member *member; (member = map_next(&job->members, &cursor));) {
-        if (member != req->peer->member && !member_gone(member))
-            return true;
-    }
-    return false;
+    return job_rank_count(job) != job->local_count || job_has_other(job, req->peer->member);
 }
 
 /* Open MPI asks, with no timeout, for keys that a rank will never put. So unless the caller has

@@ -46,12 +46,6 @@ static pmix_status_t on_host_verdict(struct request *req)
     return hello_accept(req, req->flags);
 }
 
-static void ignore_verdict(pmix_status_t status, void *unused)
-{
-    (void)status;
-    (void)unused;
-}
-
 static pmix_status_t tell_host(struct request *req)
 {
     const struct peer *peer = req->peer;
@@ -70,7 +64,7 @@ static pmix_status_t tell_host(struct request *req)
     }
     /* Slurm returns success from the older upcall and never calls back, so it is not awaited. */
     if (server.host.client_connected)
-        status = server.host.client_connected(&peer->proc, object, ignore_verdict, NULL);
+        status = server.host.client_connected(&peer->proc, object, upcall_ignore, NULL);
     if (status != PMIX_ERR_NOT_SUPPORTED && status != PMIX_OPERATION_SUCCEEDED)
         req->upcall.status = status;
     return on_host_verdict(req);

@@ -158,6 +158,19 @@ struct member *job_member(const struct job *job, pmix_rank_t rank)
     return map_get(&job->members, &rank, sizeof rank);
 }
 
+bool job_has_other(const struct job *job, const struct member *member)
+{
+    size_t cursor = 0;
+
+    if (job->members.count < job->local_count)
+        return true;
+    for (const struct member *other; (other = map_next(&job->members, &cursor));) {
+        if (other != member && !member_gone(other))
+            return true;
+    }
+    return false;
+}
+
 struct member *members_find(const pmix_proc_t *proc)
 {
     const struct job *job = jobs_find(proc->nspace);

@@ -86,6 +86,8 @@ enum place {
 enum place job_place(const struct job *job, pmix_rank_t rank);
 
 struct member *job_member(const struct job *job, pmix_rank_t rank);
+/* Whether any other local rank lives, or is yet to be registered. */
+bool job_has_other(const struct job *job, const struct member *member);
 struct member *members_find(const pmix_proc_t *proc);
 /* Adds the member, or renews one that is there. NULL if memory is short. */
 struct member *member_register(struct job *job, pmix_rank_t rank, uid_t uid, gid_t gid);

@@ -308,16 +308,8 @@ void pmi_get(struct pmi_call *call)
 
 static bool others_could_put(const struct job *job, const struct request *req)
 {
-    size_t cursor = 0;
-
     /* Another of its threads may. */
-    if (req->flags || job->members.count < job->local_count)
-        return true;
-    for (const struct member *member; (member = map_next(&job->members, &cursor));) {
-        if (member != req->peer->member && !member_gone(member))
-            return true;
-    }
-    return false;
+    return req->flags || job_has_other(job, req->peer->member);
 }
 
 void pmi_review_waits(struct pmi_job *job)

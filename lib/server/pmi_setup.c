@@ -91,18 +91,12 @@ static void destruct_opening(struct errand *errand)
     PMIx_Argv_free(opening->preput);
 }
 
-static void ignore_result(pmix_status_t status, void *unused)
-{
-    (void)status;
-    (void)unused;
-}
-
 /* Consumes what the opening holds. */
 static pmix_status_t send_opening(struct opening opening)
 {
     struct opening *copy = NULL;
 
-    opening.errand = (struct errand){run_opening, destruct_opening, .cbfunc = ignore_result};
+    opening.errand = (struct errand){run_opening, destruct_opening, .cbfunc = upcall_ignore};
     if (setsockopt(opening.fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0)
         copy = malloc(sizeof *copy);
     if (!copy) {

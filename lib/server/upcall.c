@@ -99,6 +99,11 @@ void upcall_answer(void *ticket, struct upcall answer)
     }
 }
 
+void upcall_ignore(pmix_status_t status, void *unused)
+{
+    (void)status, (void)unused;
+}
+
 void upcall_op(pmix_status_t status, void *ticket)
 {
     upcall_answer(ticket, (struct upcall){.status = status});

@@ -40,6 +40,8 @@ void upcall_modex(pmix_status_t status, const char *data, size_t size, void *tic
                   pmix_release_cbfunc_t release, void *release_data);
 void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *ticket,
                   pmix_release_cbfunc_t release, void *release_data);
+/* For an answer that nobody awaits. */
+void upcall_ignore(pmix_status_t status, void *unused);
 /* What other callbacks are made of. It consumes the answer's `results`, and calls its `release`
  * later, from the progress thread. */
 void upcall_answer(void *ticket, struct upcall answer);
