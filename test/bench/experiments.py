@@ -247,12 +247,13 @@ class LaunchHello(Experiment):
 
     mpi: Mpi
     ranks: int
+    settings: tuple[tuple[str, str], ...] = ()  # variables, for both launchers
 
     def entrants(self, site: Site) -> list[Entrant]:
         hello = site.program("hello-" + self.mpi.name.lower().replace(" ", "-"))
         entrant = partial(
             Entrant,
-            variables=self.mpi.variables,
+            variables={**self.mpi.variables, **dict(self.settings)},
             needs=[self.mpi.compiler, self.mpi.launcher[0]],
             prepare=partial(
                 _compile, site, self.mpi.compiler, "mpi_hello.c", hello, *self.mpi.link_flags

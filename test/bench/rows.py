@@ -231,6 +231,13 @@ def _launch_hello(ranks: int) -> Iterator[Row]:
         yield Row(f"hello-{name}-{ranks}", title, job, typical("command"), target, tier=Tier.FULL)
 
 
+def _launch_hello_unhooked() -> Row:
+    """UCX's constructor waits 0.4 s for its memory hooks, which hides the launchers' share."""
+    job = LaunchHello(OPEN_MPI_5, 4, (("UCX_MEM_EVENTS", "no"),), timeout=60)
+    title = "Whole command: Open MPI 5.0 hello, 4 ranks, without UCX's memory hooks"
+    return Row("hello-ompi5-4-unhooked", title, job, typical("command"), tier=Tier.FULL)
+
+
 def _pmi2(ranks: int) -> Iterator[Row]:
     title = f"libpmi2 put, fence and get of every key, {ranks:,} ranks"
     yield Row(f"pmi2-{ranks}", title, Pmi2Keys(ranks), span, tier=Tier.FULL)
@@ -291,6 +298,7 @@ def all_rows() -> list[Row]:
         *_large_jobs(),
         *_sized(_launch_true, 4, 64),
         *_sized(_launch_hello, 4, 64),
+        _launch_hello_unhooked(),
         *_sized(_pmi2, 64),
         *_sized(_srun, 48),
     ]
