@@ -255,25 +255,6 @@ pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace, pmix_i
     return status;
 }
 
-/* NULL if it is not set. */
-static char **entry_of(char **env, const char *name)
-{
-    size_t length = strlen(name);
-
-    for (; env && *env; env++) {
-        if (strncmp(*env, name, length) == 0 && (*env)[length] == '=')
-            return env;
-    }
-    return NULL;
-}
-
-static void unset(char **entry)
-{
-    free(*entry);
-    while ((entry[0] = entry[1]))
-        entry++;
-}
-
 /* The new item and then the list's others, with any copy of the item left out. */
 static bool put_first(struct buf *out, const char *item, const char *list, char separator)
 {
@@ -291,11 +272,10 @@ static bool put_first(struct buf *out, const char *item, const char *list, char 
 static pmix_status_t apply(const pmix_info_t *directive, char ***env)
 {
     const char *name = name_in(directive), *key = directive->key;
-    char **entry = entry_of(*env, name);
+    char **entry = env_find(*env, name);
 
     if (PMIx_Check_key(key, PMIX_UNSET_ENVAR)) {
-        if (entry)
-            unset(entry);
+        env_unset(*env, name);
         return PMIX_SUCCESS;
     }
     if (entry && PMIx_Check_key(key, PMIX_ADD_ENVAR))

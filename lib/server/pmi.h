@@ -115,6 +115,5 @@ pmi_handler_fn pmi_spawn;
 /* Moves those variables out of the environment. */
 pmix_status_t pmi_take_preput(char **env, char ***preput);
 pmix_status_t pmi_store_preput(struct pmi_job *job, char *const *preput);
-void pmi_unset(char **env, const char *name);
 
 #endif

@@ -119,7 +119,7 @@ static pmix_status_t set_variables(const pmix_proc_t *proc, struct outline job, 
     if (status == PMIX_SUCCESS || status == PMIX_ERR_EXISTS)
         status = PMIx_Setenv("PMI_JOBID", proc->nspace, true, env);
     if (status == PMIX_SUCCESS)
-        pmi_unset(*env, "PMI_SPAWNED");
+        env_unset(*env, "PMI_SPAWNED");
     if (status == PMIX_SUCCESS && job.spawned)
         status = PMIx_Setenv("PMI_SPAWNED", "1", true, env);
     for (size_t i = 0; i < COUNT_OF(numbers) && status == PMIX_SUCCESS; i++) {

@@ -21,41 +21,18 @@ static void name_preput(char name[NAME_BYTES], size_t place)
     snprintf(name, NAME_BYTES, "UVPMIX_PREPUT_%s_%zu", place % 2 ? "VALUE" : "KEY", place / 2);
 }
 
-static char **find_variable(char **env, const char *name)
-{
-    size_t length = strlen(name);
-
-    for (char **at = env; at && *at; at++) {
-        if (strncmp(*at, name, length) == 0 && (*at)[length] == '=')
-            return at;
-    }
-    return NULL;
-}
-
-void pmi_unset(char **env, const char *name)
-{
-    char **found = find_variable(env, name);
-
-    if (found && env == environ) {
-        unsetenv(name);
-    } else if (found) {
-        free(*found);
-        memmove(found, found + 1, ((size_t)PMIx_Argv_count(found + 1) + 1) * sizeof *found);
-    }
-}
-
 pmix_status_t pmi_take_preput(char **env, char ***preput)
 {
     for (size_t place = 0;; place++) {
         char name[NAME_BYTES];
 
         name_preput(name, place);
-        char **found = find_variable(env, name);
+        char **found = env_find(env, name);
         if (!found)
             return PMIX_SUCCESS;
         if (PMIx_Argv_append_nosize(preput, strchr(*found, '=') + 1) != PMIX_SUCCESS)
             return PMIX_ERR_NOMEM;
-        pmi_unset(env, name);
+        env_unset(env, name);
     }
 }
 

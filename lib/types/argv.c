@@ -1,6 +1,6 @@
 /* NULL-terminated vectors of strings: arguments, keys and environments. A failed call leaves the
  * vector as it was. */
-#include <pmix_common.h>
+#include "types/types.h"
 
 static size_t count_of(char *const *argv)
 {
@@ -131,6 +131,29 @@ char **PMIx_Argv_split_with_empty(const char *text, int delimiter)
     return PMIx_Argv_split_inter(text, delimiter, true);
 }
 
+char **env_find(char **env, const char *name)
+{
+    size_t length = strlen(name);
+
+    for (; env && *env; env++) {
+        if (strncmp(*env, name, length) == 0 && (*env)[length] == '=')
+            return env;
+    }
+    return NULL;
+}
+
+void env_unset(char **env, const char *name)
+{
+    char **entry = env_find(env, name);
+
+    if (entry && env == environ) {
+        unsetenv(name);
+    } else if (entry) {
+        free(*entry);
+        memmove(entry, entry + 1, (count_of(entry + 1) + 1) * sizeof *entry);
+    }
+}
+
 /* The process's own environment is libc's to allocate. */
 static pmix_status_t set_own_variable(const char *name, const char *value, bool overwrite)
 {
@@ -149,17 +172,14 @@ pmix_status_t PMIx_Setenv(const char *name, const char *value, bool overwrite, c
         return status;
     }
 
-    size_t length = strlen(name);
-    char **at = *env;
-    while (at && *at && (strncmp(*at, name, length) != 0 || (*at)[length] != '='))
-        at++;
-    if (at && *at && !overwrite)
+    char **at = env_find(*env, name);
+    if (at && !overwrite)
         return PMIX_ERR_EXISTS;
 
     char *entry;
     if (asprintf(&entry, "%s=%s", name, value ? value : "") < 0)
         return PMIX_ERR_NOMEM;
-    if (!at || !*at)
+    if (!at)
         return insert(env, entry, false);
     free(*at);
     *at = entry;

@@ -27,6 +27,10 @@ void get_value(struct reader *in, pmix_value_t *value);
 void put_argv(struct writer *out, char *const *argv);
 char **get_argv(struct reader *in);
 
+/* The variable's entry in an environment, or NULL. As PMIx_Setenv does, both take `environ` too. */
+char **env_find(char **env, const char *name);
+void env_unset(char **env, const char *name);
+
 /* The source of a pmix_topology_t that is only lent, known by its address. Destructing such a
  * topology frees nothing. */
 extern char topology_lent_source[];

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define NESTED(name, ...)                                                                          \
     INFO(name, PMIX_DATA_ARRAY, darray,                                                            \
@@ -305,6 +306,27 @@ static void set_up(const pmix_proc_t *proc)
 static const char *shown(const char *name)
 {
     return getenv(name) ? getenv(name) : "-";
+}
+
+/* As a host does that has forked, and will exec with its own environment. */
+SCENARIO(set_up_in_place)
+{
+    const pmix_proc_t *proc = proc_of("job", 0);
+
+    CHECK_OK(PMIx_server_init(NULL, NULL, 0));
+    CHECK_OK(PMIx_server_register_nspace(proc->nspace, 1, NULL, 0, NULL, NULL));
+    CHECK_OK(PMIx_server_setup_local_support(
+        proc->nspace,
+        INFOS(TEXT_INFO(PMIX_UNSET_ENVAR, "UNSET"), VARIABLE(PMIX_APPEND_ENVAR, "LIST", "2")), NULL,
+        NULL));
+    CHECK_OK(PMIx_server_setup_fork(proc, &environ));
+    CHECK_STR(textf("%s %s", shown("UNSET"), shown("LIST")), "- 1:2");
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(resources, an_applications_setup_can_change_the_hosts_own_environment)
+{
+    RUN_OK("UNSET=old LIST=1 %s", scenario_command(set_up_in_place));
 }
 
 RANK_SCENARIO(read_environment)
