@@ -2,6 +2,7 @@
  * would make sealing fail, and older kernels refuse a shared mapping of a sealed file. */
 #include "store/segment.h"
 
+#include "base/descriptor.h"
 #include "base/hash.h"
 
 #include <errno.h>
@@ -122,7 +123,7 @@ struct segment_writer segment_start(size_t size)
     struct segment_writer out = {.size = size, .fd = -1};
 
     if (size > SMALL_SEGMENT)
-        out.fd = memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+        out.fd = descriptor_lift(memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     out.failed = !buf_reserve(&out.pending, out.fd < 0 || size < CHUNK ? size : CHUNK);
     return out;
 }

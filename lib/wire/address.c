@@ -14,25 +14,6 @@ enum {
     BACKLOG = 65535
 }; /* the kernel lowers it to its own limit */
 
-static int close_failed(int fd)
-{
-    int error = errno;
-
-    close(fd);
-    errno = error;
-    return -1;
-}
-
-int descriptor_lift(int fd)
-{
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-
-    int lifted = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close_failed(fd);
-    return lifted;
-}
-
 /* Returns the address's length, or 0 if it does not fit. */
 static socklen_t fill(struct sockaddr_un *out, const char *address)
 {

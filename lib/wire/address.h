@@ -3,6 +3,8 @@
 #ifndef WIRE_ADDRESS_H
 #define WIRE_ADDRESS_H
 
+#include "base/descriptor.h"
+
 #include <pmix_common.h>
 #include <sys/socket.h>
 
@@ -21,8 +23,6 @@ int address_listen(int folder, const char *address);
 /* Whether something listens there, and who. It never waits. False and errno if not. */
 bool address_probe(const char *address, struct ucred *owner);
 
-/* Moves a new descriptor out of 0 to 2, where the program's own output would reach it. */
-int descriptor_lift(int fd);
 /* The status that fits a system call's failure. */
 pmix_status_t status_of_errno(int error);
 

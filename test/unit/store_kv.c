@@ -106,6 +106,17 @@ Test(segment, a_large_one_is_sealed_and_can_be_mapped)
     buf_free(&bytes);
 }
 
+Test(segment, leaves_a_closed_standard_descriptor_closed)
+{
+    struct buf bytes = pattern(LARGE);
+
+    close(STDIN_FILENO);
+    struct segment *sealed = segment_seal(&bytes);
+    cr_assert_gt(sealed->fd, STDERR_FILENO);
+    cr_assert_eq(fcntl(STDIN_FILENO, F_GETFD), -1);
+    segment_unref(sealed);
+}
+
 Test(segment, a_file_that_could_change_is_not_mapped)
 {
     int fd = memfd_create("open", MFD_CLOEXEC | MFD_ALLOW_SEALING);
