@@ -17,6 +17,8 @@
 /* What the server holds on behalf of peers: frames, what is decoded from them, committed data. */
 #define LIMIT_PEER_BYTES ((size_t)2 << 30)
 #define LIMIT_SERVER_BYTES ((size_t)8 << 30)
+/* Keys of one table that have one hash, which chance does not bring about. */
+#define LIMIT_COLLIDING_KEYS 64
 /* What waits for a peer that does not read. */
 #define LIMIT_QUEUED_BYTES ((size_t)64 << 20)
 /* Of that, segments in shared memory, each of which keeps a descriptor open. */

@@ -2,6 +2,7 @@
 #include "base/map.h"
 
 #include "base/hash.h"
+#include "base/limits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ enum {
 
 static uint32_t hash_key(const void *key, size_t size)
 {
-    /* An address that ASLR moves, so that a peer cannot prepare keys that collide. */
+    /* An address that ASLR moves, so that a peer cannot choose which slots its keys get. */
     static const char seed;
 
     return (uint32_t)hash_bytes(key, size, (uintptr_t)&seed);
@@ -28,6 +29,18 @@ static struct map_slot *probe(const struct map *map, const void *key, size_t siz
             (slot->hash == hash && slot->key_size == size && memcmp(slot->key, key, size) == 0))
             return slot;
     }
+}
+
+/* Keys can be made to collide under every seed, and each would slow the search for the next. */
+static bool is_crowded(const struct map *map, uint32_t hash)
+{
+    size_t mask = map->capacity - 1, alike = 0;
+
+    if (map->count < LIMIT_COLLIDING_KEYS)
+        return false;
+    for (size_t i = hash; map->slots[i & mask].value; i++)
+        alike += map->slots[i & mask].hash == hash;
+    return alike >= LIMIT_COLLIDING_KEYS;
 }
 
 static bool grow(struct map *map)
@@ -59,7 +72,7 @@ bool map_put(struct map *map, const void *key, size_t key_size, void *value)
     uint32_t hash = hash_key(key, key_size);
 
     if (!map->count || !probe(map, key, key_size, hash)->value) {
-        if (map->count >= map->capacity / 2 && !grow(map))
+        if (is_crowded(map, hash) || (map->count >= map->capacity / 2 && !grow(map)))
             return false;
         map->count++;
     }

@@ -19,7 +19,8 @@ struct map {
 };
 
 void *map_get(const struct map *map, const void *key, size_t key_size);
-/* Adds or replaces, key included. The value is not NULL. Only adding can fail. */
+/* Adds or replaces, key included. The value is not NULL. Only adding can fail: for want of memory,
+ * or past LIMIT_COLLIDING_KEYS. */
 bool map_put(struct map *map, const void *key, size_t key_size, void *value);
 /* For values that start with their key. One that is missing is added: `size` bytes from malloc,
  * zero after the key. NULL if memory is short. */

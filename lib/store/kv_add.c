@@ -267,7 +267,7 @@ pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *recor
 
     if (count > INT32_MAX)
         return PMIX_ERR_OUT_OF_RESOURCE;
-    /* Unknown to whoever chose the keys, who therefore cannot make them collide. */
+    /* Unknown to whoever chose the keys. Those that collide under every seed stop at `owners`. */
     clock_gettime(CLOCK_MONOTONIC, &now);
     plan.header.seed = hash_mix((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec);
 

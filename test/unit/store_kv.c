@@ -1,4 +1,5 @@
 /* Segments, and the tables and stacks of what ranks put. */
+#include "base/limits.h"
 #include "store/kv.h"
 #include "support/allocation.h"
 
@@ -329,4 +330,43 @@ Test(kv, an_error_leaves_the_stack_as_it_was)
     kv_stack_free(&stack);
     buf_free(&out.buf);
     buf_free(&big);
+}
+
+/* Flipping these three bits of two words leaves the hash as it was, whatever its seed. */
+static const char *colliding_key(unsigned number)
+{
+    static union {
+        uint64_t words[17];
+        char text[17 * sizeof(uint64_t)];
+    } key;
+
+    memset(key.words, 'a', sizeof key - sizeof(uint64_t));
+    for (size_t pair = 0; pair < 8; pair++) {
+        uint64_t flip = number >> pair & 1;
+
+        key.words[2 * pair] ^= flip << 63;
+        key.words[2 * pair + 1] ^= flip << 63 | flip << 31;
+    }
+    return key.text;
+}
+
+Test(kv, keys_that_are_made_to_collide_are_refused_before_they_cost_much)
+{
+    struct kv_table table = {0};
+    struct kv_stack stack = {0};
+    struct writer out = {0};
+
+    for (unsigned i = 0; i <= LIMIT_COLLIDING_KEYS; i++) {
+        struct kv_entry entry = entry_of(PMIX_GLOBAL, colliding_key(i), "value");
+
+        cr_assert_eq(kv_table_set(&table, &entry),
+                     i < LIMIT_COLLIDING_KEYS ? PMIX_SUCCESS : PMIX_ERR_NOMEM);
+        put_entry(&out, &entry);
+    }
+    cr_assert_str_eq(kv_table_find(&table, colliding_key(7))->value, "value");
+    cr_assert_eq(kv_stack_add(&stack, &(struct kv_record){0, 1, out.buf.bytes, out.buf.size}, 1),
+                 PMIX_ERR_NOMEM);
+    cr_assert_eq(stack.depth, 0);
+    kv_table_free(&table);
+    buf_free(&out.buf);
 }
