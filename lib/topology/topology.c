@@ -9,19 +9,12 @@
 #include <pmix.h>
 #include <pthread.h>
 #include <string.h>
-#include <strings.h>
 
 static struct {
     pthread_mutex_t lock;
     hwloc_topology_t shared;     /* from the host or the job */
     hwloc_topology_t discovered; /* has devices */
 } node = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-bool topology_source_is_ours(const char *source)
-{
-    /* A version may follow the name. */
-    return !source || strncasecmp(source, TOPOLOGY_SOURCE, strlen(TOPOLOGY_SOURCE)) == 0;
-}
 
 static bool read_from_xml(hwloc_topology_t topology, const char *xml)
 {

@@ -7,12 +7,6 @@
 
 #include <hwloc.h>
 
-/* What the `source` of our topologies and cpusets says. */
-#define TOPOLOGY_SOURCE "hwloc"
-
-/* NULL leaves the choice to us. */
-bool topology_source_is_ours(const char *source);
-
 /* Takes a copy of the host's topology, unless the process has one already. */
 pmix_status_t topology_adopt(const pmix_topology_t *given);
 /* NULL while the process has none. */

@@ -4,11 +4,17 @@
 
 #include <hwloc.h>
 
-char topology_lent_source[] = "hwloc";
+char topology_lent_source[] = TOPOLOGY_SOURCE;
+
+bool topology_source_is_ours(const char *source)
+{
+    /* A version may follow the name. */
+    return !source || strncasecmp(source, TOPOLOGY_SOURCE, strlen(TOPOLOGY_SOURCE)) == 0;
+}
 
 static bool is_foreign(const char *source, const void *contents)
 {
-    return contents && source && strncasecmp(source, "hwloc", strlen("hwloc")) != 0;
+    return contents && !topology_source_is_ours(source);
 }
 
 static pmix_status_t copy_source(char **to, char *source, const void *contents)
@@ -20,7 +26,7 @@ static pmix_status_t copy_source(char **to, char *source, const void *contents)
 
 void cpuset_release(pmix_cpuset_t *cpuset)
 {
-    if (!is_foreign(cpuset->source, cpuset->bitmap))
+    if (cpuset->bitmap && topology_source_is_ours(cpuset->source))
         hwloc_bitmap_free(cpuset->bitmap);
     free(cpuset->source);
 }
@@ -47,14 +53,12 @@ pmix_value_cmp_t cpuset_compare(const pmix_cpuset_t *a, const pmix_cpuset_t *b)
 
 bool cpuset_print(struct buf *text, const pmix_cpuset_t *cpuset)
 {
-    char *list;
+    char *list = NULL;
 
     if (!cpuset->bitmap || is_foreign(cpuset->source, cpuset->bitmap))
         return buf_printf(text, "%s", cpuset->bitmap ? "opaque" : "NULL");
-    int length = hwloc_bitmap_list_snprintf(NULL, 0, cpuset->bitmap);
-    list = length < 0 ? NULL : malloc((size_t)length + 1);
-    bool done = list && hwloc_bitmap_list_snprintf(list, (size_t)length + 1, cpuset->bitmap) >= 0 &&
-                buf_printf(text, "cpus %s", list);
+    bool done =
+        hwloc_bitmap_list_asprintf(&list, cpuset->bitmap) >= 0 && buf_printf(text, "cpus %s", list);
     free(list);
     return done;
 }
@@ -99,7 +103,7 @@ void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset)
         return;
     bool endless = get_bool(in);
     const uint8_t *bits = (const uint8_t *)get_bytes(in, &size);
-    if (is_foreign(cpuset->source, cpuset))
+    if (!topology_source_is_ours(cpuset->source))
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
     /* hwloc rounds its storage up to a power of two. */
     else if (size > LIMIT_BITMAP_BYTES || !budget_charge(in->budget, 2 * size + BITMAP_OVERHEAD))
@@ -121,7 +125,7 @@ void topo_release(pmix_topology_t *topology)
 {
     if (topology->source == topology_lent_source)
         return;
-    if (topology->topology && !is_foreign(topology->source, topology->topology))
+    if (topology->topology && topology_source_is_ours(topology->source))
         hwloc_topology_destroy(topology->topology);
     free(topology->source);
 }
@@ -194,7 +198,7 @@ void get_tree_of(struct reader *in, pmix_topology_t *topology)
      * hostile text, and nothing says how much memory it will take. */
     if (in->budget)
         reader_fail(in, PMIX_ERR_NOT_SUPPORTED);
-    else if (size > LIMIT_VALUE_BYTES || is_foreign(topology->source, xml))
+    else if (size > LIMIT_VALUE_BYTES || !topology_source_is_ours(topology->source))
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
     if (in->error)
         return;

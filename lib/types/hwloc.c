@@ -25,8 +25,6 @@ LAZY(int, hwloc_bitmap_last, (hwloc_const_bitmap_t bitmap), (bitmap), -1)
 LAZY(int, hwloc_bitmap_last_unset, (hwloc_const_bitmap_t bitmap), (bitmap), -1)
 LAZY(int, hwloc_bitmap_list_asprintf, (char **strp, hwloc_const_bitmap_t bitmap), (strp, bitmap),
      -1)
-LAZY(int, hwloc_bitmap_list_snprintf, (char *buf, size_t buflen, hwloc_const_bitmap_t bitmap),
-     (buf, buflen, bitmap), -1)
 LAZY(int, hwloc_bitmap_not, (hwloc_bitmap_t res, hwloc_const_bitmap_t bitmap), (res, bitmap), -1)
 LAZY(int, hwloc_bitmap_set, (hwloc_bitmap_t bitmap, unsigned id), (bitmap, id), -1)
 LAZY(int, hwloc_bitmap_set_range, (hwloc_bitmap_t bitmap, unsigned begin, int end),

@@ -31,6 +31,9 @@ char **get_argv(struct reader *in);
 char **env_find(char **env, const char *name);
 void env_unset(char **env, const char *name);
 
+/* What the `source` of our topologies and cpusets says. NULL leaves the choice to us. */
+#define TOPOLOGY_SOURCE "hwloc"
+bool topology_source_is_ours(const char *source);
 /* The source of a pmix_topology_t that is only lent, known by its address. Destructing such a
  * topology frees nothing. */
 extern char topology_lent_source[];
