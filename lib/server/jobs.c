@@ -119,8 +119,7 @@ uint32_t job_rank_count(const struct job *job)
 pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key,
                         pmix_value_t *value)
 {
-    struct job_query query = {key,  rank,     PMIX_RANK_UNDEF, REALM_DEFAULT,
-                              NULL, JOB_NONE, JOB_NONE,        JOB_NONE};
+    struct job_query query = job_query_of(key, rank, PMIX_RANK_UNDEF);
 
     return job->data ? job_get(job->data, &query, value) : PMIX_ERR_NOT_FOUND;
 }

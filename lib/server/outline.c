@@ -21,8 +21,7 @@ static struct list entries;
 static struct outline outline_of(const struct buf *data)
 {
     struct segment job = {.bytes = data->bytes, .size = data->size, .fd = -1};
-    struct job_query query = {PMIX_SPAWNED, 0,        0,        REALM_DEFAULT,
-                              NULL,         JOB_NONE, JOB_NONE, JOB_NONE};
+    struct job_query query = job_query_of(PMIX_SPAWNED, 0, 0);
     struct outline outline = {.size = job_size(&job)};
     pmix_value_t value;
 

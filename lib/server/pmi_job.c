@@ -42,7 +42,7 @@ struct pmi_job *pmi_job_obtain(struct job *job)
 static pmix_value_t fact(const struct pmi_channel *channel, const char *key)
 {
     pmix_rank_t rank = channel->proc.rank;
-    struct job_query query = {key, rank, rank, REALM_DEFAULT, NULL, JOB_NONE, JOB_NONE, JOB_NONE};
+    struct job_query query = job_query_of(key, rank, rank);
     pmix_value_t value;
 
     if (job_get(channel->job->job->data, &query, &value) != PMIX_SUCCESS)

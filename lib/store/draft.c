@@ -31,6 +31,15 @@ bool draft_append(struct draft *draft, struct buf *buf, const void *item, size_t
     return draft->error == PMIX_SUCCESS;
 }
 
+void *draft_alloc(struct draft *draft, size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+
+    if (!memory)
+        draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
+    return memory;
+}
+
 struct fact *fact_find(const struct draft *draft, uint32_t realm, uint32_t subject, const char *key)
 {
     size_t key_size = strnlen(key, PMIX_MAX_KEYLEN);
@@ -249,11 +258,9 @@ void column_sort(struct draft *draft, struct column *column)
 
     struct buf old = column->runs;
     const struct job_run *runs = (const struct job_run *)old.bytes;
-    uint32_t *latest = calloc(draft->highest, sizeof *latest); /* 1 + the index of a run */
-    if (!latest) {
-        draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
+    uint32_t *latest = draft_alloc(draft, draft->highest, sizeof *latest); /* 1 + a run's index */
+    if (!latest)
         return;
-    }
     for (uint32_t i = 0; i < BUF_COUNT(old, struct job_run); i++) {
         for (uint32_t k = 0; k < runs[i].ranks.count; k++)
             latest[runs[i].ranks.first + k] = i + 1;
@@ -285,7 +292,7 @@ void column_drop(struct draft *draft, struct column *column)
     free(column);
 }
 
-void draft_free(struct draft *draft)
+static void draft_free(struct draft *draft)
 {
     for (struct list *at; (at = list_pop(&draft->facts));)
         free(CONTAINER_OF(at, struct fact, link));

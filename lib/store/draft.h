@@ -84,12 +84,15 @@ void draft_collect(struct draft *draft);
 void draft_place(struct draft *draft);
 void draft_complete(struct draft *draft);
 void draft_write(struct draft *draft, struct buf *out);
-void draft_free(struct draft *draft);
 
 /* Keeps the error, and says why unless `reason` is NULL or an error came before. */
 void draft_fail(struct draft *draft, pmix_status_t error, const char *subject, const char *reason);
 /* Returns whether the draft is still sound. */
 bool draft_append(struct draft *draft, struct buf *buf, const void *item, size_t size);
+/* As calloc, but a failure is kept. */
+void *draft_alloc(struct draft *draft, size_t count, size_t size);
+/* An id of a node, an application or a session; `otherwise` if the key holds none. */
+uint32_t draft_id_in(struct infos infos, const char *key, uint32_t otherwise);
 
 struct fact *fact_find(const struct draft *draft, uint32_t realm, uint32_t subject,
                        const char *key);

@@ -36,7 +36,7 @@ static bool is_key(const pmix_info_t *info, const char *key)
     return strncmp(info->key, key, PMIX_MAX_KEYLEN) == 0;
 }
 
-static uint32_t id_in(struct infos infos, const char *key, uint32_t otherwise)
+uint32_t draft_id_in(struct infos infos, const char *key, uint32_t otherwise)
 {
     int64_t number = infos_integer(infos, key, -1);
 
@@ -163,7 +163,7 @@ static void walk_node(struct walk *walk, struct infos infos, struct context cont
 static void walk_app(struct walk *walk, struct infos infos, struct context context)
 {
     context.realm = REALM_APP;
-    context.app = id_in(infos, PMIX_APPNUM, walk->apps++);
+    context.app = draft_id_in(infos, PMIX_APPNUM, walk->apps++);
 
     pmix_value_t number = job_number(PMIX_UINT32, context.app);
     fact_set(walk->draft, REALM_APP, context.app, PMIX_APPNUM, &number, walk->origin);
@@ -186,7 +186,7 @@ static void walk_job(struct walk *walk, struct infos infos, struct context conte
 static void walk_session(struct walk *walk, struct infos infos, struct context context)
 {
     context.realm = REALM_SESSION;
-    context.session = id_in(infos, PMIX_SESSION_ID, JOB_NONE);
+    context.session = draft_id_in(infos, PMIX_SESSION_ID, JOB_NONE);
     /* The first is the job's, unless something says otherwise. */
     if (context.session != JOB_NONE)
         fact_default(walk->draft, REALM_SCRATCH, walk->origin, PMIX_SESSION_ID, context.session);
@@ -331,13 +331,11 @@ void draft_collect(struct draft *draft)
     struct walk walk = {draft, FROM_SHARED, .hostnames = column_for(draft, PMIX_HOSTNAME)};
 
     walk_infos(&walk, source->shared, top);
-    if (source->previous) {
-        draft->kept = calloc(job_count(source->previous, TABLE_FACTS) + 1, sizeof *draft->kept);
-        if (draft->kept)
-            draft_recall(draft, NULL);
-        else
-            draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
-    }
+    if (source->previous)
+        draft->kept =
+            draft_alloc(draft, job_count(source->previous, TABLE_FACTS), sizeof *draft->kept);
+    if (draft->kept)
+        draft_recall(draft, NULL);
     walk.origin = FROM_HOST;
     walk.apps = 0;
     walk_infos(&walk, source->infos, top);

@@ -213,7 +213,7 @@ static void read_report(struct draft *draft, const struct node_report *report, b
     const char *name = infos_string(report->infos, PMIX_HOSTNAME);
     const pmix_value_t *aliases = infos_find(report->infos, PMIX_HOSTNAME_ALIASES);
     const pmix_value_t *peers = infos_find(report->infos, PMIX_LOCAL_PEERS);
-    uint32_t id = (uint32_t)infos_integer(report->infos, PMIX_NODEID, JOB_NONE);
+    uint32_t id = draft_id_in(report->infos, PMIX_NODEID, JOB_NONE);
     uint32_t node = node_named(draft, name);
 
     if (!name && id == JOB_NONE && report->infos.count > 0)
@@ -291,12 +291,10 @@ static void read_hostnames(struct draft *draft, const struct column *column)
 static void adopt_ids(struct draft *draft, const struct column *column)
 {
     uint32_t count = BUF_COUNT(draft->nodes, struct node);
-    uint32_t *claims = column && count ? calloc(count, sizeof *claims) : NULL; /* 1 + an id */
+    uint32_t *claims = column ? draft_alloc(draft, count, sizeof *claims) : NULL; /* 1 + an id */
     struct map claimed = {0};
     bool sound = claims != NULL;
 
-    if (!claims && column && count)
-        draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
     for (struct cursor at = {0}; sound && next_cell(column, &at);) {
         uint32_t node = draft_node_of(draft, at.rank);
 
@@ -333,13 +331,12 @@ static void read_rank_columns(struct draft *draft, bool mapped)
 static uint32_t *recall_nodes(struct draft *draft)
 {
     const struct segment *previous = draft->source->previous;
-    uint32_t *nodes = previous ? calloc(job_count(previous, TABLE_NODES), sizeof *nodes) : NULL;
+    uint32_t *nodes =
+        previous ? draft_alloc(draft, job_count(previous, TABLE_NODES), sizeof *nodes) : NULL;
     bool remapped = draft->listed > 0;
     struct job_key none = job_key_of("", 0);
     const struct job_node *old;
 
-    if (previous && !nodes)
-        draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
     for (uint32_t i = 0; nodes && (old = job_item(previous, TABLE_NODES, i)); i++) {
         const char *name = job_node_name(previous, i);
         uint32_t id = job_fact(previous, REALM_NODEID, old->id, &none) ? old->id : JOB_NONE;
@@ -378,12 +375,11 @@ static void recall_ranks(struct draft *draft, const uint32_t *nodes)
 static void drop_if_derived(struct draft *draft, const char *key)
 {
     struct column *column = column_find(draft, key);
-    uint32_t *counts = column ? calloc(BUF_COUNT(draft->nodes, struct node), sizeof *counts) : NULL;
+    uint32_t *counts =
+        column ? draft_alloc(draft, BUF_COUNT(draft->nodes, struct node), sizeof *counts) : NULL;
     uint32_t counted = 0;
     bool same = counts != NULL;
 
-    if (column && !counts)
-        draft_fail(draft, PMIX_ERR_NOMEM, NULL, NULL);
     for (uint32_t i = 0; same && i < BUF_COUNT(column->runs, struct job_run); i++)
         same = ((const struct job_run *)column->runs.bytes)[i].type == PMIX_UINT16;
     for (struct cursor at = {0}; same && next_cell(column, &at);) {

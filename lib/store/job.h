@@ -43,6 +43,12 @@ struct job_query {
     uint32_t nodeid, app, session; /* or JOB_NONE, if not given */
 };
 
+/* With no realm and no qualifier. */
+static inline struct job_query job_query_of(const char *key, pmix_rank_t rank, pmix_rank_t asker)
+{
+    return (struct job_query){key, rank, asker, REALM_DEFAULT, NULL, JOB_NONE, JOB_NONE, JOB_NONE};
+}
+
 /* PMIX_ERR_NOT_FOUND, or a value that is the caller's. */
 pmix_status_t job_get(const struct segment *job, const struct job_query *query, pmix_value_t *out);
 

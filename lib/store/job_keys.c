@@ -233,7 +233,7 @@ static pmix_status_t given_string(const struct job_target *target, const char *k
 static pmix_status_t local_cpusets(const struct job_target *target, pmix_value_t *out)
 {
     uint32_t size = job_node_size(target->job, target->node);
-    struct job_query query = {.nodeid = JOB_NONE, .app = JOB_NONE, .session = JOB_NONE};
+    struct job_query query = job_query_of(PMIX_CPUSET, 0, 0);
     if (size == 0)
         return PMIX_ERR_NOT_FOUND;
 

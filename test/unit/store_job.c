@@ -390,6 +390,7 @@ Test(store_job, bad_input_is_refused, .init = cr_redirect_stderr)
         {"job.size=s:4", PMIX_ERR_BAD_PARAM},
         {"pdata{ lrank=h:0 }", PMIX_ERR_BAD_PARAM},
         {"node.arr{ pmem=u:1 }", PMIX_ERR_BAD_PARAM},
+        {"node.arr{ nodeid=i:-2 }", PMIX_ERR_BAD_PARAM},
         {"app.arr=u:1", PMIX_ERR_BAD_PARAM},
     };
     struct buf deep = {0};
