@@ -165,13 +165,15 @@ pmix_status_t PMIx_Info_list_convert(void *list, pmix_data_array_t *array)
 
     pmix_info_t *to = array->array;
     for (struct list *at = list_first(&infos->entries); at; at = list_next(&infos->entries, at)) {
-        pmix_status_t status = PMIx_Info_xfer(to++, &entry_of(at)->info);
+        pmix_status_t status = PMIx_Info_xfer(to, &entry_of(at)->info);
 
         if (status != PMIX_SUCCESS) {
             PMIx_Data_array_destruct(array);
             return status;
         }
+        to++->flags &= ~PMIX_INFO_ARRAY_END; /* it may have ended the array that it came from */
     }
+    PMIx_Info_set_end(to - 1);
     return PMIX_SUCCESS;
 }
 

@@ -19,6 +19,8 @@ void item_construct(const struct type *type, void *item)
     } else if (type_id(type) == PMIX_DEVICE_DIST) {
         pmix_device_distance_t *distance = item;
         distance->mindist = distance->maxdist = UINT16_MAX;
+    } else if (type_id(type) == PMIX_NODE_PID) {
+        *(pmix_node_pid_t *)item = (pmix_node_pid_t){.nodeid = UINT32_MAX, .pid = -1};
     }
 }
 

@@ -217,6 +217,21 @@ Test(info, directives_are_found)
     cr_assert_null(infos_find((struct infos){NULL, 3}, "n"));
 }
 
+Test(info_list, only_the_last_info_ends_the_array)
+{
+    void *list = PMIx_Info_list_start();
+    pmix_data_array_t array;
+
+    cr_assert(!PMIx_Info_list_xfer(
+        list, &(pmix_info_t){"a", .flags = PMIX_INFO_ARRAY_END | PMIX_INFO_REQD}));
+    cr_assert(!PMIx_Info_list_add(list, "b", NULL, PMIX_BOOL));
+    cr_assert(!PMIx_Info_list_convert(list, &array));
+    cr_assert_eq(((pmix_info_t *)array.array)[0].flags, PMIX_INFO_REQD);
+    cr_assert_eq(((pmix_info_t *)array.array)[1].flags, PMIX_INFO_ARRAY_END);
+    PMIx_Data_array_destruct(&array);
+    PMIx_Info_list_release(list);
+}
+
 Test(info_list, unique_adds_keep_or_replace)
 {
     void *list = PMIx_Info_list_start();
@@ -255,10 +270,11 @@ Test(structs, empty_ones)
     PMIx_Device_distance_construct(&distance);
     PMIx_Fabric_construct(&fabric);
     PMIx_Node_pid_construct(&process);
+    cr_assert(process.nodeid == UINT32_MAX && process.pid == -1 && processes[1].pid == -1);
     process.hostname = strdup("n1");
     PMIx_Node_pid_destruct(&process);
     cr_assert(procs[1].rank == PMIX_RANK_UNDEF && distance.maxdist == UINT16_MAX && !fabric.index);
-    cr_assert(!process.hostname && !processes[1].pid && array->type == PMIX_INFO && !array->size);
+    cr_assert(!process.hostname && array->type == PMIX_INFO && !array->size);
     cr_assert(!PMIx_Info_create(0) && !PMIx_Info_create(SIZE_MAX / 2));
     cr_assert_null(PMIx_Data_array_create(1, PMIX_KVAL));
     PMIx_Proc_free(procs, 2);
