@@ -309,6 +309,15 @@ static void fence_and_go_on(const struct members *members)
     begun(call, PMIx_Fence_nb(members->procs, members->count, NULL, 0, on_op, call));
 }
 
+/* Those of the whole job end by its bell. */
+static void meet_again_and_again(const struct members *members)
+{
+    const pmix_proc_t *procs = members->count == RANKS ? NULL : members->procs;
+
+    for (int round = 0; round < 4; round++)
+        went_well(PMIx_Fence(procs, procs ? members->count : 0, NULL, 0), "Fence");
+}
+
 static void connect_and_part(const struct members *members)
 {
     if (blocks()) {
@@ -337,7 +346,8 @@ static void form_group(const struct members *members)
 static void play_step(void)
 {
     static void (*const collectives[])(const struct members *) = {
-        exchange_words, exchange_words, fence_and_go_on, connect_and_part, form_group};
+        exchange_words,       exchange_words,   fence_and_go_on,
+        meet_again_and_again, connect_and_part, form_group};
     static void (*const others[])(void) = {get_any, get_any,   commit,  wait_for_nothing,
                                            publish, unpublish, look_up, listen_for_news,
                                            notify,  dawdle,    cycle};
