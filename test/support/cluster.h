@@ -84,7 +84,7 @@ struct cluster {
     void (*after_finalize)(void);
 };
 
-/* Each run starts without the marks of the run before. */
+/* Each run starts without the marks of the run before. If it hangs, each process says where. */
 #define RUN_CLUSTER(...) check_success_at(HERE, cluster_run(&(struct cluster){__VA_ARGS__}))
 struct command *cluster_run(const struct cluster *description);
 /* The command's status is 0, or 1 after a failure, or what a rank gave to PMIx_Abort. Node N sets

@@ -42,8 +42,8 @@ static struct list doomed;   /* one for each collective that needs a rank that h
 static struct list fetches;
 static int deaths;
 
-/* Prints the lines of this program that the process has stopped in. It is not fit for a signal
- * handler, but runs only once the test has failed. */
+/* Prints the lines of this program that the process has stopped in.
+ * NOLINTBEGIN(bugprone-signal-handler): it runs only once the test has failed */
 static void tell_whereabouts(int number)
 {
     extern const char etext;
@@ -59,6 +59,7 @@ static void tell_whereabouts(int number)
               "echo %s is at $(addr2line -is -e /proc/%d/exe %s | grep -o '^[^?].*:[0-9]*') >&2",
               quoted(reporter), getpid(), addresses)) >= 0);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 /* Every process of a cluster finds its description through the environment. */
 __attribute__((constructor)) static void load_description(void)
