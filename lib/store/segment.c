@@ -54,6 +54,11 @@ static struct segment *on_heap(uint64_t id, struct buf *bytes)
     return segment;
 }
 
+static int new_file(void)
+{
+    return descriptor_lift(memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+}
+
 static struct segment *in_file(uint64_t id, int fd, size_t size, bool shared)
 {
     void *bytes = shared ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
@@ -123,7 +128,7 @@ struct segment_writer segment_start(size_t size)
     struct segment_writer out = {.size = size, .fd = -1};
 
     if (size > SMALL_SEGMENT)
-        out.fd = descriptor_lift(memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+        out.fd = new_file();
     out.failed = !buf_reserve(&out.pending, out.fd < 0 || size < CHUNK ? size : CHUNK);
     return out;
 }
@@ -207,7 +212,7 @@ struct segment *segment_map_shared(uint64_t id, int fd, size_t size)
 struct segment *segment_share(size_t size)
 {
     struct segment *segment = NULL;
-    int fd = memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = new_file();
 
     if (fd >= 0 && fallocate(fd, 0, 0, (off_t)size) == 0 &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
