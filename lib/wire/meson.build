@@ -2,6 +2,7 @@ lib_sources += files(
   'address.c',
   'bell.c',
   'link.c',
+  'link_call.c',
   'membership.c',
   'msg.c',
   'receive.c',
