@@ -159,9 +159,12 @@ static void cap(void)
 
 RANK_SCENARIO(name_too_many)
 {
-    for (int i = 0; i <= LIMIT_CLEANUP_PATHS; i++)
-        CHECK_STATUS(FOR_ME(FILE_INFO(textf("%d", i))),
-                     i < LIMIT_CLEANUP_PATHS ? PMIX_SUCCESS : PMIX_ERR_OUT_OF_RESOURCE);
+    for (int i = 0; i <= LIMIT_CLEANUP_PATHS; i++) {
+        pmix_status_t expected = i < LIMIT_CLEANUP_PATHS ? PMIX_SUCCESS : PMIX_ERR_OUT_OF_RESOURCE;
+
+        CHECK_STATUS(FOR_ME(FILE_INFO(textf("rank%d", i))), expected);
+        CHECK_STATUS(FOR_JOB(FILE_INFO(textf("job%d", i))), expected);
+    }
 }
 
 Test(cleanup, refuses_paths_past_the_limit)

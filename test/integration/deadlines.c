@@ -103,6 +103,30 @@ Test(deadlines, a_connection_that_never_speaks_is_closed)
     RUN_OK("%s", scenario_command(wait_for_a_hello));
 }
 
+SCENARIO(come_unregistered)
+{
+    CHECK_STATUS(PMIx_Init(&me, NULL, 0), PMIX_ERR_TIMEOUT);
+    mark("refused");
+}
+
+SCENARIO(never_register)
+{
+    start_host(&mock_module);
+
+    pid_t client = start_client(proc_of("unknown", 0), come_unregistered);
+    /* Each skip also uses up patience, and the client may be slow to start. */
+    patience *= 100 * LIMIT_HELLO_SECONDS;
+    EVENTUALLY((skip(1), marked("refused")));
+    CHECK(skipped >= LIMIT_HELLO_SECONDS / 2);
+    await_client(client);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(deadlines, a_rank_that_is_never_registered_is_refused)
+{
+    RUN_OK("%s", scenario_command(never_register));
+}
+
 static pmix_status_t never_answer(const pmix_proc_t *proc, const pmix_info_t info[], size_t ninfo,
                                   pmix_modex_cbfunc_t done, void *context)
 {

@@ -192,6 +192,10 @@ SCENARIO(overflow_the_cache)
 
     cap_memory_and_time(2 * LIMIT_IOF_SERVER_BYTES >> 20);
     start_host();
+    CHECK_STATUS(PMIx_server_IOF_deliver(proc_of("plain", 0), OUT,
+                                         &(pmix_byte_object_t){"", LIMIT_VALUE_BYTES + 1}, NULL, 0,
+                                         NULL, NULL),
+                 PMIX_ERR_OUT_OF_RESOURCE);
     flood("plain", 0, (size_t)jobs * LIMIT_IOF_CACHE_BYTES, false);
     CHECK_EQ(pull_to_the_end("plain"), LIMIT_IOF_CACHE_BYTES);
 

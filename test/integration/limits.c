@@ -449,6 +449,8 @@ SCENARIO(name_too_many_nodes)
 {
     const char *longest = textf("%0*d", LIMIT_NODE_NAME, 0);
     char *list = keep(malloc(2 * LIMIT_NODES + 2));
+    pmix_data_array_t node = {PMIX_INFO, 1,
+                              &(pmix_info_t)TEXT_INFO(PMIX_HOSTNAME, textf("n%s", longest))};
 
     cap_memory_and_time(64);
     for (size_t i = 0; i <= LIMIT_NODES; i++)
@@ -465,6 +467,10 @@ SCENARIO(name_too_many_nodes)
     CHECK_OK(PMIx_server_init(NULL, NULL, 0));
     for (size_t i = 0; i < sizeof past / sizeof *past; i++)
         CHECK_STATUS(register_nodes(past[i]), PMIX_ERR_OUT_OF_RESOURCE);
+    CHECK_STATUS(PMIx_server_register_nspace(
+                     proc_of("job", 0)->nspace, 0,
+                     INFOS(INFO(PMIX_NODE_INFO_ARRAY, PMIX_DATA_ARRAY, darray, &node)), NULL, NULL),
+                 PMIX_ERR_OUT_OF_RESOURCE);
     CHECK_OK(register_nodes(longest));
     CHECK_OK(PMIx_server_finalize());
 }

@@ -90,15 +90,24 @@ static pmix_status_t commit(struct peer *peer)
     return last_status;
 }
 
+static bool is_refused_near(size_t limit, struct budget *budget, struct peer *peer)
+{
+    size_t others = limit - (1 << 20);
+
+    if (!budget_charge(budget, others) || commit(peer) != PMIX_ERR_OUT_OF_RESOURCE)
+        return false;
+    budget_refund(budget, others);
+    return true;
+}
+
 static pmix_status_t commit_with_and_without_room(void *unused)
 {
-    size_t others = LIMIT_SERVER_BYTES - (1 << 20);
     struct peer *peer = rank_of("job0");
 
     (void)unused;
-    if (!budget_charge(&server.budget, others) || commit(peer) != PMIX_ERR_OUT_OF_RESOURCE)
+    if (!is_refused_near(LIMIT_SERVER_BYTES, &server.budget, peer) ||
+        !is_refused_near(LIMIT_PEER_BYTES, &peer->member->budget, peer))
         return PMIX_ERROR;
-    budget_refund(&server.budget, others);
     return commit(peer);
 }
 
