@@ -5,17 +5,33 @@
 
 #include <stdlib.h>
 
+/* A seat is given once: its last holder may have left a ticket there, or may still be running. So a
+ * job whose ranks come back gets a new bell, and the old one goes with its last rank. */
 struct job_bell {
     struct segment *page;
     uint32_t seats, taken;
-    uid_t uid; /* ranks can write each other's seats, so all who have one are this user */
+    unsigned references;
     struct task ringing;
 };
 
-static struct job_bell *obtain(struct job *job)
+static void let_go(struct job_bell **held)
 {
-    if (job->bell)
+    struct job_bell *bell = *held;
+
+    *held = NULL;
+    if (!bell || --bell->references > 0)
+        return;
+    progress_cancel(&bell->ringing);
+    segment_unref(bell->page);
+    free(bell);
+}
+
+/* NULL if the system cannot make one. */
+static struct job_bell *with_free_seat(struct job *job)
+{
+    if (job->bell && job->bell->taken < job->bell->seats)
         return job->bell;
+    let_go(&job->bell);
 
     struct job_bell *bell = calloc(1, sizeof *bell);
     if (!bell || !(bell->page = bell_page_create(job->local_count))) {
@@ -23,27 +39,26 @@ static struct job_bell *obtain(struct job *job)
         return NULL;
     }
     bell->seats = job->local_count;
+    bell->references = 1;
     return job->bell = bell;
 }
 
 void bell_seat(struct peer *peer)
 {
-    struct member *member = peer->member;
+    struct job *job = peer->member->job;
 
-    if (peer->bell.page || peer_socket(peer) < 0 || member->job->local_count < 2)
+    /* A rank can punch a hole in the page, so that our next look at it waits or even faults. Only
+     * those may have one who could stop this process anyway. */
+    if (peer->job_bell || peer->uid != server.uid || peer_socket(peer) < 0 || job->local_count < 2)
         return;
-    struct job_bell *bell = obtain(member->job);
-    if (bell && !bell->taken)
-        bell->uid = peer->uid;
-    if (!bell || peer->uid != bell->uid)
+    struct job_bell *bell = with_free_seat(job);
+    if (!bell)
         return;
-    if (!member->bell_seat && bell->taken < bell->seats)
-        member->bell_seat = ++bell->taken;
-    if (member->bell_seat) {
-        struct msg push = bell_offer(&peer->bell, bell->page, member->bell_seat - 1);
+    bell->references++;
+    peer->job_bell = bell;
 
-        peer_deliver(peer, &push);
-    }
+    struct msg push = bell_offer(&peer->bell, bell->page, bell->taken++);
+    peer_deliver(peer, &push);
 }
 
 static void ring(struct task *task)
@@ -55,27 +70,21 @@ bool bell_tells(struct peer *peer, const struct msg *msg)
 {
     bool waits;
     bool told = bell_answer(&peer->bell, msg, &waits);
-    struct job_bell *bell = waits && peer->member ? peer->member->job->bell : NULL;
 
-    if (bell)
-        progress_post(&bell->ringing, ring); /* once, after the round's other replies */
+    if (waits)
+        progress_post(&peer->job_bell->ringing, ring); /* once, after the round's other replies */
     return told;
 }
 
 static void on_job_removed(struct job *job)
 {
-    if (!job->bell)
-        return;
-    progress_cancel(&job->bell->ringing);
-    bell_ring(job->bell->page);
-    segment_unref(job->bell->page);
-    free(job->bell);
-    job->bell = NULL;
+    let_go(&job->bell);
 }
 
 static void on_peer_closed(struct peer *peer)
 {
     bell_free(&peer->bell);
+    let_go(&peer->job_bell);
 }
 
 const struct chapter bell_chapter = {

@@ -48,7 +48,6 @@ struct member {
     bool deregistered;
     struct peer *peer; /* or NULL */
     struct list gone_node;
-    uint32_t bell_seat; /* counted from 1, or 0 */
 
     struct kv_table table;
     struct budget budget;

@@ -28,6 +28,7 @@ struct peer {
     uint64_t held_since;   /* by now_ms, while it waits in Init for a debugger; else 0 */
     struct budget budget;
     struct bell bell;
+    struct job_bell *job_bell; /* bell.c's: the one in which it has its seat, or NULL */
     unsigned references;
     struct task closing;
 };

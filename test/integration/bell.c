@@ -1,6 +1,7 @@
 /* Barriers that end by the bell. Whether a given one does depends on the machine's load, so each
  * test runs many, and what it checks must hold both ways. */
 #include "support/dynamics.h"
+#include "support/peers.h"
 #include "support/raw.h"
 
 #include <signal.h>
@@ -45,6 +46,19 @@ SCENARIO(come_and_go)
 Test(bell, comes_with_the_second_barrier_and_goes_with_finalize)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = come_and_go}});
+}
+
+RANK_SCENARIO(do_without)
+{
+    for (int round = 0; round < 4; round++)
+        barrier();
+    CHECK(!has_bell());
+}
+
+Test(bell, is_not_shared_with_another_user)
+{
+    need_root();
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = do_without, .uid = 65534}});
 }
 
 RANK_SCENARIO(put_again_and_again)
@@ -210,7 +224,7 @@ SCENARIO(sit_by_hand)
 
     if (strcmp(getenv("PMIX_RANK"), "1") == 0) {
         CHECK_OK(PMIx_Init(&me, NULL, 0));
-        for (int round = 0; round < 3; round++)
+        for (int round = 0; round < 6; round++)
             CHECK_OK(PMIx_Fence(NULL, 0, INFOS(FLAG(PMIX_COLLECT_DATA))));
         CHECK_OK(PMIx_Finalize(NULL, 0));
         return;
@@ -236,9 +250,19 @@ SCENARIO(sit_by_hand)
     CHECK(read_frame(fd, &frame) && memcmp(frame.bytes, BYTES("\x06\x04\x00\xc0\xc0")) == 0);
     EVENTUALLY(page[8] == 0 && page[0] == 2);
     ask(fd, BYTES(FINALIZE), BYTES("\x02\x05\x00\xc0"), &frame);
+    await_close(fd);
+
+    /* The rank's next life has another seat, so a ticket that this one leaves takes no reply. */
+    page[8] = 0x8000000300000003;
+    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    CHECK_OK(PMIx_Commit());
+    get_bell();
+    barrier();
+    CHECK(page[8] == 0x8000000300000003);
+    CHECK_OK(PMIx_Finalize(NULL, 0));
 }
 
-Test(bell, keeps_its_format)
+Test(bell, keeps_its_format_and_gives_no_seat_twice)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = sit_by_hand}});
 }
