@@ -304,11 +304,13 @@ static void play_event(void)
     gate_open();
 }
 
-static void time_init_and_finalize(void)
+static void time_init_and_finalize(bool with_handler)
 {
     double start = now();
 
     init();
+    if (with_handler)
+        use_nonblocking_calls();
     report("init", now() - start);
     report("private", private_memory(getpid()));
     get_job_size(size);
@@ -394,7 +396,7 @@ int main(int argc, char **argv)
         duration = milliseconds * 1e-3;
         join_gate();
         if (strcmp(argv[1], "init") == 0)
-            time_init_and_finalize();
+            time_init_and_finalize(argc > 3);
         else
             play(argv[1], argc > 3);
     }

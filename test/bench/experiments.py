@@ -120,6 +120,8 @@ class Hosted(Experiment):
             command += ["-N", str(self.nodes), *self.options, *options]
             command += [site.program("client"), self.scenario, str(site.milliseconds)]
             command += ["nb"] * self.nonblocking
+        else:
+            command += self.options
         return Entrant(
             library.name,
             _role(library),

@@ -5,6 +5,7 @@
  *     -n CLIENTS  ranks to start (all local ones)  -k NODE   the node to play (0)
  *     -r          describe the job rank by rank    -1        start one client at a time
  *     -b FILE     other nodes' fence blobs         -o FILE   append this node's blob
+ *     -t          share the topology even without a client
  *
  * Without a client it only starts and stops the server. The server's files go in $TMPDIR. */
 #include "describe.h"
@@ -25,6 +26,7 @@ struct options {
     uint32_t clients;
     bool rank_by_rank;
     bool one_at_a_time;
+    bool shares_topology;
     const char *folder;
     char **command;
 };
@@ -36,7 +38,7 @@ static struct options parse_options(int argc, char **argv)
     struct options options = {.job = {1, 1}, .folder = getenv("TMPDIR")};
     int option;
 
-    while ((option = getopt(argc, argv, "+l:N:n:k:r1b:o:")) != -1) {
+    while ((option = getopt(argc, argv, "+l:N:n:k:r1tb:o:")) != -1) {
         switch (option) {
         case 'l':
             options.job.first_node_ranks = parse_count(optarg);
@@ -55,6 +57,9 @@ static struct options parse_options(int argc, char **argv)
             break;
         case '1':
             options.one_at_a_time = true;
+            break;
+        case 't':
+            options.shares_topology = true;
             break;
         case 'b':
             upcalls_load_blobs(optarg);
@@ -83,7 +88,7 @@ static void start_server(const struct options *options)
         {.key = PMIX_SERVER_SHARE_TOPOLOGY, .value = {PMIX_BOOL, .data.flag = true}},
     };
     /* Unless it is shared, each client of OpenPMIx 5 and 6 discovers the topology in PMIx_Init. */
-    size_t count = options->command[0] ? 3 : 2;
+    size_t count = options->command[0] || options->shares_topology ? 3 : 2;
 
     check(PMIx_server_init(&upcalls, infos, count), "PMIx_server_init");
 }

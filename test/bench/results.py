@@ -1,14 +1,16 @@
 """Runs the experiments, their entrants taking turns, and judges each row against its target."""
 
 import contextlib
+import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median, quantiles
 
 from experiments import Entrant, Experiment, Readings, Role
 from machine import Failure, Site
-from rows import AtMost, Better, Growth, NearFloor, Row
+from rows import AtMost, Better, Growth, Metric, NearFloor, Row
 
 COLD_START = 0.25  # seconds: a cold cache weighs on a shorter run, so the first one is discarded
 
@@ -33,22 +35,29 @@ class Record:
         self.warm = True
 
 
+def _figure(metric: Metric, record: Record) -> float:
+    try:
+        return median(metric(readings) for readings in record.runs)
+    except KeyError:
+        return math.inf
+
+
 @dataclass(frozen=True)
 class Effort:
     """Each entrant is repeated until its time is spent. Those that decide the ratio, which are ours
-    and the quickest peer, get three runs however slow they are."""
+    and the best peer by each metric, get three runs however slow they are."""
 
     repetitions: int
     seconds: float
     patience: float = 1  # multiplies every time limit
 
-    def due(self, records: list[Record]) -> list[Record]:
+    def due(self, records: list[Record], metrics: Sequence[Metric]) -> list[Record]:
         alive = [record for record in records if not record.failure]
         peers = [record for record in alive if record.entrant.role is Role.PEER and record.runs]
-        quickest = min(peers, key=lambda record: record.spent / len(record.runs), default=None)
+        best = [min(peers, key=partial(_figure, metric), default=None) for metric in metrics]
 
         def wants_more(record: Record) -> bool:
-            decides = record is quickest or record.entrant.role is Role.OURS
+            decides = any(record is peer for peer in best) or record.entrant.role is Role.OURS
             return record.spent < self.seconds or (decides and len(record.runs) < 3)
 
         return [r for r in alive if len(r.runs) < self.repetitions and wants_more(r)]
@@ -64,6 +73,7 @@ def _noting_failure(record: Record) -> Iterator[None]:
 
 def run_experiment(
     experiment: Experiment,
+    metrics: Sequence[Metric],
     site: Site,
     effort: Effort,
     only_ours: bool,
@@ -79,7 +89,7 @@ def run_experiment(
         with _noting_failure(record):
             record.entrant.set_up()
     turn = 0
-    while due := effort.due(records):
+    while due := effort.due(records, metrics):
         first = turn % len(due)  # so that nobody always runs in the same one's wake
         for record in due[first:] + due[:first]:
             progress(f"{record.entrant.name}, run {len(record.runs) + 1}")

@@ -24,6 +24,7 @@ from experiments import (
 
 VALUE_SIZE = 256
 LINEAR_SLACK = 1.25  # "linear" allows 10 times the cost for 8 times the size
+CONSTANT = 2  # the growth allowed to a single Get, which should not depend on the job's size
 
 Metric = Callable[[Readings], float]  # raises KeyError if the entrant has no such reading
 
@@ -104,11 +105,23 @@ def node_memory(readings: Readings) -> float:
 def _start_and_stop() -> Iterator[Row]:
     server = Hosted("", floor=("server", 1))
     yield Row("server", "server_init and server_finalize", server, typical("server"), Better(10))
+    sharing = replace(server, options=("-t",))
+    yield Row("server-topology", "The same, sharing the topology", sharing, typical("server"))
     init = Hosted("init", 8, options=("-1",), floor=("init", 8))
     yield Row("init", "PMIx_Init", init, typical("init"), Better(10))
     yield Row("finalize", "PMIx_Finalize", init, typical("finalize"), Better(3))
     title = "A client's private memory after Init"
     yield Row("memory", title, init, typical("private"), Better(3), "B")
+    init = replace(init, nonblocking=True)
+    yield Row("init-handler", "PMIx_Init and a first event handler", init, typical("init"))
+    yield Row("finalize-handler", "PMIx_Finalize after that", init, typical("finalize"))
+    title = "A client's private memory after that"
+    yield Row("memory-handler", title, init, typical("private"), None, "B")
+
+
+def _wire_up_nonblocking() -> Row:
+    job = Hosted("wire-up", 64, nonblocking=True, floor=("wire-up", 64))
+    return Row("wire-up-nb-64", "Wire-up by the _nb forms, 64 ranks", job, typical("job"))
 
 
 def _wire_up(ranks: int) -> Iterator[Row]:
@@ -263,15 +276,17 @@ def _srun(ranks: int) -> Iterator[Row]:
         previous = mark
 
 
-def _sized(rows_at: Callable[[int], Iterator[Row]], *sizes: int) -> Iterator[Row]:
-    """The rows at each size, then at ten times each size, where the target is linear growth."""
+def _sized(
+    rows_at: Callable[[int], Iterator[Row]], *sizes: int, growth: float = 10 * LINEAR_SLACK
+) -> Iterator[Row]:
+    """The rows at each size, then at ten times each size, where the target bounds the growth."""
     for size in sizes:
         yield from rows_at(size)
     for size in sizes:
         for base, row in zip(rows_at(size), rows_at(10 * size), strict=True):
             patient = replace(row.experiment, timeout=10 * row.experiment.timeout)
-            linear = Growth(10 * LINEAR_SLACK, base.name)
-            yield replace(row, experiment=patient, target=linear, tier=Tier.SCALE)
+            bound = Growth(growth, base.name)
+            yield replace(row, experiment=patient, target=bound, tier=Tier.SCALE)
 
 
 def _large_jobs() -> Iterator[Row]:
@@ -287,9 +302,10 @@ def all_rows() -> list[Row]:
     return [
         *_start_and_stop(),
         *_sized(_wire_up, 4, 64, 256),
+        _wire_up_nonblocking(),
         *_sized(_fence, 2, 16, 64),
-        *_sized(_get, 64),
-        *_sized(_job_keys, 4096),
+        *_sized(_get, 64, growth=CONSTANT),
+        *_sized(_job_keys, 4096, growth=CONSTANT),
         *_sized(_get_uncollected, 16),
         *_messages(),
         *_collect(2),

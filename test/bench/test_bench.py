@@ -62,7 +62,7 @@ class Running(unittest.TestCase):
                     peer("echo t 1", needs=["/no/such/peer"]),
                 ]
 
-        records = run_experiment(Mixed(), self.site, Effort(2, 1000), False, lambda _: None)
+        records = run_experiment(Mixed(), [], self.site, Effort(2, 1000), False, lambda _: None)
         outcomes = [r.failure.outcome if r.failure else len(r.runs) for r in records]
         self.assertEqual(outcomes, [2, "failed", "failed", "failed", "failed", "absent"])
 
@@ -92,6 +92,11 @@ class Judging(unittest.TestCase):
         self.assertEqual(result(Better(1), self.ours, self.floor).verdict, "")
         hung = record("ours", Role.OURS, 1, failure=Failure("timed out", ""))
         self.assertEqual(result(Better(1), hung, self.slow).verdict, "FAILED")
+
+    def test_the_peer_with_the_best_figure_is_run_again(self) -> None:
+        best, other = record("best", Role.PEER, 3), record("other", Role.PEER, 4)
+        best.spent, other.spent = 9, 1
+        self.assertEqual(Effort(15, 0.5).due([other, best], [typical("t")]), [best])
 
     def test_upper_limits(self) -> None:
         base = result(None, record("ours", Role.OURS, 0.25))
