@@ -256,8 +256,8 @@ SCENARIO(sit_by_hand)
     page[8] = 0x8000000300000003;
     CHECK_OK(PMIx_Init(&me, NULL, 0));
     CHECK_OK(PMIx_Commit());
-    get_bell();
-    barrier();
+    for (int round = 0; round < 3; round++)
+        barrier();
     CHECK(page[8] == 0x8000000300000003);
     CHECK_OK(PMIx_Finalize(NULL, 0));
 }
