@@ -259,8 +259,7 @@ static void merge(struct batch *batch, struct buf *to, const struct buf *from, s
     }
 }
 
-static pmix_status_t grant(struct batch *own, struct batch *shared, const struct wishes *wishes,
-                           bool trial)
+static pmix_status_t grant(struct batch *own, struct batch *shared, const struct wishes *wishes)
 {
     if (conflicts(&wishes->paths, &wishes->spared) || conflicts(&own->paths, &wishes->spared) ||
         conflicts(&wishes->paths, &shared->spared) || conflicts(&shared->paths, &wishes->spared))
@@ -268,8 +267,6 @@ static pmix_status_t grant(struct batch *own, struct batch *shared, const struct
     if (own->count + wishes->count > LIMIT_CLEANUP_PATHS ||
         shared->count + wishes->count > LIMIT_CLEANUP_PATHS)
         return PMIX_ERR_OUT_OF_RESOURCE;
-    if (trial)
-        return PMIX_SUCCESS;
     if (!buf_reserve(&own->paths, wishes->paths.size) ||
         !buf_reserve(&shared->spared, wishes->spared.size))
         return PMIX_ERR_NOMEM;
@@ -281,8 +278,7 @@ static pmix_status_t grant(struct batch *own, struct batch *shared, const struct
     return PMIX_SUCCESS;
 }
 
-pmix_status_t cleanup_register(struct request *req, const pmix_proc_t *targets, size_t count,
-                               bool trial)
+pmix_status_t cleanup_register(struct request *req, const pmix_proc_t *targets, size_t count)
 {
     const struct peer *peer = req->peer;
     bool for_itself = count == 1 && targets->rank == peer->proc.rank &&
@@ -294,7 +290,7 @@ pmix_status_t cleanup_register(struct request *req, const pmix_proc_t *targets, 
         struct batch *shared = batch_for(peer, PMIX_RANK_WILDCARD);
         struct batch *own = for_itself ? batch_for(peer, peer->proc.rank) : shared;
 
-        status = own && shared ? grant(own, shared, &wishes, trial) : PMIX_ERR_NOMEM;
+        status = own && shared ? grant(own, shared, &wishes) : PMIX_ERR_NOMEM;
     }
     buf_free(&wishes.paths);
     buf_free(&wishes.spared);

@@ -5,8 +5,7 @@
 #include "server/request.h"
 
 /* Takes the clean-up directives of a job control request by a rank. They are for that rank's end if
- * it is the only target, and otherwise for its job's. A trial only says whether it would. */
-pmix_status_t cleanup_register(struct request *req, const pmix_proc_t *targets, size_t count,
-                               bool trial);
+ * it is the only target, and otherwise for its job's. */
+pmix_status_t cleanup_register(struct request *req, const pmix_proc_t *targets, size_t count);
 
 #endif

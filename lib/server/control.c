@@ -18,29 +18,6 @@ static bool is_among(const pmix_info_t *info, const char *const *keys)
     return *keys != NULL;
 }
 
-static pmix_status_t register_cleanup(struct request *req, bool trial)
-{
-    const struct procset *targets = req->state;
-
-    return cleanup_register(req, targets->procs, targets->count, trial);
-}
-
-static pmix_status_t register_unless_refused(struct request *req)
-{
-    bool refused =
-        req->upcall.status != PMIX_SUCCESS && req->upcall.status != PMIX_ERR_PARTIAL_SUCCESS;
-    pmix_status_t status = refused ? PMIX_SUCCESS : register_cleanup(req, false);
-
-    return status == PMIX_SUCCESS ? request_relay(req) : status;
-}
-
-/* The rank may have asked for its own end, and so be gone before the host answers. */
-static void register_if_gone(struct request *req)
-{
-    if (req->reply.status == PMIX_ERR_LOST_CONNECTION && req->peer->closed && req->peer->member)
-        register_cleanup(req, false);
-}
-
 pmix_status_t on_job_control(struct request *req)
 {
     static const char *const cleanup[] = {PMIX_REGISTER_CLEANUP,
@@ -53,7 +30,7 @@ pmix_status_t on_job_control(struct request *req)
     static const char *const no_action[] = {PMIX_USERID, PMIX_GRPID, PMIX_JOB_CTRL_ID, PMIX_TIMEOUT,
                                             NULL};
     size_t count, actions = 0;
-    pmix_proc_t *targets = request_get_procs(req, &count);
+    const pmix_proc_t *targets = request_get_procs(req, &count);
     struct infos all = request_get_directives(req);
     struct info_array rest = {0};
 
@@ -64,25 +41,19 @@ pmix_status_t on_job_control(struct request *req)
         }
     }
     request_own(req, PMIX_INFO, rest.items, rest.count);
-    req->state = request_alloc(req, 1, sizeof(struct procset));
     if (req->in.error != PMIX_SUCCESS || rest.error != PMIX_SUCCESS)
         return req->in.error ? req->in.error : rest.error;
 
     bool for_host = actions > 0 || rest.count == all.count;
+    /* Before any file is doomed by a call that fails. */
     if (for_host ? !server.host.job_control
                  : support_check("PMIx_Job_control", all) != PMIX_SUCCESS)
         return PMIX_ERR_NOT_SUPPORTED;
 
-    if (rest.count < all.count) {
-        *(struct procset *)req->state = (struct procset){targets, count};
-
-        /* A call that fails dooms no file, and one with bad paths does not reach the host. */
-        pmix_status_t status = register_cleanup(req, for_host);
-        if (status != PMIX_SUCCESS || !for_host)
-            return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
-        req->on_answer = register_unless_refused;
-        req->on_settled = register_if_gone;
-    }
+    pmix_status_t status =
+        rest.count < all.count ? cleanup_register(req, targets, count) : PMIX_SUCCESS;
+    if (status != PMIX_SUCCESS || !for_host)
+        return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
     return server.host.job_control(&req->peer->proc, targets, count, rest.items, rest.count,
                                    upcall_infos, request_ticket(req));
 }

@@ -123,11 +123,11 @@ RANK_SCENARIO(doom_files)
     CHECK_OK(control_and_doom("silence", "unanswered"));
 }
 
-Test(control, registers_no_clean_up_if_the_host_refuses_the_rest)
+Test(control, registers_clean_up_whatever_the_host_says_to_the_rest)
 {
-    RUN_OK("touch %s/{agreed,refused,unanswered}", quoted(test_folder()));
+    RUN_OK("touch %s/{agreed,refused,unanswered,unnamed}", quoted(test_folder()));
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = doom_files}}, .edit_module = serve_all);
-    CHECK_STR(RUN_OK("cd ..; echo *ed")->out, "refused\n");
+    CHECK_STR(RUN_OK("cd ..; echo *ed")->out, "unnamed\n");
 }
 
 RANK_SCENARIO(ask_in_vain)
