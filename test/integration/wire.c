@@ -34,6 +34,89 @@ Test(wire, serves_the_frames_of_protocol_one_and_survives_later_ones)
     RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = speak_protocol_one}});
 }
 
+#define SELF "\xa5job0\0\x00"
+#define ONLY_SELF "\x01" SELF
+#define WHOLE_JOB "\x01\xa5job0\0\xfe"
+#define KEYS "\x02\xa2k\0"
+#define ONE_INFO "\x01\xa2k\0\x00\x03\xa2v\0"
+#define NO_HOLDINGS "\x00"
+#define DONE "\x00\xc0"
+#define GROUP "\x03\xafpmix.grp.ctxid\0\x00\x04\x01\xaepmix.grp.mbrs\0\x00\x27\xc3\x16" ONLY_SELF
+#define NO_UPCALL "\xd0\xd1\xc0"
+
+/* Each command's fields, and how its reply goes on after the id, under the mock host. */
+static const struct {
+    char command;
+    const char *fields;
+    size_t size;
+    const char *reply;
+    size_t reply_size;
+} requests[] = {
+    {3, BYTES("\x05\xa4why\0" ONLY_SELF), BYTES(NO_UPCALL)},
+    {7, BYTES("\xa5job0\0"), BYTES(DONE "\xa5job0\0")},
+    {8, BYTES(ONE_INFO), BYTES(DONE)},
+    {9, BYTES(KEYS ONE_INFO), BYTES(DONE ONLY_SELF "\xa2k\0\x03\xa6\x66ound\0")},
+    {10, BYTES(KEYS ONE_INFO), BYTES(DONE)},
+    {11, BYTES("\xc2\x01\x7b" ONE_INFO), BYTES(DONE)},
+    {12, BYTES("\xc2\x01\x7b"), BYTES(DONE)},
+    {13, BYTES("\x7b" SELF "\x03\x08" ONE_INFO), BYTES(DONE)},
+    {15, BYTES(ONE_INFO "\x01\xa2x\0" KEYS "\x00\xc0\x01" ONE_INFO), BYTES(DONE "\xa8spawned\0")},
+    {16, BYTES(NO_HOLDINGS WHOLE_JOB ONE_INFO), BYTES(DONE "\xa5job0\0")},
+    {17, BYTES(WHOLE_JOB ONE_INFO), BYTES(DONE)},
+    {18, BYTES(NO_HOLDINGS "\xa2g\0" ONLY_SELF "\xc2" ONE_INFO), BYTES(DONE GROUP)},
+    {19, BYTES("\xa2g\0" ONE_INFO), BYTES(DONE)},
+    {20, BYTES(NO_HOLDINGS "\xa2h\0" ONLY_SELF "\xc2" ONE_INFO), BYTES(DONE GROUP)},
+    {21, BYTES(NO_HOLDINGS "\xa2i\0\x01\xa5job0\0\x01\xc2" ONE_INFO "\xc2"), BYTES("\xd0\xd2")},
+    {22, BYTES("\xa2h\0" ONE_INFO), BYTES(DONE)},
+    {23, BYTES("\x01" KEYS ONE_INFO "\x00"),
+     BYTES(DONE "\x00\x00\x01\xa2k\0\x00\x03\xa7\x61nswer\0")},
+    {24, BYTES(ONLY_SELF ONE_INFO), BYTES(NO_UPCALL)},
+    {25, BYTES("\x01" ONE_INFO), BYTES(NO_UPCALL)},
+    {26, BYTES("\x07" ONE_INFO), BYTES(NO_UPCALL)},
+    {27, BYTES(ONE_INFO "\x7b" ONE_INFO), BYTES(NO_UPCALL)},
+    {28, BYTES(ONE_INFO ONE_INFO), BYTES(NO_UPCALL)},
+    {29, BYTES(ONE_INFO), BYTES(DONE "\xc4")},
+    {30, BYTES("\x01\xc4\x02no" ONE_INFO), BYTES("\xf4")},
+    {31, BYTES("\x00" ONE_INFO), BYTES(NO_UPCALL)},
+    {32, BYTES("\x09" ONLY_SELF "\x02" ONE_INFO), BYTES(DONE)},
+    {33, BYTES("\x09"), BYTES(DONE)},
+    {34, BYTES(ONLY_SELF "\xc4\x02in" ONE_INFO), BYTES(NO_UPCALL)},
+    {39, BYTES("\xc2"), BYTES(DONE)},
+};
+
+static bool is_answered_as_pinned(int fd, size_t row, size_t size)
+{
+    char request[128] = {requests[row].command, 9, 0, '\xc0'}; /* the id is 9 */
+    struct frame reply;
+
+    memcpy(request + 4, requests[row].fields, size);
+    ask(fd, request, 4 + size, request, 2, &reply);
+    return reply.size >= 2 + requests[row].reply_size &&
+           memcmp(reply.bytes + 2, requests[row].reply, requests[row].reply_size) == 0;
+}
+
+/* That a request fails without its last byte shows that the server reads all of it. */
+SCENARIO(send_each_request)
+{
+    int fd = greet();
+
+    for (size_t row = 0; row < sizeof requests / sizeof *requests; row++) {
+        if (is_answered_as_pinned(fd, row, requests[row].size - 1) ||
+            !is_answered_as_pinned(fd, row, requests[row].size))
+            FAIL("command %d has changed", requests[row].command);
+    }
+}
+
+SCENARIO(serve_each_request)
+{
+    serve_one_client(send_each_request);
+}
+
+Test(wire, serves_the_other_requests_of_protocol_one)
+{
+    RUN_OK("%s", scenario_command(serve_each_request));
+}
+
 SCENARIO(meet_a_later_server)
 {
     CHECK_STATUS(PMIx_Init(NULL, NULL, 0), PMIX_ERR_NOT_SUPPORTED);
