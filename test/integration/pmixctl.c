@@ -237,3 +237,13 @@ Test(pmixctl, has_each_command_in_its_pages_and_completion)
            "grep -q \"pmixctl $c\" docs/pmixctl.md || exit; done",
            quoted(SOURCE_DIR));
 }
+
+Test(pmixctl, has_each_option_in_its_pages_and_completion)
+{
+    RUN_OK("cd %s && . tools/pmixctl/completion.bash && COMP_WORDS=(pmixctl -) COMP_CWORD=1 && "
+           "_pmixctl && diff <(printf '%%s\\n' ${COMPREPLY[@]}) "
+           "<(pmixctl --help | grep -oP '^  (-.,|   ) \\K--[a-z]+') && "
+           "for o in ${COMPREPLY[@]}; do grep -q \"^.B.*-${o#--}\" tools/pmixctl/pmixctl.1 && "
+           "grep -q -e $o docs/pmixctl.md || exit; done",
+           quoted(SOURCE_DIR));
+}
