@@ -382,19 +382,21 @@ static void on_member_gone(struct member *member)
     }
 }
 
-/* Even ranks that were never registered have failed now. */
+/* Even ranks that were never registered have failed now. A leader's node does not wait to hear that
+ * of another job's ranks elsewhere: their nodes may have removed it before the invitation came. */
 static void on_job_removed(struct job *job)
 {
     for (struct invitation *invitation = invitation_after(NULL), *next; invitation;
          invitation = next) {
         struct procset all = everyone(invitation);
+        bool anywhere = invitation->call && strcmp(invitation->leader.nspace, job->name) != 0;
 
         next = invitation_after(invitation);
         for (size_t i = 0; i < all.count; i++) {
             const pmix_proc_t *proc = &all.procs[i];
 
-            if (strcmp(proc->nspace, job->name) == 0 && job_place(job, proc->rank) == PLACE_HERE &&
-                !same_proc(proc, &invitation->leader))
+            if (strcmp(proc->nspace, job->name) == 0 && !same_proc(proc, &invitation->leader) &&
+                (anywhere || job_place(job, proc->rank) == PLACE_HERE))
                 invitation_answer(invitation, i, FAILED);
         }
         /* A job that is unknown here may never come, and only a leader would end the wait. */

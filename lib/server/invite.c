@@ -134,9 +134,7 @@ static void withdraw(struct timer *timer)
         return;
     }
     request_set_timeout(req, timeout_ms(req->directives));
-    news_send(&(struct news){NEWS_ANSWER, invitation->name, invitation->leader, req->peer->proc,
-                             .bits = DECLINED},
-              &(struct procset){&invitation->leader, 1});
+    invitation_answer(invitation, roll_find(&invitation->roll, &req->peer->proc), DECLINED);
 }
 
 pmix_status_t on_group_join(struct request *req)

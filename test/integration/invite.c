@@ -259,6 +259,36 @@ Test(join, that_times_out_counts_as_declining)
     run(impatient);
 }
 
+/* The leader's node never says that it has let the invitee go, as in an earlier release. */
+static pmix_status_t notify_but_release(pmix_status_t code, const pmix_proc_t *source,
+                                        pmix_data_range_t range, pmix_info_t info[], size_t count,
+                                        pmix_op_cbfunc_t done, void *context)
+{
+    static int news;
+
+    if (this_node == 0 && ++news == 2)
+        return PMIX_OPERATION_SUCCEEDED;
+    return host_module.notify_event(code, source, range, info, count, done, context);
+}
+
+static void use_notify_but_release(pmix_server_module_t *module)
+{
+    module->notify_event = notify_but_release;
+}
+
+/* Two acceptances and one refusal. Such a leader would be told of a second refusal too. */
+static void count_answers(void)
+{
+    if (this_node == 1)
+        CHECK_EQ(host_calls.notify_event, 3);
+}
+
+Test(join, that_times_out_declines_once_to_an_older_leader)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = impatient}},
+                .edit_module = use_notify_but_release, .before_finalize = count_answers);
+}
+
 /* What the second node's latest news is when the leader's node says who is in. Each value is its
  * place among that node's news, after the answers of ranks 2 and 3 or as the last of them. */
 enum {
@@ -375,6 +405,36 @@ Test(invite, an_invitee_dies)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = needed_invitee_dies}}, .deaths = 1);
 }
 
+static void remove_job1(void)
+{
+    mark(textf("launched%d", this_node));
+    await_mark(this_node == 0 ? "invited" : "dying");
+    PMIx_server_deregister_nspace(proc_of("job1", 0)->nspace, NULL, NULL);
+    mark(textf("removed%d", this_node));
+}
+
+/* The invitation finds job1 gone from its node, before the leader's node hears of its end. */
+RANK_SCENARIO(job_ends)
+{
+    if (strcmp(me.nspace, "job1") == 0)
+        die_now();
+    listen_to_all();
+    await_mark("launched0");
+    await_mark("removed1");
+    CHECK_OK(PMIx_Group_invite_nb("g", proc_of("job1", 0), 1, NULL, 0, outcome_group, &joined));
+    query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0);
+    mark("invited");
+    CHECK_STATUS(outcome_await(&joined), PMIX_ERR_PROC_TERM_WO_SYNC);
+    CHECK_EQ(heard("PMIX_GROUP_INVITE_FAILED g job1:0"), 1);
+}
+
+Test(invite, fails_when_an_invitees_job_ends_on_another_node)
+{
+    RUN_CLUSTER(.nodes = 2, .deaths = 1, .while_running = remove_job1,
+                .jobs = {{.ranks = 1, .scenario = job_ends},
+                         {.ranks = 1, .scenario = job_ends, .first_node = 1}});
+}
+
 static pmix_status_t step_up(pmix_status_t code, const pmix_proc_t *source, pmix_info_t *result)
 {
     (void)source;
@@ -409,4 +469,28 @@ Test(join, goes_on_after_the_leaders_death_if_another_steps_up)
     for (int successor = 0; successor < 2; successor++)
         RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = leader_dies}}, .deaths = 1,
                     .parameter = successor);
+}
+
+/* Rank 3 leads and dies. Rank 2 accepts, and gives up before the others answer. */
+RANK_SCENARIO(impatient_orphan)
+{
+    listen_to_all();
+    if (me.rank == 3) {
+        CHECK_OK(PMIx_Group_invite_nb("g", ALL, 1, NULL, 0, NULL, NULL));
+        die_now();
+    }
+    if (me.rank == 2) {
+        await_death(peer(3), 1);
+        CHECK_STR(join(3, PMIX_GROUP_ACCEPT, INFOS(INT_INFO(PMIX_TIMEOUT, 1))), "PMIX_ERR_TIMEOUT");
+        mark("gave up");
+    } else {
+        await_mark("gave up");
+        CHECK_STR(join(3, PMIX_GROUP_ACCEPT, NULL, 0), "PMIX_GROUP_CONSTRUCT_ABORT");
+    }
+    CHECK_OK(PMIx_Fence((pmix_proc_t[]){*peer(0), *peer(1), *peer(2)}, 3, NULL, 0));
+}
+
+Test(join, that_times_out_after_the_leaders_death_aborts_the_others)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = impatient_orphan}}, .deaths = 1);
 }
