@@ -131,12 +131,49 @@ bool job_parent(const struct job *job, pmix_proc_t *parent)
     return count;
 }
 
+static void tell_of_death(pmix_proc_t dead, const struct procset *set)
+{
+    pmix_data_array_t targets = {PMIX_PROC, set->count, set->procs};
+    const pmix_info_t infos[] = {
+        {PMIX_EVENT_AFFECTED_PROC, .value = {PMIX_PROC, .data.proc = &dead}},
+        {PMIX_EVENT_CUSTOM_RANGE, .value = {PMIX_DATA_ARRAY, .data.darray = &targets}},
+        {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
+    };
+
+    /* orted cannot pass on a list of targets, and ends the jobs anyway. */
+    server_raise(PMIX_ERR_PROC_TERM_WO_SYNC, &dead,
+                 procset_is_local(set) || orte_is_host() ? PMIX_RANGE_LOCAL : PMIX_RANGE_CUSTOM,
+                 (struct infos){infos, COUNT_OF(infos)});
+}
+
+/* Members that died while the host had their connect were not connected yet, so nobody was told. */
+static void tell_of_early_deaths(const struct procset *set)
+{
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
+        const struct job *job = jobs_find(set->procs[i].nspace);
+        pmix_proc_t dead = set->procs[i];
+
+        for (struct list *node = job ? list_first(&job->gone) : NULL; node;
+             node = list_next(&job->gone, node)) {
+            const struct member *member = CONTAINER_OF(node, struct member, gone_node);
+
+            dead.rank = member->rank;
+            if (member->state == MEMBER_LOST && procset_has(set, dead.nspace, dead.rank))
+                tell_of_death(dead, set);
+        }
+    }
+}
+
 static void finish_connect(struct collective *connect, pmix_status_t status)
 {
+    size_t known = connections.count;
+
     if (status == PMIX_SUCCESS)
         status = modex_publish_set(&connect->set);
     if (status == PMIX_SUCCESS)
         status = connection_add(&connect->set);
+    if (connections.count > known)
+        tell_of_early_deaths(&connect->set);
     collective_finish(connect, status, NULL);
 }
 
@@ -325,20 +362,8 @@ static void on_peer_closed(struct peer *peer)
     }
 
     struct procset set = {(pmix_proc_t *)others.bytes, others.size / sizeof *set.procs};
-    if (set.count && procset_normalize(&set) == PMIX_SUCCESS) {
-        pmix_data_array_t targets = {PMIX_PROC, set.count, set.procs};
-        const pmix_info_t infos[] = {
-            {PMIX_EVENT_AFFECTED_PROC, .value = {PMIX_PROC, .data.proc = &peer->proc}},
-            {PMIX_EVENT_CUSTOM_RANGE, .value = {PMIX_DATA_ARRAY, .data.darray = &targets}},
-            {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
-        };
-
-        /* orted cannot pass on a list of targets, and ends the jobs anyway. */
-        server_raise(PMIX_ERR_PROC_TERM_WO_SYNC, &peer->proc,
-                     procset_is_local(&set) || orte_is_host() ? PMIX_RANGE_LOCAL
-                                                              : PMIX_RANGE_CUSTOM,
-                     (struct infos){infos, COUNT_OF(infos)});
-    }
+    if (set.count && procset_normalize(&set) == PMIX_SUCCESS)
+        tell_of_death(peer->proc, &set);
     free(set.procs);
 }
 

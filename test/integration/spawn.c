@@ -502,6 +502,48 @@ Test(connect, a_member_dies)
     run_with_death(connect_with_death);
 }
 
+/* The connect's last step is with the host from the second node, and waits on the first. */
+static pmix_status_t fence_after_death(const pmix_proc_t procs[], size_t count,
+                                       const pmix_info_t info[], size_t ninfo, char *data,
+                                       size_t size, pmix_modex_cbfunc_t done, void *context)
+{
+    if (this_node == 0)
+        await_mark("dead");
+
+    pmix_status_t status =
+        host_module.fence_nb(procs, count, info, ninfo, data, size, done, context);
+    mark("exchanging");
+    return status;
+}
+
+static void use_fence_after_death(pmix_server_module_t *module)
+{
+    module->fence_nb = fence_after_death;
+}
+
+RANK_SCENARIO(dies_while_the_host_connects)
+{
+    struct outcome connected = {0};
+
+    LISTEN_FOR(PMIX_ERR_PROC_TERM_WO_SYNC);
+    CHECK_OK(PMIx_Connect_nb(peer(PMIX_RANK_WILDCARD), 1, NULL, 0, outcome_op, &connected));
+    await_mark("exchanging");
+    if (me.rank == 3)
+        die_now();
+    if (me.rank == 2) {
+        await_death(peer(3), 1);
+        mark("dead");
+    }
+    CHECK_OK(outcome_await(&connected));
+    EVENTUALLY(heard("PMIX_ERR_PROC_TERM_WO_SYNC job0:3") == 1);
+}
+
+Test(connect, tells_of_a_member_that_died_while_the_host_had_it)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = dies_while_the_host_connects}},
+                .edit_module = use_fence_after_death, .deaths = 1);
+}
+
 Test(disconnect, a_member_dies)
 {
     run_with_death(disconnect_with_death);
