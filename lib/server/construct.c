@@ -107,7 +107,8 @@ static void hear_departures(const struct collective *round, unsigned stamp)
     buf_free(&heard);
 }
 
-static pmix_status_t form(struct collective *round, struct tally *tally, struct infos results)
+static pmix_status_t form(struct collective *round, struct tally *tally, struct infos results,
+                          bool shared)
 {
     const struct procset *members = &tally->members;
     bool whole = members->count == tally->roll.count && !(tally->flags & GROUP_PARTIAL);
@@ -120,7 +121,8 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
     put_results(&fields, round, tally, results);
     pmix_status_t status = fields.error;
     if (status == PMIX_SUCCESS)
-        status = group_add(round->label, members, tally->flags, tally->stamp, event.context_id);
+        status = group_add(round->label, members, tally->flags, shared ? tally->stamp : 0,
+                           event.context_id);
     if (status == PMIX_SUCCESS) {
         group_raise(&event, members);
         event.code = PMIX_GROUP_CONTEXT_ID_ASSIGNED;
@@ -163,7 +165,7 @@ static pmix_status_t decide(struct collective *round, struct tally *tally, struc
     if (flags & GROUP_INVITED && flags & (GROUP_ELECTING | GROUP_LEADER_LOST) &&
         !(flags & GROUP_LEADS))
         return PMIX_GROUP_LEADER_FAILED;
-    return form(round, tally, results);
+    return form(round, tally, results, shared);
 }
 
 /* PMIX_GROUP_JOB_INFO holds what PMIx_server_collect_job_info has packed. */

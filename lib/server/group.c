@@ -155,7 +155,7 @@ void group_hear(const struct news *news)
 {
     struct group *group = group_with(news->name, &news->about);
 
-    if (!group) {
+    if (!group || (group->stamp && group->stamp != news->bits)) {
         construct_hear(news);
         return;
     }
@@ -177,7 +177,7 @@ pmix_status_t on_group_leave(struct request *req)
         return PMIX_ERR_NOT_FOUND;
     if (group->crosses_nodes && !server.host.notify_event)
         return PMIX_ERR_NOT_SUPPORTED;
-    group_hear(&(struct news){NEWS_LEFT, name, .about = req->peer->proc});
+    group_hear(&(struct news){NEWS_LEFT, name, .about = req->peer->proc, .bits = group->stamp});
     return PMIX_OPERATION_SUCCEEDED;
 }
 

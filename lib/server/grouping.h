@@ -66,7 +66,7 @@ struct group *group_with(const char *name, const pmix_proc_t *proc);
 bool group_has(const struct group *group, const pmix_proc_t *proc);
 size_t group_name_count(void);
 /* `context_id` may be NULL. The stamp, which news of departures carries as its bits, tells the
- * group from earlier ones of its name. */
+ * group from earlier ones of its name. It is 0 if the nodes could not agree on one. */
 pmix_status_t group_add(const char *name, const struct procset *members, unsigned options,
                         unsigned stamp, const size_t *context_id);
 /* Whether a group of that name has a member in the set. */

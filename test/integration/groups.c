@@ -446,6 +446,36 @@ Test(groups, go_on_without_those_who_leave)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = leavers}});
 }
 
+static pmix_status_t drop_parts(pmix_group_operation_t operation, char name[],
+                                const pmix_proc_t procs[], size_t count, const pmix_info_t info[],
+                                size_t ninfo, pmix_info_cbfunc_t done, void *context)
+{
+    (void)info, (void)ninfo;
+    return host_module.group(operation, name, procs, count, NULL, 0, done, context);
+}
+
+static void use_drop_parts(pmix_server_module_t *module)
+{
+    module->group = drop_parts;
+}
+
+RANK_SCENARIO(lone_leaver)
+{
+    LISTEN_FOR(PMIX_GROUP_LEFT);
+    CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+    barrier();
+    if (me.rank == 0)
+        CHECK_OK(PMIx_Group_leave("g", NULL, 0));
+    else
+        EVENTUALLY(heard("PMIX_GROUP_LEFT g job0:0"));
+}
+
+Test(leave, is_heard_under_a_host_that_returns_no_parts)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = lone_leaver}},
+                .edit_module = use_drop_parts);
+}
+
 static void without_events(pmix_server_module_t *module)
 {
     module->notify_event = NULL;
@@ -554,6 +584,75 @@ RANK_SCENARIO(restless)
 Test(leave, does_not_count_for_a_later_group_of_the_same_name)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = restless}});
+}
+
+/* The first node's host keeps the word of a departure back until the name is in use again. */
+static struct {
+    pmix_status_t code;
+    const pmix_proc_t *source;
+    pmix_info_t *info;
+    size_t count;
+    pmix_op_cbfunc_t done;
+    void *context;
+    atomic_bool ready;
+} word;
+
+static pmix_status_t hold_word(pmix_status_t code, const pmix_proc_t *source,
+                               pmix_data_range_t range, pmix_info_t info[], size_t count,
+                               pmix_op_cbfunc_t done, void *context)
+{
+    if (this_node == 1 || word.ready)
+        return host_module.notify_event(code, source, range, info, count, done, context);
+    word.code = code;
+    word.source = source;
+    word.info = info;
+    word.count = count;
+    word.done = done;
+    word.context = context;
+    word.ready = true;
+    return PMIX_SUCCESS;
+}
+
+static void use_hold_word(pmix_server_module_t *module)
+{
+    module->notify_event = hold_word;
+}
+
+static void send_word_late(void)
+{
+    if (this_node == 1)
+        return;
+    await_mark("made again");
+    EVENTUALLY(word.ready);
+    CHECK_OK(host_module.notify_event(word.code, word.source, PMIX_RANGE_CUSTOM, word.info,
+                                      word.count, word.done, word.context));
+    mark("sent");
+}
+
+RANK_SCENARIO(returning)
+{
+    LISTEN_FOR(-4000);
+    CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+    CHECK_OK(me.rank == 0 ? PMIx_Group_leave("g", NULL, 0) : PMIX_SUCCESS);
+    barrier();
+    CHECK_OK(me.rank == 1 ? PMIx_Group_leave("g", NULL, 0) : PMIX_SUCCESS);
+    CHECK_OK(construct("g", ALL, 1, NULL, 0).status);
+    if (me.rank == 0) {
+        await_mark("sent");
+        CHECK_OK(PMIx_Notify_event(-4000, NULL, PMIX_RANGE_NAMESPACE, NULL, 0, NULL, NULL));
+    } else {
+        mark("made again");
+        EVENTUALLY(*journal_text());
+    }
+    CHECK_STR(query_text(PMIX_QUERY_GROUP_MEMBERSHIP, INFOS(TEXT_INFO(PMIX_GROUP_ID, "g"))),
+              "job0:0 job0:1");
+    CHECK_OK(PMIx_Group_destruct("g", NULL, 0));
+}
+
+Test(leave, does_not_count_for_a_group_that_was_made_before_word_came)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = returning}},
+                .edit_module = use_hold_word, .while_running = send_word_late);
 }
 
 /* Rank 3 dies at the test's moment. Rank 2, on its node, calls only afterwards. */
