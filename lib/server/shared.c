@@ -192,7 +192,7 @@ pmix_status_t shared_add(const pmix_info_t *given)
 {
     size_t at = find(given), twin = find_by(given, 1);
 
-    if (stands_for_all(given))
+    if (stands_for_all(given) && given->value.type == PMIX_DATA_ARRAY)
         return PMIX_SUCCESS;
     shared.error = PMIX_SUCCESS;
     /* It has been known by each of its names apart, and is one from now on. */
