@@ -23,6 +23,7 @@ struct connection {
     struct writer key; /* the set, encoded */
     struct list node;
     struct procset set;
+    size_t charged;
 };
 
 static struct map connections; /* by key */
@@ -54,6 +55,7 @@ static void connection_free(void *value)
     struct connection *connection = value;
 
     list_remove(&connection->node);
+    budget_refund(&server.budget, connection->charged);
     buf_free(&connection->key.buf);
     free(connection->set.procs);
     free(connection);
@@ -79,11 +81,15 @@ static pmix_status_t connection_add(const struct procset *set)
     if (status == PMIX_SUCCESS)
         status = key->error;
     if (status == PMIX_SUCCESS && !map_get(&connections, key->buf.bytes, key->buf.size)) {
-        if (map_put(&connections, key->buf.bytes, key->buf.size, connection)) {
+        size_t cost = sizeof *connection + key->buf.capacity + set->count * sizeof *set->procs;
+
+        connection->charged = budget_charge(&server.budget, cost) ? cost : 0;
+        if (connection->charged &&
+            map_put(&connections, key->buf.bytes, key->buf.size, connection)) {
             list_append(&connection_list, &connection->node);
             return PMIX_SUCCESS;
         }
-        status = PMIX_ERR_NOMEM;
+        status = connection->charged ? PMIX_ERR_NOMEM : PMIX_ERR_OUT_OF_RESOURCE;
     }
     connection_free(connection);
     return status;

@@ -2,6 +2,7 @@
  * order. Peers come through a door that only notes the last reply. */
 #include "base/limits.h"
 #include "server/collective.h"
+#include "server/connect.h"
 #include "support/mock_host.h"
 #include "wire/conn.h"
 
@@ -114,6 +115,25 @@ static pmix_status_t commit_with_and_without_room(void *unused)
 Test(server, refuses_past_its_budget_and_recovers)
 {
     on_thread(commit_with_and_without_room);
+}
+
+static pmix_status_t connect_with_and_without_room(void *unused)
+{
+    const pmix_proc_t *parent = &rank_of("job0")->proc;
+    size_t before = server.budget.used;
+
+    (void)unused;
+    server.budget.limit = before;
+    connect_family(parent, "first");
+    bool refused = server.budget.used == before;
+    server.budget.limit = LIMIT_SERVER_BYTES;
+    connect_family(parent, "second");
+    return refused && server.budget.used > before ? PMIX_SUCCESS : PMIX_ERROR;
+}
+
+Test(server, charges_its_budget_for_connections)
+{
+    on_thread(connect_with_and_without_room);
 }
 
 static pmix_status_t wait_for_an_unknown_job(void *unused)
