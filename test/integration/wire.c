@@ -1,6 +1,7 @@
 /* The wire, byte by byte. The literal frames pin protocol 1, which every later release must still
  * serve. The rest shows that a peer that misbehaves harms only itself. */
 #include "support/cluster.h"
+#include "support/mock_host.h"
 #include "support/raw.h"
 
 #include <stdlib.h>
@@ -115,6 +116,57 @@ SCENARIO(serve_each_request)
 Test(wire, serves_the_other_requests_of_protocol_one)
 {
     RUN_OK("%s", scenario_command(serve_each_request));
+}
+
+static void expect_frame(int fd, const char *start, size_t size)
+{
+    struct frame frame;
+
+    CHECK(read_frame(fd, &frame) && frame.size >= size && memcmp(frame.bytes, start, size) == 0);
+}
+
+SCENARIO(await_each_push)
+{
+    struct frame reply;
+    int fd = greet();
+
+    ask(fd, BYTES("\x0b\x09\x00\xc0\xc2\x01\x7b\x00"), BYTES("\x0b\x09" DONE), &reply);
+    ask(fd, BYTES("\x20\x09\x00\xc0\x05" ONLY_SELF "\x02\x00"), BYTES("\x20\x09" DONE), &reply);
+    mark("listening");
+    expect_frame(fd, BYTES("\x0e\x00" DONE "\x7b" SELF "\x02\x03" ONE_INFO));
+    mark("notified");
+    expect_frame(fd, BYTES("\x23\x00" DONE "\x05" SELF "\x02\xc4\x02hi\xc2"));
+
+    /* The leader is asked about an invitee that has gone, and gives up. */
+    CHECK(
+        send_frame(fd, BYTES("\x14\x09\x00\xc0" NO_HOLDINGS "\xa2g\0\x01\xa5gone\0\x00\xc3\x00")));
+    expect_frame(fd, BYTES("\x26\x00" DONE "\x09\xd1\xff\x5d\xa5gone\0\x00\x07\x07"));
+    ask(fd, BYTES("\x26\x0a\x00\xc0\x09\xc3\xc2"), BYTES("\x26\x0a" DONE), &reply);
+    expect_frame(fd, BYTES("\x14\x09\xd1\xff\x5b"));
+}
+
+SCENARIO(send_each_push)
+{
+    const pmix_proc_t *rank = proc_of("job0", 0);
+
+    CHECK_OK(PMIx_server_init((pmix_server_module_t *)&mock_module, NULL, 0));
+    CHECK_OK(mock_register("job0"));
+    CHECK_OK(mock_register("gone"));
+    PMIx_server_deregister_client(proc_of("gone", 0), NULL, NULL);
+    pid_t client = start_client(rank, await_each_push);
+    await_mark("listening");
+    CHECK_OK(
+        PMIx_Notify_event(123, rank, PMIX_RANGE_LOCAL, INFOS(TEXT_INFO("k", "v")), NULL, NULL));
+    await_mark("notified");
+    CHECK_OK(PMIx_server_IOF_deliver(rank, PMIX_FWD_STDOUT_CHANNEL,
+                                     &(pmix_byte_object_t){(char *)"hi", 2}, NULL, 0, NULL, NULL));
+    await_client(client);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(wire, sends_the_pushes_of_protocol_one)
+{
+    RUN_OK("%s", scenario_command(send_each_push));
 }
 
 SCENARIO(meet_a_later_server)
