@@ -51,7 +51,7 @@ int input_open(struct rank *rank)
 {
     int ends[2];
 
-    if (pipe2(ends, O_CLOEXEC) < 0)
+    if (uv_pipe(ends, 0, 0) < 0)
         return -1;
     rank->input = allocate(1, sizeof(*rank->input));
     rank->input->pipe.data = rank->input;
