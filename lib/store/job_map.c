@@ -18,7 +18,9 @@ bool job_segment_valid(const struct segment *job)
     if (job->size < sizeof *header || header->magic != JOB_MAGIC ||
         header->version != JOB_VERSION || header->header_size < sizeof *header ||
         job->bytes[job->size - 1] != '\0' || header->size > header->extent ||
-        header->extent > LIMIT_RANKS || header->node_count > job_count(job, TABLE_NODES))
+        header->extent > LIMIT_RANKS ||
+        header->placed > (header->extent ? header->extent : LIMIT_RANKS) ||
+        header->node_count > job_count(job, TABLE_NODES))
         return false;
     for (size_t i = 0; i < TABLE_COUNT; i++) {
         const struct job_table_place *place = &header->tables[i];
@@ -64,9 +66,10 @@ bool job_segment_sound(const struct segment *job)
             return false;
     }
     for (uint32_t node = 0; node < job_node_count(job); node++) {
-        for (uint32_t i = 0; i < job_node_size(job, node); i++) {
-            if (++placed > header->placed || placed > extent ||
-                job_node_rank(job, node, i) >= extent)
+        const struct job_node *item = job_item(job, TABLE_NODES, node);
+
+        for (uint32_t i = 0; i < item->size; i++) {
+            if (++placed > header->placed || job_node_rank(job, node, i) >= extent)
                 return false;
         }
     }
@@ -208,7 +211,7 @@ uint32_t job_node_size(const struct segment *job, uint32_t node)
 {
     const struct job_node *item = job_item(job, TABLE_NODES, node);
 
-    return item && item->size <= LIMIT_RANKS ? item->size : 0;
+    return item && item->size <= job_header(job)->placed ? item->size : 0;
 }
 
 /* The index of the node's last hand that starts at or below the local rank. */

@@ -1,6 +1,7 @@
 /* Any frames as what a server sends to a client. For each reply the client makes the call that it
  * answers, and then looks at all that it has learnt. */
 #include "client/client.h"
+#include "store_ask.h"
 #include "stream.h"
 
 #include <string.h>
@@ -101,8 +102,20 @@ static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, p
     done(PMIX_SUCCESS, NULL, 0, NULL, NULL, context);
 }
 
+/* A few bytes can rightly describe millions of ranks, whose list takes gigabytes. */
+static bool brings_large_job(const struct msg *msg)
+{
+    for (size_t i = 0; i < msg->segment_count; i++) {
+        if (job_segment_valid(msg->segments[i]) && !is_small(msg->segments[i]))
+            return true;
+    }
+    return false;
+}
+
 static void play(struct msg *msg)
 {
+    if (msg->command == CMD_JOBS && brings_large_job(msg))
+        return;
     if (msg->command == CMD_EVENT || msg->command == CMD_GROUP_QUESTION) {
         msg->id = 0;
         link_deliver(server, msg);

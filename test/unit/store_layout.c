@@ -43,7 +43,7 @@ Test(store_layout, a_job_of_version_1)
     segment_unref(job);
 }
 
-/* Rebuilding it would walk every rank that it claims. */
+/* Rebuilding it, or listing its peers, would walk every rank that it claims. */
 Test(store_layout, a_node_may_not_claim_more_ranks_than_its_job_has)
 {
     struct segment *job = fixture("job-1");
@@ -51,6 +51,9 @@ Test(store_layout, a_node_may_not_claim_more_ranks_than_its_job_has)
     cr_assert(job_segment_sound(job));
     ((struct job_node *)job_item(job, TABLE_NODES, 1))->size = 1000000;
     cr_assert_not(job_segment_sound(job));
+    cr_assert_eq(job_node_size(job, 1), 0);
+    ((struct job_header *)job->bytes)->placed = 1000000;
+    cr_assert_not(job_segment_valid(job));
     segment_unref(job);
 }
 
