@@ -45,7 +45,7 @@ int main(void)
     check(PMIx_Group_construct(name, members, count, NULL, 0, NULL, NULL), "PMIx_Group_construct");
     PMIx_Proc_free(members, size);
 
-    /* The group's name now stands wherever a namespace can. */
+    /* The group's name can now stand for a namespace, as in this Fence and Get. */
     PMIX_LOAD_PROCID(&all, name, PMIX_RANK_WILDCARD);
     check(PMIx_Fence(&all, 1, NULL, 0), "PMIx_Fence");
     PMIX_LOAD_PROCID(&last, name, size_of(name) - 1);
