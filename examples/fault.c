@@ -3,6 +3,8 @@
  *
  *     cc fault.c -o fault $(pkg-config --cflags --libs pmix)
  *     pmixrun --keep-going -n 3 ./fault
+ *
+ * pmixrun reports the death, and exits with that rank's status, 137.
  */
 #include <pmix.h>
 #include <semaphore.h>
