@@ -1,12 +1,14 @@
 /* What no real peer can bring about at will: a server at its limits, and tasks in a given
- * order. Peers come through a door that only notes the last reply. */
+ * order. Peers come through a door that only notes the last reply, and PMI ranks by a socket. */
 #include "base/limits.h"
 #include "server/collective.h"
 #include "server/connect.h"
+#include "server/pmi.h"
 #include "support/mock_host.h"
 #include "wire/conn.h"
 
 #include <criterion/criterion.h>
+#include <criterion/redirect.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -71,12 +73,17 @@ static void start_server(void)
     unlink(server.socket_path);
 }
 
+static void stop_server(void)
+{
+    cr_assert_eq(PMIx_server_finalize(), PMIX_SUCCESS);
+    cr_assert_eq(server.budget.used, 0);
+}
+
 static void on_thread(pmix_status_t (*function)(void *))
 {
     start_server();
     cr_expect_eq(progress_call(function, NULL), PMIX_SUCCESS);
-    cr_assert_eq(PMIx_server_finalize(), PMIX_SUCCESS);
-    cr_assert_eq(server.budget.used, 0);
+    stop_server();
 }
 
 static pmix_status_t commit(struct peer *peer)
@@ -202,15 +209,23 @@ Test(server, refuses_guests_past_the_limit)
     on_thread(admit_too_many_guests);
 }
 
+static struct peer *last_peer;
+
+static pmix_status_t fill_with_peers(void *unused)
+{
+    (void)unused;
+    while (server.peer_count < LIMIT_CLIENTS)
+        last_peer = peer_create(&door, sizeof(struct peer));
+    return PMIX_SUCCESS;
+}
+
 static pmix_status_t connect_one_too_many(void *unused)
 {
     struct conn conn = {.frame_limit = LIMIT_HELLO_BYTES};
     struct msg refusal = {0};
     int ends[2];
 
-    (void)unused;
-    while (server.peer_count < LIMIT_CLIENTS)
-        peer_create(&door, sizeof(struct peer));
+    fill_with_peers(unused);
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return PMIX_ERROR;
     socket_peer_open(ends[0]);
@@ -226,6 +241,102 @@ static pmix_status_t connect_one_too_many(void *unused)
 Test(server, refuses_connections_past_the_limit)
 {
     on_thread(connect_one_too_many);
+}
+
+static int open_pmi_channel(void)
+{
+    char **env = NULL;
+    int fd;
+
+    cr_assert_eq(mock_register("job0"), PMIX_SUCCESS);
+    cr_assert_eq(uvpmix_server_setup_pmi(&(pmix_proc_t){"job0", 0}, &env, &fd), PMIX_SUCCESS);
+    PMIx_Argv_free(env);
+    return fd;
+}
+
+/* A short reply comes in one piece. */
+static void expect_reply(int fd, const char *request, const char *part)
+{
+    char reply[256] = "";
+
+    cr_assert_gt(send(fd, request, strlen(request), MSG_NOSIGNAL), 0);
+    cr_assert_gt(recv(fd, reply, sizeof reply - 1, 0), 0);
+    cr_assert(strstr(reply, part), "%s gave %s", request, reply);
+}
+
+static pmix_status_t close_last_peer(void *unused)
+{
+    (void)unused;
+    peer_close(last_peer);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t has_room_for_one_peer(void *unused)
+{
+    (void)unused;
+    return server.peer_count == LIMIT_CLIENTS - 1 ? PMIX_SUCCESS : PMIX_ERROR;
+}
+
+Test(server, refuses_a_pmi_init_past_the_limit_of_connections_and_recovers, .timeout = 60,
+     .init = cr_redirect_stderr)
+{
+    start_server();
+
+    int fd = open_pmi_channel();
+    progress_call(fill_with_peers, NULL);
+    expect_reply(fd, "cmd=init pmi_version=1\n", "rc=1 msg=PMIX_ERR_OUT_OF_RESOURCE\n");
+    progress_call(close_last_peer, NULL);
+    cr_assert_eq(progress_call(has_room_for_one_peer, NULL), PMIX_SUCCESS);
+    expect_reply(fd, "cmd=init pmi_version=1\n", "rc=0");
+    expect_reply(fd, "cmd=barrier_in\n", "rc=0");
+    close(fd);
+    stop_server();
+    cr_assert_stderr_eq_str("uvpmix: PMI rank 0 of job0: refused \"init\": the server has no room "
+                            "for another client\n");
+}
+
+static size_t taken;
+
+static struct budget *attributes_budget(void)
+{
+    return &pmi_job_find(jobs_find("job0"))->budget;
+}
+
+static pmix_status_t fill_with_attributes(void *unused)
+{
+    (void)unused;
+    taken = LIMIT_PEER_BYTES - attributes_budget()->used;
+    return budget_charge(attributes_budget(), taken) && server.budget.used >= LIMIT_PEER_BYTES
+               ? PMIX_SUCCESS
+               : PMIX_ERROR;
+}
+
+static pmix_status_t make_room_for_attributes(void *unused)
+{
+    (void)unused;
+    budget_refund(attributes_budget(), taken);
+    return PMIX_SUCCESS;
+}
+
+Test(server, refuses_a_pmi_node_attribute_past_its_budget_and_recovers, .timeout = 60)
+{
+    static const char put[] = "35    cmd=info-putnodeattr;key=b;value=2;";
+    static const char get[] = "27    cmd=info-getnodeattr;key=b;";
+
+    start_server();
+
+    int fd = open_pmi_channel();
+    expect_reply(fd, "cmd=init pmi_version=2\n", "rc=0");
+    expect_reply(fd, "35    cmd=info-putnodeattr;key=a;value=1;", "rc=0;");
+    cr_assert_eq(progress_call(fill_with_attributes, NULL), PMIX_SUCCESS);
+    expect_reply(fd, put, "rc=1;errmsg=PMIX_ERR_OUT_OF_RESOURCE;");
+    expect_reply(fd, get, "rc=0;found=FALSE;");
+    expect_reply(fd, "27    cmd=info-getnodeattr;key=a;", "value=1;");
+    progress_call(make_room_for_attributes, NULL);
+    expect_reply(fd, put, "rc=0;");
+    expect_reply(fd, get, "value=2;");
+    close(fd);
+    stop_server();
 }
 
 /* The Connect waits for the other job's data. That job's end lets it go on, in a later task. */
