@@ -56,11 +56,14 @@ Test(pmixctl, names_the_rank_that_keeps_out_of_a_fence)
 
 Test(pmixctl, lends_its_words_to_pmixruns_timeout)
 {
-    struct command *job =
-        RUN("pmixrun --timeout 3 -n 4 %s 2>&1 | tr -s ' '", scenario_command(rank_2_stays_out));
+    struct command *job;
+    int seconds = 0;
 
+    /* On a busy machine the time can run out before the ranks have come to the fence. */
+    EVENTUALLY((job = RUN("pmixrun --timeout %d -n 4 %s 2>&1 | tr -s ' '", ++seconds,
+                          scenario_command(rank_2_stays_out))) &&
+               strstr(job->out, " 0-1,3 2 - false -\n"));
     CHECK_CONTAINS(job->out, "pmixrun: JOB CALL SECONDS WAITING NOT ARRIVED");
-    CHECK_CONTAINS(job->out, " 0-1,3 2 - false -\n");
 }
 
 RANK_SCENARIO(wait_in_other_ways)
