@@ -61,6 +61,7 @@ int main(int argc, char **argv)
     if (rank == 0)
         printf("all-to-all of %d is right\n", size);
     fflush(stdout);
+    MPI_Barrier(MPI_COMM_WORLD); /* or the job could end before rank 0 has printed */
 
     if (rank == size - 1 && strcmp(ending, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 7);
