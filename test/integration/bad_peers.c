@@ -8,6 +8,7 @@
 #include "support/raw.h"
 
 #include <pmix_tool.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -104,6 +105,8 @@ SCENARIO(keep_silent)
     int silent = dial();
 
     close(greet());
+    /* A server that had waited for it would have closed it first. */
+    CHECK_EQ(poll(&(struct pollfd){silent, POLLIN, 0}, 1, 0), 0);
     if (!long_run())
         return;
     await_close(silent);
