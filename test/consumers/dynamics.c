@@ -35,7 +35,7 @@ Test(dynamics, open_mpi_5_spawns_connects_and_accepts)
 Test(dynamics, mpi4py_spawns_a_pool)
 {
     use_mpi(OPEN_MPI_4);
-    need("mpi4py", "/usr/bin/python3 -c 'import mpi4py'");
+    need_package("mpi4py", "/usr/bin/python3 -c 'import mpi4py'");
     gives("pmixrun -n 1", "/usr/bin/python3", quoted(SOURCE_DIR "/test/consumers/programs/pool.py"),
           "sum 285 elsewhere True");
 }

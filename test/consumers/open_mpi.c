@@ -85,7 +85,7 @@ Test(open_mpi, version_5_runs_as_a_singleton)
 Test(open_mpi, runs_hpcc)
 {
     use_mpi(OPEN_MPI_4);
-    need("hpcc", "command -v hpcc");
+    need_package("hpcc", "command -v hpcc");
     RUN_OK("cp %s hpccinf.txt", quoted(SOURCE_DIR "/test/consumers/programs/hpccinf.txt"));
     patience = 300;
 
@@ -101,7 +101,7 @@ Test(open_mpi, runs_hpcc)
 Test(open_mpi, runs_mpi4py)
 {
     use_mpi(OPEN_MPI_4);
-    need("mpi4py", "/usr/bin/python3 -c 'import mpi4py'");
+    need_package("mpi4py", "/usr/bin/python3 -c 'import mpi4py'");
 
     struct command *run = RUN_OK("pmixrun -n 4 /usr/bin/python3 %s",
                                  quoted(SOURCE_DIR "/test/consumers/programs/squares.py"));

@@ -7,7 +7,7 @@
 
 static const char *libpmi2_program(void)
 {
-    need("libpmi2", "echo '#include <slurm/pmi2.h>' | cc -E -");
+    need_package("libpmi2", "echo '#include <slurm/pmi2.h>' | cc -E -");
     return plain_program("libpmi2", "-lpmi2");
 }
 

@@ -7,13 +7,13 @@ TestSuite(tools, .init = confine_search);
 
 Test(tools, python_runs_a_client)
 {
-    need("python3-pmix", "/usr/bin/python3 -c 'import pmix'");
+    need_package("python3-pmix", "/usr/bin/python3 -c 'import pmix'");
     CHECK_EQ(occurrences(RUN_OK("pmixrun -n 2 " PYTHON " client")->out, "client passed"), 2);
 }
 
 Test(tools, python_runs_a_tool)
 {
-    need("python3-pmix", "/usr/bin/python3 -c 'import pmix'");
+    need_package("python3-pmix", "/usr/bin/python3 -c 'import pmix'");
     command_start("pmixrun -n 3 sh -c 'touch up; exec sleep 600'");
     EVENTUALLY(access("up", F_OK) == 0);
     CHECK_CONTAINS(RUN_OK("LD_LIBRARY_PATH=%s " PYTHON " tool", quoted(BUILD_DIR "/lib"))->out,

@@ -2,6 +2,7 @@
  * else's process. */
 #include "support/cluster.h"
 #include "support/outcome.h"
+#include "support/peers.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -445,15 +446,9 @@ Test(client, refuses_a_required_directive_that_it_does_not_honour)
     RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = require_the_unknown}});
 }
 
-static void need(const char *command, const char *what)
-{
-    if (RUN("%s true", command)->status != 0)
-        cr_skip_test("needs %s", what);
-}
-
 Test(client, needs_no_network)
 {
-    need("unshare --net", "root, to make a network namespace");
+    need("root, to make a network namespace", "unshare --net true");
     RUN_OK("unshare --net pmixrun -n 2 %s", scenario_command(stay_single_threaded));
     RUN_OK("pmixrun -n 2 unshare --net %s", scenario_command(stay_single_threaded));
 }
@@ -478,8 +473,8 @@ RANK_SCENARIO(greet)
 
 Test(client, is_judged_by_the_kernels_uid_in_a_user_namespace)
 {
-    need("setpriv --reuid=4321 --regid=4321 --clear-groups unshare --map-user=77",
-         "root, and user namespaces");
+    need("root, and user namespaces",
+         "setpriv --reuid=4321 --regid=4321 --clear-groups unshare --map-user=77 true");
     setenv("GREET", scenario_command(greet), 1);
     setenv("REFUSED", scenario_command(expect_refusal), 1);
     RUN_CLUSTER(.jobs = {
@@ -492,7 +487,7 @@ Test(client, is_judged_by_the_kernels_uid_in_a_user_namespace)
 
 Test(client, is_refused_a_rank_of_another_user)
 {
-    need("setpriv --reuid=4321", "root");
+    need("root", "setpriv --reuid=4321 true");
     /* In a coverage build, that user needs somewhere to write its counts. */
     check_refusal("pmixrun -n 1 env GCOV_PREFIX=$TMPDIR setpriv --reuid=4321",
                   "PMIX_ERR_NO_PERMISSIONS", "belongs to uid 0, and this process has uid 4321");

@@ -3,6 +3,7 @@
 
 #include "support/allocation.h"
 #include "support/cluster.h"
+#include "support/peers.h"
 #include "support/raw.h"
 
 #include <fcntl.h>
@@ -673,8 +674,7 @@ SCENARIO(as_another_user)
 
 Test(life, belongs_to_the_registered_user)
 {
-    if (geteuid() != 0)
-        cr_skip_test("needs root");
+    need_root();
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = as_its_user, .uid = 65534}}, PMI_HOOKS);
     CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = as_another_user}}, PMI_HOOKS)->err,
                    "belongs to uid 0, and this process has uid 65534");
@@ -710,8 +710,7 @@ SCENARIO(claim_in_turn)
 
 Test(life, has_a_channel_that_nobody_else_can_claim)
 {
-    if (geteuid() != 0)
-        cr_skip_test("needs root");
+    need_root();
     CHECK_STR(RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = claim_in_turn}})->err,
               "uvpmix: no PMI for rank 0 of job0: it is in use\n");
 }
@@ -731,8 +730,7 @@ static void claim_as_root(const pmix_proc_t *proc, char ***env)
 
 Test(life, may_have_its_channel_opened_by_root)
 {
-    if (geteuid() != 0)
-        cr_skip_test("needs root");
+    need_root();
     RUN_CLUSTER(.jobs = {{.ranks = 1, .command = "true", .uid = 65534}},
                 .before_fork = claim_as_root);
 }

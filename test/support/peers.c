@@ -26,7 +26,12 @@ void need_root(void)
 void need(const char *what, const char *probe)
 {
     if (RUN("%s", probe)->status != 0)
-        cr_skip_test("needs %s, which test/peers installs", what);
+        cr_skip_test("needs %s", what);
+}
+
+void need_package(const char *what, const char *probe)
+{
+    need(textf("%s, which test/peers installs", what), probe);
 }
 
 const char *conda_prefix(const char *name)
@@ -59,7 +64,7 @@ static const char *compiler_of(enum mpi mpi)
 
 void use_mpi(enum mpi mpi)
 {
-    need(mpis[mpi].name, textf("command -v %s", compiler_of(mpi)));
+    need_package(mpis[mpi].name, textf("command -v %s", compiler_of(mpi)));
     isolate_network();
     if (mpis[mpi].transports) {
         setenv("OMPI_MCA_pml", "ob1", 1);
@@ -115,7 +120,8 @@ struct command *slurm_start(const char *options, const char *format, ...)
     va_list args;
 
     need_root();
-    need("Slurm", "command -v slurmd && command -v slurmctld && command -v srun && command -v ip");
+    need_package("Slurm",
+                 "command -v slurmd && command -v slurmctld && command -v srun && command -v ip");
     unsetenv("OMPI_MCA_btl_tcp_if_include");
     va_start(args, format);
     const char *line = vtextf(format, args);

@@ -17,8 +17,9 @@ enum mpi {
 };
 
 void need_root(void);
-/* Skips unless the shell command succeeds. */
+/* Both skip unless the shell command succeeds. The second is for what test/peers installs. */
 void need(const char *what, const char *probe);
+void need_package(const char *what, const char *probe);
 /* A folder of conda-forge's packages: "ompi5", "pmix6" or "mpich5". */
 const char *conda_prefix(const char *name);
 
