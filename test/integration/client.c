@@ -371,7 +371,7 @@ SCENARIO(stop_the_server)
     CHECK_OK(PMIx_Init(&me, NULL, 0));
     pid_t host = await_mark("host");
     CHECK_EQ(kill(host, SIGSTOP), 0);
-    EVENTUALLY(occurrences(read_text(textf("/proc/%d/status", host)), "(stopped)"));
+    EVENTUALLY(process_stopped(host));
     CHECK_OK(PMIx_Get_nb(&me, "never", INFOS(INT_INFO(PMIX_TIMEOUT, 1)), outcome_value, &pending));
     CHECK_STATUS(PMIx_Get(&me, "never", INFOS(INT_INFO(PMIX_TIMEOUT, 1)), &value),
                  PMIX_ERR_TIMEOUT);

@@ -97,7 +97,7 @@ Test(limits, a_search_passes_over_a_server_that_does_not_answer)
     pid_t a = start_host("a", "top"), b = start_host("b", "top"), first = a < b ? a : b;
 
     kill(first, SIGSTOP);
-    EVENTUALLY(strstr(read_text(textf("/proc/%d/status", first)), "(stopped)"));
+    EVENTUALLY(process_stopped(first));
     RUN_OK("%s %s", scenario_command(search_past_a_stopped_server), first == a ? "b" : "a");
 }
 

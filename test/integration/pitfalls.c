@@ -285,6 +285,7 @@ Test(pitfalls, a_live_servers_files_are_never_taken)
     /* One that is stopped lives too. */
     struct command *first = start_server("first");
     kill(await_mark("first"), SIGSTOP);
+    EVENTUALLY(process_stopped(await_mark("first")));
     CHECK_EQ(RUN("%s rival", scenario_command(announce))->status, 3);
     RUN_OK("pmixrun -n 1 true");
     kill(await_mark("first"), SIGCONT);

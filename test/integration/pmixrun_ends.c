@@ -300,20 +300,15 @@ Test(signals, nohup_holds_and_the_grace_runs_out)
     CHECK_EQ(occurrences(run->out, "<1>"), 0);
 }
 
-static bool is_stopped(pid_t pid)
-{
-    return RUN("grep -q '^State:.T' /proc/%d/status", (int)pid)->status == 0;
-}
-
 Test(signals, suspend_and_resume_the_whole_job)
 {
     struct command *run = start_listeners("", "");
     pid_t rank = await_mark("ready1");
 
     kill(run->pid, SIGTSTP);
-    EVENTUALLY(is_stopped(rank) && is_stopped(run->pid));
+    EVENTUALLY(process_stopped(rank) && process_stopped(run->pid));
     kill(run->pid, SIGCONT);
-    EVENTUALLY(!is_stopped(rank));
+    EVENTUALLY(!process_stopped(rank));
 }
 
 /* Leaves files in both folders, and a daemon that has shed all that ties it to the rank. */

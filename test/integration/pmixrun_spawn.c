@@ -376,11 +376,6 @@ Test(queries, process_sets_from_the_command_line)
            rank, rank, rank);
 }
 
-static bool is_stopped(pid_t pid)
-{
-    return strstr(read_text(textf("/proc/%d/stat", (int)pid)), ") T ");
-}
-
 RANK_SCENARIO(controls_a_child)
 {
     CHECK_OK(spawn_shell("trap 'touch got' USR1; touch ready; while :; do sleep 0.05; done", 1,
@@ -389,7 +384,7 @@ RANK_SCENARIO(controls_a_child)
     const pmix_proc_t *all = proc_of(child, PMIX_RANK_WILDCARD);
     pid_t pid = row(child, 0)->pid;
 
-    EVENTUALLY(is_stopped(pid));
+    EVENTUALLY(process_stopped(pid));
     CHECK(access("ready", F_OK) != 0);
     CHECK_OK(control(all, INFOS(FLAG(PMIX_JOB_CTRL_RESUME))));
     EVENTUALLY(access("ready", F_OK) == 0);
@@ -403,7 +398,7 @@ RANK_SCENARIO(controls_a_child)
     CHECK_OK(spawn_shell("exec sleep 600", 1, NULL, 0));
     pid = row(child, 0)->pid;
     CHECK_OK(control(proc_of(child, 0), INFOS(FLAG(PMIX_JOB_CTRL_PAUSE))));
-    EVENTUALLY(is_stopped(pid));
+    EVENTUALLY(process_stopped(pid));
     CHECK_OK(PMIx_Abort(1, NULL, (pmix_proc_t *)proc_of(child, 0), 1));
     EVENTUALLY(!process_lives(pid));
 }

@@ -577,7 +577,7 @@ SCENARIO(leave_a_stopped_server)
 
     CHECK_OK(PMIx_tool_init(NULL, INFOS(PID_INFO(server))));
     kill(server, SIGSTOP);
-    EVENTUALLY(strstr(read_text(textf("/proc/%d/status", (int)server)), "(stopped)"));
+    EVENTUALLY(process_stopped(server));
     CHECK_OK(PMIx_tool_finalize());
 }
 

@@ -55,6 +55,7 @@ pid_t await_mark(const char *name);
 
 /* False for a zombie too. */
 bool process_lives(pid_t pid);
+bool process_stopped(pid_t pid);
 int count_descriptors(pid_t pid);
 int count_threads(pid_t pid);
 int count_mappings(pid_t pid);

@@ -103,6 +103,16 @@ bool process_lives(pid_t pid)
     return lives;
 }
 
+bool process_stopped(pid_t pid)
+{
+    struct path path = proc_path(pid, "status");
+    char *status = load(path.text);
+    bool stopped = status && strstr(status, "State:\tT");
+
+    free(status);
+    return stopped;
+}
+
 int count_entries(const char *folder)
 {
     DIR *dir = opendir(folder);
