@@ -566,8 +566,8 @@ SCENARIO(ask_each_server_for_its_uri)
 
 Test(tools, get_the_new_uri_of_a_server_that_has_started_again)
 {
-    confine_search();
-    RUN_OK("for i in 0 1; do %s $i; done & %s && wait", scenario_command(serve_under_a_fixed_name),
+    RUN_OK("for i in 0 1; do %s $i || exit; done & %s && wait $!",
+           scenario_command(serve_under_a_fixed_name),
            scenario_command(ask_each_server_for_its_uri));
 }
 
@@ -583,8 +583,6 @@ SCENARIO(leave_a_stopped_server)
 
 Test(tools, can_leave_a_server_that_has_been_stopped)
 {
-    confine_search();
-
     struct command *run = command_start("exec pmixrun -n 1 sh -c 'echo up; sleep 600'");
     EVENTUALLY(command_printed(run, "up"));
     RUN_OK("%s %d", scenario_command(leave_a_stopped_server), (int)run->pid);
