@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 static void exchange_words(const char *word)
@@ -174,14 +173,6 @@ Test(client, says_in_one_line_why_init_fails)
                   "has no rank 7 on this node");
 }
 
-static int status_of(pid_t child)
-{
-    int status;
-
-    CHECK_EQ(waitpid(child, &status, 0), child);
-    return status;
-}
-
 RANK_SCENARIO(have_children)
 {
     char **argv = scenario_argv(expect_refusal);
@@ -194,14 +185,14 @@ RANK_SCENARIO(have_children)
                        PMIx_Finalize(NULL, 0) == PMIX_ERR_INIT;
         _exit(!refused || count_descriptors(getpid()) != descriptors - 1);
     }
-    CHECK_EQ(status_of(child), 0);
+    await_client(child);
 
     child = fork();
     if (child == 0) {
         execl(argv[0], argv[0], argv[1], argv[2], "PMIX_ERR_EXISTS", NULL);
         _exit(1);
     }
-    CHECK_EQ(status_of(child), 0);
+    await_client(child);
     exchange_words("undisturbed");
 }
 
@@ -395,22 +386,14 @@ SCENARIO(stop_the_server)
 SCENARIO(host_one_rank)
 {
     pmix_proc_t proc = {"lone", 0};
-    char **env = PMIx_Argv_copy(environ);
-    char **argv = scenario_argv(*scenario_args[0] == 'k' ? outlive_the_server : stop_the_server);
+    scenario_fn *rank = *scenario_args[0] == 'k' ? outlive_the_server : stop_the_server;
 
     CHECK_OK(PMIx_server_init(NULL, NULL, 0));
     CHECK_OK(PMIx_server_register_nspace(
         proc.nspace, 1, INFOS(INFO(PMIX_JOB_SIZE, PMIX_UINT32, uint32, 1)), NULL, NULL));
     CHECK_OK(PMIx_server_register_client(&proc, getuid(), getgid(), NULL, NULL, NULL));
-    CHECK_OK(PMIx_server_setup_fork(&proc, &env));
     mark("host");
-    pid_t child = fork();
-    if (child == 0) {
-        execve(argv[0], argv, env);
-        _exit(1);
-    }
-    PMIx_Argv_free(env);
-    CHECK_EQ(status_of(child), 0);
+    await_client(start_client(&proc, rank));
     CHECK_OK(PMIx_server_finalize());
 }
 

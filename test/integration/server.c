@@ -263,12 +263,7 @@ SCENARIO(run_out_of_descriptors)
     int marker = open("/dev/null", O_RDONLY | O_CLOEXEC);
     for (int fd; (fd = fcntl(marker, F_DUPFD_CLOEXEC, 0)) >= 0;)
         last = fd;
-    if (fork() == 0) { /* a mark takes descriptors, and the server must find none */
-        for (int i = 0; i < 10; i++)
-            close(last - i);
-        mark("full");
-        _exit(0);
-    }
+    mark("full");
     await_client(child);
     for (int i = 0; i < 100; i++)
         close(last - i);
