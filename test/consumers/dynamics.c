@@ -64,34 +64,6 @@ Test(dynamics, open_mpi_5_survives_a_killed_rank)
     CHECK_EQ(run->status, 137);
 }
 
-static const char *mpirun(void)
-{
-    return textf("LD_AUDIT=%s mpirun.openmpi --oversubscribe -n 2",
-                 quoted(BUILD_DIR "/lib/libuvpmix-redirect.so"));
-}
-
-Test(dynamics, mpirun_hosts_a_spawn)
-{
-    const char *program = mpi_program(OPEN_MPI_4, "dynamic");
-
-    gives(mpirun(), program, "nest 2", "nest gave 4");
-    gives(mpirun(), program, "serve", "serve gave 22");
-}
-
-Test(dynamics, mpirun_hosts_a_spawn_across_nodes)
-{
-    const char *program = mpi_program(OPEN_MPI_4, "dynamic");
-
-    need_root();
-    write_text("agent",
-               "#!/bin/sh\n"
-               "node=$1; shift\n"
-               "exec unshare --uts sh -c 'hostname \"$0\"; exec sh -c \"$*\"' \"$node\" \"$@\"\n");
-    RUN_OK("chmod +x agent");
-    gives(textf("%s --mca plm_rsh_agent \"$PWD/agent\" -H na:3,nb:3", mpirun()), program, "nest 1",
-          "nest gave 2");
-}
-
 Test(examples, spawn_greets_its_children)
 {
     struct command *run = RUN_OK("pmixrun -n 1 %s", example_program("spawn"));

@@ -72,6 +72,27 @@ Test(mpirun, hears_an_abort_from_another_node)
     CHECK_EQ(RUN("%s %s abort", mpirun_on_three_nodes(), program)->status, 7);
 }
 
+static void spawns(const char *launcher, int ranks, const char *arguments, const char *result)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "dynamic");
+    struct command *run = RUN_OK("%s %s %s libraries", launcher, program, arguments);
+
+    CHECK_CONTAINS(run->out, result);
+    CHECK_OURS(run, ranks, ranks);
+    CHECK_STR(run->err, "");
+}
+
+Test(mpirun, hosts_a_spawn)
+{
+    spawns(textf("%s -n 2", mpirun()), 2, "nest 2", "nest gave 4\n");
+    spawns(textf("%s -n 2", mpirun()), 2, "serve", "serve gave 22\n");
+}
+
+Test(mpirun, hosts_a_spawn_across_nodes)
+{
+    spawns(mpirun_on_three_nodes(), 6, "nest 1", "nest gave 2\n");
+}
+
 Test(mpirun, of_version_5_keeps_its_own_library_under_the_redirect)
 {
     use_mpi(OPEN_MPI_5);

@@ -1,5 +1,8 @@
 /* MPI's dynamic processes. The first argument names what to do. A spawned copy adds up the ranks of
- * all with its parents, and spawns again while its second argument is above 0. */
+ * all with its parents, and spawns again while its second argument is above 0. A last argument
+ * "libraries" shows which libpmix is in use. */
+#include "libraries.h"
+
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -114,6 +117,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_get_parent(&parent);
+    if (strcmp(argv[argc - 1], "libraries") == 0)
+        print_libraries();
     if (strcmp(argv[1], "child") == 0)
         be_child(parent, number);
     if (strcmp(argv[1], "client") == 0)
