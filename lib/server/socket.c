@@ -26,6 +26,7 @@ struct socket_peer {
 static struct list strangers; /* oldest first */
 static size_t stranger_count;
 static struct timer stranger_timer;
+static bool has_refused;
 
 static void end_strangeness(struct socket_peer *socket)
 {
@@ -190,6 +191,10 @@ void socket_refuse(int fd, pmix_status_t status, const char *reason)
     struct msg refusal = {CMD_HELLO, HELLO_ID, status, .reason = strdup(reason)};
     struct conn conn = {.fd = fd};
 
+    /* A PMI rank cannot read the refusal. But anyone can connect, and must not flood the log. */
+    if (!has_refused)
+        diag("refusing connections: %s", reason);
+    has_refused = true;
     if (conn_queue(&conn, &refusal) == PMIX_SUCCESS)
         conn_flush(&conn);
     conn_free(&conn);
@@ -235,6 +240,7 @@ void socket_peer_open(int fd)
 static void stop(void)
 {
     timer_stop(&stranger_timer);
+    has_refused = false;
 }
 
 const struct chapter socket_chapter = {.stop = stop};

@@ -238,9 +238,18 @@ static pmix_status_t connect_one_too_many(void *unused)
     return is_refusal_after(server.peer_count, LIMIT_CLIENTS);
 }
 
-Test(server, refuses_connections_past_the_limit)
+static pmix_status_t connect_two_too_many(void *unused)
 {
-    on_thread(connect_one_too_many);
+    pmix_status_t status = connect_one_too_many(unused);
+
+    return status == PMIX_SUCCESS ? connect_one_too_many(unused) : status;
+}
+
+Test(server, refuses_connections_past_the_limit_and_says_so_once, .init = cr_redirect_stderr)
+{
+    on_thread(connect_two_too_many);
+    cr_assert_stderr_eq_str(
+        "uvpmix: refusing connections: the server has its limit of connections\n");
 }
 
 static int open_pmi_channel(void)
