@@ -16,7 +16,8 @@
 /* What a loop opens, with libuv 1.45's ring, and our own wake-up. */
 enum {
     LOOP_DESCRIPTORS = 8,
-    TASKS_PER_TURN = 256
+    TASKS_PER_TURN = 256,
+    QUIET_JOIN_SECONDS = 5
 };
 
 static struct {
@@ -202,6 +203,20 @@ void progress_open(void)
     pthread_mutex_unlock(&progress.lock);
 }
 
+/* Giving up is not safe: a program frees what its callbacks use once Finalize has returned. */
+static void join_thread(void)
+{
+    struct timespec deadline;
+
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += QUIET_JOIN_SECONDS;
+    if (pthread_timedjoin_np(progress.thread, NULL, &deadline) == 0)
+        return;
+    diag("Finalize still waits for the library's thread: a callback may need a lock that the "
+         "caller holds");
+    pthread_join(progress.thread, NULL);
+}
+
 void progress_close(void)
 {
     pthread_mutex_lock(&progress.lock);
@@ -213,7 +228,7 @@ void progress_close(void)
         wake();
     pthread_mutex_unlock(&progress.lock);
     if (running) {
-        pthread_join(progress.thread, NULL);
+        join_thread();
         while (progress.wakers > 0)
             sched_yield();
         close_loop();

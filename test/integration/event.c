@@ -240,6 +240,39 @@ Test(event, a_handler_may_answer_from_another_thread_even_after_finalize)
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = answer_later}});
 }
 
+static void linger(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
+                   size_t ninfo, pmix_info_t results[], size_t nresults,
+                   pmix_event_notification_cbfunc_fn_t done, void *chain)
+{
+    (void)id, (void)code, (void)source, (void)info, (void)ninfo, (void)results, (void)nresults;
+    mark("in-handler");
+    await_mark("go-on");
+    note("returned");
+    done(PMIX_SUCCESS, NULL, 0, NULL, NULL, chain);
+}
+
+SCENARIO(finalize_beside_a_handler)
+{
+    struct outcome sent = {0};
+
+    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    CHECK(PMIx_Register_event_handler(NULL, 0, NULL, 0, linger, NULL, NULL) >= 0);
+    CHECK_OK(PMIx_Notify_event(NEWS, NULL, PMIX_RANGE_NAMESPACE, NULL, 0, outcome_op, &sent));
+    await_mark("in-handler");
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+    CHECK_STR(seen, "returned ");
+}
+
+Test(event, finalize_waits_for_a_running_handler_and_says_so)
+{
+    struct command *job =
+        command_start("pmixrun -n 1 %s", scenario_command(finalize_beside_a_handler));
+
+    EVENTUALLY(command_printed(job, "uvpmix: Finalize still waits for the library's thread"));
+    mark("go-on");
+    CHECK_EQ(command_wait(job)->status, 0);
+}
+
 static size_t last_id;
 
 static void on_registered(pmix_status_t status, size_t id, void *outcome)
