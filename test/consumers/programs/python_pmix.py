@@ -1,5 +1,6 @@
 """A client and a tool on Debian's python3-pmix. Usage: python_pmix.py client|tool"""
 
+import ctypes
 import sys
 import threading
 
@@ -20,6 +21,15 @@ def text(value):
     return value.decode() if isinstance(value, bytes) else value
 
 
+def deregister(handler):
+    """The binding keeps Python's lock during finalize, and a running handler needs it.
+
+    ctypes lets go of the lock, and no handler runs once this call has returned.
+    """
+    library = ctypes.CDLL("libpmix.so.2")
+    ok(library.PMIx_Deregister_event_handler(ctypes.c_size_t(handler), None, None))
+
+
 def client():
     api = pmix.PMIxClient()
     status, me = api.init([])
@@ -33,7 +43,7 @@ def client():
             heard.set()
         return pmix.PMIX_EVENT_ACTION_COMPLETE, None
 
-    status, _ = api.register_event_handler([CODE], [], on_event)
+    status, handler = api.register_event_handler([CODE], [], on_event)
     assert status >= 0, status
     word = {"value": f"from {me['rank']}", "val_type": pmix.PMIX_STRING}
     ok(api.put(pmix.PMIX_GLOBAL, "word", word))
@@ -49,6 +59,7 @@ def client():
     assert text(found[0]["value"]) == "open", found
     ok(api.notify_event(CODE, me, pmix.PMIX_RANGE_NAMESPACE, []))
     assert heard.wait(60)
+    deregister(handler)
     ok(api.fence([], []))
     ok(api.finalize([]))
     print("client passed")
