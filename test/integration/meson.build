@@ -24,11 +24,6 @@ integration_tests = [
   'pitfalls',
   'pmi',
   'pmixctl',
-  'pmixrun',
-  'pmixrun_ends',
-  'pmixrun_io',
-  'pmixrun_names',
-  'pmixrun_spawn',
   'query',
   'resources',
   'scarcity',
@@ -47,3 +42,5 @@ foreach name : integration_tests
     timeout: 600,
   )
 endforeach
+
+subdir('pmixrun')

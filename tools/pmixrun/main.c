@@ -2,8 +2,8 @@
  *
  * One thread runs a libuv loop and owns all state. To learn how a host is written, read server.c
  * (the module table), registration.c (job data) and launch.c (starting ranks), in that order. */
-#include "host.h"
-#include "io.h"
+#include "host/host.h"
+#include "io/io.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,168 @@
+/* What clients say of themselves (Init, Finalize, Abort), and what they and tools ask to have done
+ * to others (signals, pausing, killing). */
+#include "host/host.h"
+#include "io/io.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The topology is handed over only now. Its discovery so overlaps the ranks' own start, and a
+ * program that never calls Init does not pay for it. */
+void serve_connected(const struct upcall *call)
+{
+    struct rank *rank = rank_find(&call->caller);
+
+    if (!rank || !rank->alive) {
+        upcall_answer(call, PMIX_ERR_NOT_FOUND);
+        return;
+    }
+    rank_initialized(rank);
+    upcall_answer(call, job_share_topology(rank->job));
+}
+
+void serve_finalized(const struct upcall *call)
+{
+    struct rank *rank = rank_find(&call->caller);
+
+    if (rank)
+        rank->initialized = false;
+}
+
+void serve_lost(const struct upcall *call)
+{
+    struct rank *rank = rank_find(&call->caller);
+
+    if (rank)
+        rank_lost(rank);
+    else
+        names_forget(&call->caller);
+}
+
+void serve_ready(const struct upcall *call)
+{
+    struct rank *rank = rank_find(&call->caller);
+
+    if (rank)
+        announce_ready(rank, call->message);
+    free((char *)call->message);
+}
+
+struct order {
+    int signal;
+    bool ends;     /* SIGKILL follows if need be */
+    int exit_code; /* of an abort */
+};
+
+static void carry_out(const struct order *order, const pmix_proc_t *target)
+{
+    struct job *job = job_find(target->nspace);
+    bool all = target->rank == PMIX_RANK_WILDCARD;
+
+    for (uint32_t i = all ? 0 : target->rank; i < (all ? job->size : target->rank + 1); i++) {
+        job->ranks[i].commanded |= order->ends;
+        if (!job->ranks[i].ordered_code)
+            job->ranks[i].ordered_code = order->exit_code;
+        if (order->ends)
+            rank_end(&job->ranks[i], order->signal);
+        else
+            rank_signal(&job->ranks[i], order->signal);
+    }
+}
+
+/* No targets mean the caller's own job. Nothing is done unless every target exists. */
+static pmix_status_t give_order(const struct upcall *call, const struct order *order)
+{
+    pmix_proc_t own = call->caller;
+    const pmix_proc_t *targets = call->proc_count ? call->procs : &own;
+    size_t count = call->proc_count ? call->proc_count : 1;
+
+    own.rank = PMIX_RANK_WILDCARD;
+    for (size_t i = 0; i < count; i++) {
+        const struct job *job = job_find(targets[i].nspace);
+
+        if (!job || (targets[i].rank != PMIX_RANK_WILDCARD && targets[i].rank >= job->size))
+            return PMIX_ERR_NOT_FOUND;
+    }
+    for (size_t i = 0; i < count; i++)
+        carry_out(order, &targets[i]);
+    return PMIX_SUCCESS;
+}
+
+void serve_abort(const struct upcall *call)
+{
+    struct rank *rank = rank_find(&call->caller);
+    bool includes_caller = call->proc_count == 0;
+    /* Open MPI 4 says "N/A" when it has nothing to say. */
+    bool has_message = call->message && *call->message && strcmp(call->message, "N/A") != 0;
+    char *details = text_format("status %d%s%s", call->code, has_message ? ": " : "",
+                                has_message ? call->message : "");
+    /* A failure must not read as success because only 8 bits get through. */
+    int exit_code = call->code && !(call->code & 0xff) ? EXIT_FAILURE : call->code & 0xff;
+
+    for (size_t i = 0; i < call->proc_count; i++)
+        includes_caller |= proc_matches(&call->procs[i], &call->caller);
+    if (rank && includes_caller)
+        rank_aborted(rank, exit_code, details);
+
+    pmix_status_t status = give_order(call, &(struct order){SIGTERM, true, exit_code});
+
+    if (status == PMIX_SUCCESS && !(rank && includes_caller)) {
+        char *name = rank ? rank_name(rank) : text_copy("a tool");
+
+        say("%s aborted other processes with %s", name, details);
+        free(name);
+    }
+    free(details);
+    upcall_answer(call, status);
+}
+
+const char *const job_control_directives[] = {PMIX_JOB_CTRL_SIGNAL,
+                                              PMIX_JOB_CTRL_KILL,
+                                              PMIX_JOB_CTRL_TERMINATE,
+                                              PMIX_JOB_CTRL_PAUSE,
+                                              PMIX_JOB_CTRL_RESUME,
+                                              PMIX_JOB_CTRL_ID,
+                                              PMIX_TIMEOUT,
+                                              NULL};
+
+static pmix_status_t read_order(const struct upcall *call, struct order *order)
+{
+    static const struct {
+        const char *key;
+        struct order order;
+    } orders[] = {
+        {PMIX_JOB_CTRL_KILL, {SIGKILL, true, 0}},
+        {PMIX_JOB_CTRL_TERMINATE, {SIGTERM, true, 0}},
+        {PMIX_JOB_CTRL_PAUSE, {SIGSTOP, false, 0}},
+        {PMIX_JOB_CTRL_RESUME, {SIGCONT, false, 0}},
+    };
+    const pmix_info_t *signal = upcall_info(call, PMIX_JOB_CTRL_SIGNAL);
+    int64_t number;
+
+    if (upcall_demands_more(call, job_control_directives))
+        return PMIX_ERR_NOT_SUPPORTED;
+    if (signal) {
+        if (!info_number(signal, &number) || number < 0 || number >= NSIG)
+            return PMIX_ERR_BAD_PARAM;
+        *order = (struct order){(int)number, false, 0};
+        return PMIX_SUCCESS;
+    }
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        if (info_true(upcall_info(call, orders[i].key))) {
+            *order = orders[i].order;
+            return PMIX_SUCCESS;
+        }
+    }
+    return PMIX_ERR_NOT_SUPPORTED;
+}
+
+void serve_job_control(const struct upcall *call)
+{
+    struct order order;
+    pmix_status_t status = read_order(call, &order);
+
+    if (status == PMIX_SUCCESS)
+        status = give_order(call, &order);
+    upcall_answer_infos(call, status, &(struct infos){0});
+}

@@ -1,0 +1,25 @@
+/* The host's part in a group. The library gathers the members and keeps the group; what is left is
+ * a context id that no other group of the session has. */
+#include "host/host.h"
+
+void serve_group(const struct upcall *call)
+{
+    /* All but the first are the library's. */
+    static const char *const known[] = {
+        PMIX_GROUP_ASSIGN_CONTEXT_ID,  PMIX_TIMEOUT,          PMIX_GROUP_LEADER,
+        PMIX_GROUP_OPTIONAL,           PMIX_GROUP_LOCAL_ONLY, PMIX_GROUP_FT_COLLECTIVE,
+        PMIX_GROUP_NOTIFY_TERMINATION, PMIX_GROUP_INFO,       NULL};
+    static size_t last_id;
+    struct infos results = {0};
+
+    if (upcall_demands_more(call, known)) {
+        upcall_answer_infos(call, PMIX_ERR_NOT_SUPPORTED, &results);
+        return;
+    }
+    if (call->code == PMIX_GROUP_CONSTRUCT &&
+        info_true(upcall_info(call, PMIX_GROUP_ASSIGN_CONTEXT_ID))) {
+        last_id++;
+        infos_add(&results, PMIX_GROUP_CONTEXT_ID, &last_id, PMIX_SIZE);
+    }
+    upcall_answer_infos(call, PMIX_SUCCESS, &results);
+}

@@ -1,0 +1,129 @@
+/* Carries upcalls from the library's thread to the main thread, in order, and their answers back.
+ */
+#include "host/host.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static STAILQ_HEAD(, upcall) posted = STAILQ_HEAD_INITIALIZER(posted);
+static bool closed;
+static uv_async_t wakeup;
+
+static struct upcall *take(void)
+{
+    pthread_mutex_lock(&lock);
+
+    struct upcall *call = STAILQ_FIRST(&posted);
+
+    if (call)
+        STAILQ_REMOVE_HEAD(&posted, link);
+    pthread_mutex_unlock(&lock);
+    return call;
+}
+
+static size_t count_posted(void)
+{
+    size_t count = 0;
+
+    pthread_mutex_lock(&lock);
+    for (const struct upcall *call = STAILQ_FIRST(&posted); call; call = STAILQ_NEXT(call, link))
+        count++;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+/* Later ones wait for the next turn, so that busy clients cannot keep the loop from other work. */
+void upcalls_serve(void)
+{
+    struct upcall *call;
+
+    for (size_t left = count_posted(); left > 0 && (call = take()); left--) {
+        call->serve(call);
+        free(call);
+    }
+}
+
+static void on_wakeup(uv_async_t *handle)
+{
+    (void)handle;
+    upcalls_serve();
+}
+
+void upcalls_open(void)
+{
+    int error = uv_async_init(uv_default_loop(), &wakeup, on_wakeup);
+
+    if (error)
+        die(EXIT_FAILURE, "cannot start the event loop: %s", uv_strerror(error));
+}
+
+pmix_status_t upcall_post(const struct upcall *call)
+{
+    struct upcall *copy = allocate(1, sizeof(*copy));
+
+    *copy = *call;
+    pthread_mutex_lock(&lock);
+
+    bool accepted = !closed;
+
+    if (accepted) {
+        STAILQ_INSERT_TAIL(&posted, copy, link);
+        uv_async_send(&wakeup);
+    }
+    pthread_mutex_unlock(&lock);
+    if (accepted)
+        return PMIX_SUCCESS;
+    free(copy);
+    return PMIX_ERR_UNREACH;
+}
+
+void upcalls_close(void)
+{
+    pthread_mutex_lock(&lock);
+    closed = true;
+    pthread_mutex_unlock(&lock);
+    upcalls_serve();
+}
+
+const pmix_info_t *upcall_info(const struct upcall *call, const char *key)
+{
+    return info_find(call->info, call->info_count, key);
+}
+
+void upcall_answer(const struct upcall *call, pmix_status_t status)
+{
+    if (call->done.op)
+        call->done.op(status, call->cbdata);
+}
+
+static void release_infos(void *infos)
+{
+    infos_free(infos);
+    free(infos);
+}
+
+void upcall_answer_infos(const struct upcall *call, pmix_status_t status, struct infos *results)
+{
+    struct infos *lent = allocate(1, sizeof(*lent));
+
+    *lent = *results;
+    *results = (struct infos){0};
+    call->done.info(status, lent->items, lent->count, call->cbdata, release_infos, lent);
+}
+
+bool upcall_demands_more(const struct upcall *call, const char *const *known)
+{
+    for (const pmix_info_t *info = call->info; info < call->info + call->info_count; info++) {
+        const char *const *key = known;
+
+        while (*key && strcmp(*key, info->key) != 0)
+            key++;
+        if (!*key && PMIX_INFO_IS_REQUIRED(info) &&
+            (is_reserved(info->key) || call->serve != serve_publish)) /* which has the names too */
+            return true;
+    }
+    return false;
+}

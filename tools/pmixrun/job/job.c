@@ -1,0 +1,176 @@
+/* The table of jobs and their ranks. A job that has ended is remembered for a while, here and in
+ * the library: its parent may yet read its data, and a tool its process table. */
+#include "io/io.h"
+
+#include <search.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    REMEMBERED_JOBS = 32,
+    /* Open MPI 5 takes its job id from the 16 bits after the "@". */
+    LAST_JOB_NUMBER = 65535,
+};
+
+struct jobs jobs = TAILQ_HEAD_INITIALIZER(jobs);
+
+static void *ranks_by_pid;
+static uint32_t alive_count;
+
+static void choose_name(struct job *job)
+{
+    static uint32_t last;
+
+    do {
+        job->number = last = last % LAST_JOB_NUMBER + 1;
+        session_name_job(job->number, job->nspace);
+    } while (job_find(job->nspace));
+}
+
+struct job *job_create(struct spec *spec)
+{
+    struct job *job = allocate(1, sizeof(*job));
+
+    job->spec = *spec;
+    *spec = (struct spec){0};
+    choose_name(job);
+    job->folder = text_format("%s/%u", session.folder, job->number);
+    for (size_t i = 0; i < job->spec.app_count; i++)
+        job->size += job->spec.apps[i].size;
+    job->ranks = allocate(job->size, sizeof(*job->ranks));
+
+    pmix_rank_t number = 0;
+
+    for (struct app *app = job->spec.apps; number < job->size; app++)
+        for (uint32_t i = 0; i < app->size; i++, number++)
+            job->ranks[number] = (struct rank){
+                .job = job, .app = app, .number = number, .state = PMIX_PROC_STATE_PREPPED};
+    TAILQ_INSERT_TAIL(&jobs, job, link);
+    return job;
+}
+
+void job_destroy(struct job *job)
+{
+    PMIx_server_deregister_nspace(job->nspace, ignore_result, NULL);
+    TAILQ_REMOVE(&jobs, job, link);
+    for (uint32_t i = 0; i < job->size; i++)
+        hwloc_bitmap_free(job->ranks[i].cpus);
+    remove_tree(job->folder);
+    spec_free(&job->spec);
+    free(job->folder);
+    free(job->ranks);
+    free(job);
+}
+
+static bool has_running_child(const struct job *parent)
+{
+    for (const struct job *job = TAILQ_FIRST(&jobs); job; job = TAILQ_NEXT(job, link))
+        if (job->alive && strcmp(job->spec.parent.nspace, parent->nspace) == 0)
+            return true;
+    return false;
+}
+
+void job_retire(struct job *ended)
+{
+    struct job *oldest = NULL;
+    size_t remembered = 0;
+
+    for (struct job *job = TAILQ_FIRST(&jobs); job; job = TAILQ_NEXT(job, link)) {
+        if (job->alive)
+            continue;
+        remembered++;
+        if (!oldest && job != ended && !has_running_child(job))
+            oldest = job;
+    }
+    if (oldest && remembered > REMEMBERED_JOBS)
+        job_destroy(oldest);
+}
+
+struct job *job_find(const char *nspace)
+{
+    struct job *job = TAILQ_FIRST(&jobs);
+
+    while (job && strcmp(job->nspace, nspace) != 0)
+        job = TAILQ_NEXT(job, link);
+    return job;
+}
+
+struct rank *rank_find(const pmix_proc_t *proc)
+{
+    struct job *job = job_find(proc->nspace);
+
+    return job && proc->rank < job->size ? &job->ranks[proc->rank] : NULL;
+}
+
+pmix_proc_t job_proc(const struct job *job, pmix_rank_t rank)
+{
+    pmix_proc_t proc;
+
+    PMIx_Load_procid(&proc, job->nspace, rank);
+    return proc;
+}
+
+char *rank_name(const struct rank *rank)
+{
+    if (!rank->job->spec.parent.nspace[0])
+        return text_format("rank %u (pid %d)", rank->number, (int)rank->pid);
+    return text_format("rank %u (pid %d) of job %u", rank->number, (int)rank->pid,
+                       rank->job->number);
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+    return ((const struct rank *)a)->pid - ((const struct rank *)b)->pid;
+}
+
+void rank_started(struct rank *rank, pid_t pid)
+{
+    rank->pid = pid;
+    rank->state = PMIX_PROC_STATE_RUNNING;
+    rank->alive = true;
+    rank->job->alive++;
+    alive_count++;
+    must(tsearch(rank, &ranks_by_pid, compare_pids));
+}
+
+struct rank *rank_with_pid(pid_t pid)
+{
+    struct rank **found = tfind(&(struct rank){.pid = pid}, &ranks_by_pid, compare_pids);
+
+    return found ? *found : NULL;
+}
+
+struct rank *rank_reaped(pid_t pid)
+{
+    struct rank *rank = rank_with_pid(pid);
+
+    if (!rank)
+        return NULL;
+    tdelete(rank, &ranks_by_pid, compare_pids);
+    rank->alive = false;
+    rank->job->alive--;
+    alive_count--;
+    input_close(rank);
+    return rank;
+}
+
+void rank_signal(const struct rank *rank, int signal)
+{
+    /* The rank may have moved to another group. */
+    if (rank->alive && (kill(-rank->pid, signal) < 0 || getpgid(rank->pid) != rank->pid))
+        kill(rank->pid, signal);
+}
+
+void jobs_signal(int signal)
+{
+    for (const struct job *job = TAILQ_FIRST(&jobs); job; job = TAILQ_NEXT(job, link))
+        for (uint32_t i = 0; i < job->size; i++)
+            rank_signal(&job->ranks[i], signal);
+}
+
+uint32_t ranks_alive(void)
+{
+    return alive_count;
+}

@@ -1,0 +1,152 @@
+/* What the jobs of one pmixrun share: a name that no other run has, and two private folders for
+ * their temporary files and their shared memory. */
+#include "job/job.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+struct session session;
+
+/* In memory that the warden shares. */
+static struct {
+    pid_t pid;
+    uint32_t highest_job;
+    time_t server_unnamed_since; /* 0 once the warden has the name of the server's folder */
+} * shared;
+
+void session_name_job(uint32_t number, pmix_nspace_t nspace)
+{
+    snprintf(nspace, sizeof(pmix_nspace_t), "%s@%u", session.name, number);
+    if (number > shared->highest_job)
+        shared->highest_job = number;
+}
+
+static bool is_hash_of_a_job(unsigned long wanted)
+{
+    for (uint32_t number = 1; number <= shared->highest_job; number++) {
+        pmix_nspace_t nspace;
+        uint32_t hash = 2166136261U;
+
+        session_name_job(number, nspace);
+        for (const char *c = nspace; *c; c++)
+            hash = (hash ^ (unsigned char)*c) * 16777619U;
+        if (hash == wanted)
+            return true;
+    }
+    return false;
+}
+
+/* MPICH 5 cannot be given a folder. It names its segments after the FNV-1a hash of the job's name,
+ * and a rank that is killed leaves them there. */
+static void remove_mpich_segments(void)
+{
+    static const char prefix[] = "mpich_shm_";
+    DIR *folder = opendir("/dev/shm");
+
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 &&
+            is_hash_of_a_job(strtoul(entry->d_name + strlen(prefix), NULL, 16)))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
+}
+
+static const char *folder_from(const char *variable, const char *otherwise)
+{
+    const char *folder = getenv(variable);
+
+    return folder && *folder ? folder : otherwise;
+}
+
+/* The library names its folder as it starts, so a pmixrun that died then could not tell the warden.
+ * An older folder with our pid is that of a server in another pid namespace. */
+static void remove_unnamed_server_folder(void)
+{
+    const char *parent = folder_from("PMIX_SERVER_TMPDIR", folder_from("TMPDIR", "/tmp"));
+    DIR *folder = shared->server_unnamed_since ? opendir(parent) : NULL;
+    char *prefix = text_format("uvpmix.%d.", (int)shared->pid);
+
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        char *path = text_format("%s/%s", parent, entry->d_name);
+        struct stat status;
+
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && lstat(path, &status) == 0 &&
+            status.st_uid == geteuid() && status.st_mtime >= shared->server_unnamed_since)
+            remove_tree(path);
+        free(path);
+    }
+    if (folder)
+        closedir(folder);
+    free(prefix);
+}
+
+static void clear_up_after_death(void)
+{
+    remove_unnamed_server_folder();
+    remove_mpich_segments();
+}
+
+void session_guard_server(const char *folder)
+{
+    warden_guard(folder);
+    shared->server_unnamed_since = 0;
+}
+
+/* The warden hears of it first, so that there is no instant at which it could be left behind. */
+static char *make_folder(const char *parent)
+{
+    char *absolute = realpath(parent, NULL);
+
+    if (!absolute)
+        return NULL;
+
+    char *path = text_format("%s/pmixrun.%d.%016" PRIx64, absolute, (int)getpid(), session.id);
+
+    free(absolute);
+    warden_guard(path);
+    if (mkdir(path, S_IRWXU) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+void session_open(char **argv)
+{
+    const char *tmpdir = folder_from("TMPDIR", "/tmp");
+
+    shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED || getrandom(&session.id, sizeof(session.id), 0) < 0 ||
+        gethostname(session.hostname, sizeof(session.hostname) - 1) < 0)
+        die(EXIT_FAILURE, "cannot name the session: %s", strerror(errno));
+    snprintf(session.name, sizeof(session.name), "pmixrun-%d-%06" PRIx64, (int)getpid(),
+             session.id & 0xffffff);
+
+    shared->pid = getpid();
+    shared->server_unnamed_since = time(NULL);
+    warden_start(argv, session.id, clear_up_after_death);
+    session.folder = make_folder(tmpdir);
+    if (!session.folder)
+        die(EXIT_FAILURE, "cannot make a folder in %s: %s", tmpdir, strerror(errno));
+    session.shm_folder = make_folder("/dev/shm");
+}
+
+void session_close(void)
+{
+    remove_tree(session.folder);
+    if (session.shm_folder)
+        remove_tree(session.shm_folder);
+    remove_mpich_segments();
+    warden_dismiss();
+    free(session.folder);
+    free(session.shm_folder);
+}
