@@ -3,6 +3,7 @@ lib_sources += files(
   'bell.c',
   'link.c',
   'link_call.c',
+  'loopback.c',
   'membership.c',
   'msg.c',
   'receive.c',

@@ -2,6 +2,7 @@
 unit_tests = [
   'blob',
   'buf',
+  'loopback',
   'pmi',
   'roll',
   'server',
