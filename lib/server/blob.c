@@ -41,6 +41,11 @@ void blob_put_job(struct writer *out, const struct segment *job)
     put_section(out, SECTION_JOB, &(struct kv_record){0, 0, job->bytes, job->size});
 }
 
+void blob_put_owner(struct writer *out, uid_t owner)
+{
+    put_section(out, SECTION_OWNER, &(struct kv_record){0, owner, "", 0});
+}
+
 void blob_end(struct writer *out)
 {
     put_uint(out, SECTION_END);
@@ -59,6 +64,8 @@ static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
         return visitor->record(context, body);
     if (kind == SECTION_JOB)
         return visitor->job(context, body->bytes, body->size);
+    if (kind == SECTION_OWNER && visitor->owner)
+        visitor->owner(context, (uid_t)body->version);
     return PMIX_SUCCESS;
 }
 

@@ -1,7 +1,8 @@
-/* Connect and disconnect. One whose members are all on this node never reaches the host. The host's
- * connect carries no data, so a fence over the same members follows it. */
+/* Connect and disconnect. One whose members are all on this node, and of one user, never reaches
+ * the host. The host's connect carries no data, so a fence over the same members follows it. */
 #include "server/connect.h"
 
+#include "server/access.h"
 #include "server/blob.h"
 #include "server/collective.h"
 #include "server/event.h"
@@ -122,6 +123,17 @@ void connect_family(const pmix_proc_t *parent, const char *child)
         connection_add(&family);
 }
 
+bool is_connected_with(const pmix_proc_t *proc, const char *nspace)
+{
+    for (const struct connection *connection = NULL; (connection = connection_after(connection));) {
+        const struct procset *set = &connection->set;
+
+        if (procset_has_nspace(set, nspace) && procset_has(set, proc->nspace, proc->rank))
+            return true;
+    }
+    return false;
+}
+
 bool job_parent(const struct job *job, pmix_proc_t *parent)
 {
     pmix_value_t value;
@@ -229,7 +241,7 @@ static void on_connected(struct upcall *answer)
 {
     struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
 
-    if (answer->status != PMIX_SUCCESS || !server.host.fence_nb) {
+    if (answer->status != PMIX_SUCCESS || !server.host.fence_nb || !connect->crosses_nodes) {
         finish_connect(connect, answer->status != PMIX_SUCCESS ? answer->status : connect->status);
         return;
     }
@@ -261,11 +273,16 @@ static bool host_can_connect(void)
     return server.host.connect;
 }
 
+/* A connection lets its members see each other's jobs, so between users the host has a say. */
 static void run_connect(struct collective *connect)
 {
+    bool spans_users = procset_spans_users(&connect->set);
+
     if (connect->flags & CONNECT_EXCHANGES)
         exchange(connect);
-    else if (connect->crosses_nodes)
+    else if (spans_users && !server.host.connect)
+        finish_connect(connect, PMIX_ERR_NO_PERMISSIONS);
+    else if (connect->crosses_nodes || spans_users)
         ask_host(connect, server.host.connect, on_connected);
     else
         finish_connect(connect, check_directives(connect, "PMIx_Connect"));
@@ -321,7 +338,8 @@ static bool host_can_disconnect(void)
 
 static void run_disconnect(struct collective *disconnect)
 {
-    if (disconnect->crosses_nodes)
+    if (disconnect->crosses_nodes ||
+        (server.host.disconnect && procset_spans_users(&disconnect->set)))
         ask_host(disconnect, server.host.disconnect, on_disconnected);
     else
         finish_disconnect(disconnect, check_directives(disconnect, "PMIx_Disconnect"));

@@ -40,7 +40,7 @@ static void settle(struct inquiry *inquiry, pmix_status_t status)
 static void answer(struct inquiry *inquiry, const struct job *job, const struct member *member)
 {
     blob_begin(&inquiry->blob, (struct blob_header){.node = server.id});
-    blob_put_nspace(&inquiry->blob, job->name);
+    modex_begin_job(&inquiry->blob, job);
     if (member)
         modex_put_member(&inquiry->blob, member);
     else

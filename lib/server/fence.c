@@ -1,4 +1,5 @@
 /* Fences. One whose members are all on this node never reaches the host. */
+#include "server/access.h"
 #include "server/bell.h"
 #include "server/blob.h"
 #include "server/collective.h"
@@ -151,6 +152,7 @@ pmix_status_t on_fence(struct request *req)
     req->flags = infos_flag(request_get_directives(req), PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
     if (reader_more(&req->in) && get_bool(&req->in))
         bell_seat(req->peer);
+    request_check_access(req, set.procs, set.count);
 
     /* Refused before it is gathered, since the other members may never come. */
     const char *refusal = req->in.error == PMIX_SUCCESS ? slurm_refuses_fence(&set) : NULL;

@@ -3,6 +3,7 @@
  * the others for the same rank, and they share one direct modex. */
 #include "server/get.h"
 
+#include "server/access.h"
 #include "server/group.h"
 #include "server/handlers.h"
 #include "server/modex.h"
@@ -295,7 +296,7 @@ pmix_status_t get_await(struct request *req, pmix_proc_t proc)
     pmix_status_t status = PMIX_SUCCESS;
     if (!job)
         return PMIX_ERR_NOMEM;
-    if (!peer_may_see(req->peer, job))
+    if (!peer_may_name(req->peer, job->name))
         status = PMIX_ERR_NOT_FOUND;
     else if (judge(req, job, &proc) == ANSWER)
         answer(req, job);

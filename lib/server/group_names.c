@@ -1,14 +1,36 @@
 /* Groups' names as those of processes, and the queries about groups. */
 #include "base/limits.h"
+#include "server/access.h"
 #include "server/grouping.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static bool may_see_group(const struct peer *peer, const struct group *group)
+{
+    if (user_sees_all(peer->uid) || (peer->member && group_has(group, &peer->proc)))
+        return true;
+    for (size_t i = 0; i < group->members.count; i++) {
+        if (!peer_may_see_nspace(peer, group->members.procs[i].nspace))
+            return false;
+    }
+    return true;
+}
+
+/* The newest of that name that the peer may see, or NULL. */
+static const struct group *newest_in_sight(const struct peer *peer, const char *name)
+{
+    const struct group *group = group_named(name);
+
+    while (group && !may_see_group(peer, group))
+        group = group->namesake;
+    return group;
+}
+
 /* The peer's own, if it is in one of that name. A job that has come since takes the name. */
 static const struct group *group_for(const struct peer *peer, const char *name)
 {
-    const struct group *newest = peer->guest ? NULL : group_named(name);
+    const struct group *newest = peer->guest ? NULL : newest_in_sight(peer, name);
     const struct group *own = newest && newest->namesake ? group_with(name, &peer->proc) : NULL;
     const struct job *job = newest ? jobs_find(name) : NULL;
 
@@ -140,7 +162,13 @@ bool group_fact(const struct question *question)
 
 pmix_status_t group_count(const struct question *question)
 {
-    info_array_add(question->results, question->key, &(size_t){group_name_count()}, PMIX_SIZE);
+    size_t count = 0;
+
+    for (const struct group *group = NULL; (group = group_after(group));) {
+        if (group == newest_in_sight(question->peer, group->name))
+            count++;
+    }
+    info_array_add(question->results, question->key, &count, PMIX_SIZE);
     return PMIX_SUCCESS;
 }
 
@@ -151,9 +179,13 @@ static pmix_status_t list_names(const struct question *question, bool all)
 
     for (const struct group *group = NULL; (group = group_after(group));) {
         const char *name = group->name;
+        bool listed;
 
-        if ((all ? group == group_named(name) : group_has(group, &question->proc)) &&
-            !buf_append(&names, &name, sizeof name))
+        if (all)
+            listed = group == newest_in_sight(question->peer, name);
+        else
+            listed = group_has(group, &question->proc) && may_see_group(question->peer, group);
+        if (listed && !buf_append(&names, &name, sizeof name))
             info_array_fail(question->results, PMIX_ERR_NOMEM);
     }
 

@@ -10,6 +10,7 @@
 static struct late_job {
     uint64_t hash; /* of its name */
     uint32_t size;
+    uid_t owner;
 } departed[LIMIT_ENDED_JOBS];
 
 static uint64_t name_hash(const char *name)
@@ -38,6 +39,18 @@ uint32_t jobs_size(const char *name)
     return jobs_departed(name) ? departed[name_hash(name) % LIMIT_ENDED_JOBS].size : 0;
 }
 
+bool jobs_owner(const char *name, uid_t *owner)
+{
+    const struct job *job = jobs_find(name);
+
+    if (job) {
+        *owner = job->uid;
+        return job->data || job->uid != UNKNOWN_USER; /* else it is only awaited */
+    }
+    *owner = departed[name_hash(name) % LIMIT_ENDED_JOBS].owner;
+    return jobs_departed(name);
+}
+
 struct job *jobs_obtain(const char *name)
 {
     struct job *job = jobs_find(name);
@@ -48,7 +61,7 @@ struct job *jobs_obtain(const char *name)
     if (!job)
         return NULL;
     PMIx_Load_nspace(job->name, name);
-    job->uid = (uid_t)-1;
+    job->uid = UNKNOWN_USER;
     if (!map_put(&server.jobs, job->name, strlen(job->name), job)) {
         free(job);
         return NULL;
@@ -92,7 +105,7 @@ void job_remove(struct job *job)
 {
     uint64_t hash = name_hash(job->name);
 
-    departed[hash % LIMIT_ENDED_JOBS] = (struct late_job){hash, job_rank_count(job)};
+    departed[hash % LIMIT_ENDED_JOBS] = (struct late_job){hash, job_rank_count(job), job->uid};
     map_remove(&server.jobs, job->name, strlen(job->name));
     chapters_job_removed(job);
     job_free(job);
@@ -122,11 +135,6 @@ pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key
     struct job_query query = job_query_of(key, rank, PMIX_RANK_UNDEF);
 
     return job->data ? job_get(job->data, &query, value) : PMIX_ERR_NOT_FOUND;
-}
-
-bool peer_may_see(const struct peer *peer, const struct job *job)
-{
-    return !peer->guest || peer->uid == 0 || peer->uid == job->uid;
 }
 
 enum place job_place(const struct job *job, pmix_rank_t rank)

@@ -6,6 +6,8 @@
 #include "store/job.h"
 #include "store/kv.h"
 
+#define UNKNOWN_USER ((uid_t)-1)
+
 /* A job may be known before the host registers it, or without that: a client of it is registered,
  * something waits for it, or data of it has come from another node. */
 struct job {
@@ -14,7 +16,7 @@ struct job {
     bool adopted;         /* connect.c has looked for its parent */
     uint64_t sets_read;   /* the id of the data in which pset.c has looked for sets */
     uint32_t local_count; /* as the host declared it */
-    uid_t uid;            /* of its clients, once it has one */
+    uid_t uid;            /* its owner: its clients', else as the host or another node says */
     struct segment *data; /* or NULL */
     struct map members;   /* by rank */
     struct list gone;     /* its members that are */
@@ -62,6 +64,8 @@ struct job *jobs_obtain(const char *name);
 bool jobs_departed(const char *name);
 /* The ranks of a job, even a departed one, so that lists of them keep their form. 0 if unknown. */
 uint32_t jobs_size(const char *name);
+/* Whose job it is or lately was, which may be UNKNOWN_USER. False if the name is no job's. */
+bool jobs_owner(const char *name, uid_t *owner);
 /* Frees a job that was never registered, if it has nothing and nothing waits for it. */
 void job_tidy(struct job *job);
 void job_remove(struct job *job);
@@ -72,7 +76,6 @@ uint32_t job_rank_count(const struct job *job);
 /* A key of the job's data, as a rank or the wildcard has it. The value is the caller's. */
 pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key,
                         pmix_value_t *value);
-bool peer_may_see(const struct peer *peer, const struct job *job);
 
 enum place {
     PLACE_UNKNOWN, /* until the host has registered more */

@@ -1,5 +1,6 @@
 lib_sources += files(
   'accept.c',
+  'access.c',
   'application.c',
   'attributes.c',
   'bell.c',

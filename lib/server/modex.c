@@ -1,5 +1,6 @@
 #include "server/modex.h"
 
+#include "server/access.h"
 #include "server/blob.h"
 #include "server/handlers.h"
 
@@ -105,6 +106,8 @@ void reply_put_job(struct request *req, const struct job *job)
     const struct kv_stack *stack = &job->stack;
     const struct segment *newest = stack->depth ? stack->segments[stack->depth - 1] : NULL;
 
+    if (!peer_may_see(req->peer, job))
+        return;
     /* A stack changes only by gaining a new top, so that tells whether the peer has it all. */
     if ((!job->data || request_peer_holds(req, job->data)) &&
         (!newest || request_peer_holds(req, newest)))
@@ -150,6 +153,14 @@ pmix_status_t on_jobs(struct request *req)
     return PMIX_OPERATION_SUCCEEDED;
 }
 
+void modex_begin_job(struct writer *blob, const struct job *job)
+{
+    blob_put_nspace(blob, job->name);
+    /* The jobs of root and of the servers' user are seen only by those who see all. */
+    if (job->uid != UNKNOWN_USER && !user_sees_all(job->uid))
+        blob_put_owner(blob, job->uid);
+}
+
 void modex_put_member(struct writer *blob, const struct member *member)
 {
     struct writer entries = {0};
@@ -172,7 +183,7 @@ void modex_put_set(struct writer *blob, const struct procset *set, bool with_job
 
         if (!job || !job->members.count)
             continue;
-        blob_put_nspace(blob, job->name);
+        modex_begin_job(blob, job);
         if (with_jobs && job->data)
             blob_put_job(blob, job->data);
         for (const struct member *member; (member = map_next(&job->members, &cursor));) {
@@ -211,6 +222,14 @@ static pmix_status_t take_nspace(void *context, const char *nspace)
     return intake->job ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
 }
 
+static void take_owner(void *context, uid_t owner)
+{
+    struct job *job = ((struct intake *)context)->job;
+
+    if (job && job->uid == UNKNOWN_USER)
+        job->uid = owner;
+}
+
 static pmix_status_t take_record(void *context, const struct kv_record *record)
 {
     struct job *job = ((struct intake *)context)->job;
@@ -247,7 +266,8 @@ static pmix_status_t take_job(void *context, const char *bytes, size_t size)
 pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const char *bytes,
                                size_t size, size_t *other_nodes)
 {
-    static const struct blob_visitor visitor = {take_header, take_nspace, take_record, take_job};
+    static const struct blob_visitor visitor = {take_header, take_nspace, take_record, take_job,
+                                                take_owner};
     struct intake intake = {.set = set, .fence = fence};
     pmix_status_t status = blobs_read(bytes, size, &visitor, &intake);
 

@@ -17,6 +17,8 @@ void reply_put_job(struct request *req, const struct job *job);
 void reply_put_jobs(struct request *req, const struct procset *set);
 void reply_end_jobs(struct request *req);
 
+/* Begins a blob's sections about the job. */
+void modex_begin_job(struct writer *blob, const struct job *job);
 /* Appends the member's record, as other nodes may see it, to a blob. */
 void modex_put_member(struct writer *blob, const struct member *member);
 /* The same for the set's local members, and the data of their jobs if that is asked for. */

@@ -6,6 +6,7 @@
  * PMIx keeps each rank's keys apart, while PMI has one space in which the latest put wins. So a
  * rank that puts a key of another's starts its next edition, which is a key with a number. */
 #include "base/limits.h"
+#include "server/access.h"
 #include "server/handlers.h"
 #include "server/pmi.h"
 
@@ -236,7 +237,8 @@ static void on_job_fetched(struct pmi_call *call, const struct msg *reply)
 {
     const struct job *job = jobs_find(call->request->job);
 
-    if (reply->status == PMIX_SUCCESS && !(job && job->data))
+    if (reply->status == PMIX_SUCCESS &&
+        !(job && job->data && peer_may_see(call->channel->peer, job)))
         pmi_finish_status(call, PMIX_ERR_NOT_FOUND);
     else
         pmi_finish_status(call, reply->status);
@@ -301,7 +303,12 @@ void pmi_get(struct pmi_call *call)
 
     const struct job *job = is_own_job(call) ? channel->job->job : jobs_find(call->request->job);
     struct kv_entry entry;
-    const struct kv_entry *found = job ? find_key(job, channel->peer->member, key, &entry) : NULL;
+    const struct kv_entry *found = NULL;
+
+    if (job && !peer_may_name(channel->peer, job->name))
+        job = NULL;
+    if (job && peer_may_see(channel->peer, job))
+        found = find_key(job, channel->peer->member, key, &entry);
     if (found || !fetch_next_rank(call, job))
         finish_with_entry(call, found);
 }

@@ -1,5 +1,6 @@
 #include "server/procset.h"
 
+#include "server/access.h"
 #include "server/group.h"
 #include "server/jobs.h"
 
@@ -179,6 +180,7 @@ pmix_proc_t *request_get_procs(struct request *req, size_t *count)
     procs = request_own(req, PMIX_PROC, procs, *count);
     if (!procs)
         *count = 0;
+    request_check_access(req, procs, *count);
     return procs;
 }
 

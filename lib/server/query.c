@@ -4,6 +4,7 @@
 #include "server/query.h"
 
 #include "base/limits.h"
+#include "server/access.h"
 #include "server/group.h"
 #include "server/handlers.h"
 #include "server/inspect.h"
@@ -125,6 +126,9 @@ static pmix_status_t from_job_data(const struct question *question)
 
 static pmix_status_t answer(const struct question *question)
 {
+    /* Nor is the host asked about a job that is hidden from the peer. */
+    if (!peer_may_name(question->peer, question->proc.nspace))
+        return PMIX_ERR_NOT_FOUND;
     for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
         if (strcmp(row->key, question->key) == 0)
             return question->peer->guest && !row->for_guests ? PMIX_ERR_NO_PERMISSIONS

@@ -78,6 +78,19 @@ static pmix_status_t build_update(struct registration *call)
     return in.error;
 }
 
+/* For a job that has no client here, or none yet. */
+static void read_owner(struct job *job)
+{
+    pmix_value_t value;
+    int64_t uid;
+
+    if (job_datum(job, PMIX_RANK_WILDCARD, PMIX_USERID, &value) != PMIX_SUCCESS)
+        return;
+    if (value_integer(&value, &uid))
+        job->uid = (uid_t)uid;
+    PMIx_Value_destruct(&value);
+}
+
 static pmix_status_t add_job(struct errand *errand)
 {
     struct registration *call = CONTAINER_OF(errand, struct registration, errand);
@@ -96,6 +109,8 @@ static pmix_status_t add_job(struct errand *errand)
     job->data = data;
     job->local_count = (uint32_t)call->local_count;
     job->registered = true;
+    if (job->members.count == 0)
+        read_owner(job);
     chapters_job_changed(job);
     return PMIX_SUCCESS;
 }
