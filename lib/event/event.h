@@ -3,23 +3,7 @@
 #define EVENT_EVENT_H
 
 #include "types/info_array.h"
-
-/* What the way that an event came by adds to its infos. The values are part of the protocol. */
-enum event_flag {
-    EVENT_FROM_NODE = 1 << 0,   /* its source is on this node */
-    EVENT_FROM_HOST = 1 << 1,   /* the host or its server raised it */
-    EVENT_NON_DEFAULT = 1 << 2, /* not for default handlers */
-    EVENT_NO_CACHE = 1 << 3,
-};
-
-/* Borrows its infos. */
-struct event {
-    pmix_status_t code;
-    pmix_proc_t source;
-    pmix_data_range_t range;
-    unsigned flags;
-    struct infos infos;
-};
+#include "wire/messages.h"
 
 /* Whether two lists of processes have one in common, wildcards counted. */
 bool procs_overlap(const pmix_proc_t *some, size_t count, const pmix_proc_t *others,

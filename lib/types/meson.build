@@ -1,5 +1,5 @@
 lib_sources += files(
-  'argv.c', 'buffer.c', 'compare.c', 'compress.c', 'decode.c', 'encode.c', 'hardware.c', 'hwloc.c', 'info.c', 'info_array.c',
+  'arena.c', 'argv.c', 'buffer.c', 'compare.c', 'compress.c', 'decode.c', 'encode.c', 'hardware.c', 'hwloc.c', 'info.c', 'info_array.c',
   'info_list.c', 'item.c', 'names.c', 'print.c', 'proc.c', 'size.c', 'structs.c', 'support.c', 'table.c',
   'value.c',
 )

@@ -73,6 +73,11 @@ static size_t owned_by(const struct type *type, const void *item)
     }
 }
 
+size_t items_size(pmix_data_type_t id, const void *items, size_t count)
+{
+    return size_of_list(type_of(id), items, count);
+}
+
 pmix_status_t PMIx_Value_get_size(const pmix_value_t *value, size_t *size)
 {
     if (!value || !size)

@@ -16,6 +16,8 @@ void get_item(struct reader *in, pmix_data_type_t id, void *item);
 void put_items(struct writer *out, pmix_data_type_t id, const void *items, size_t count);
 /* NULL and a count of 0 for an empty list, and after an error. */
 void *get_items(struct reader *in, pmix_data_type_t id, size_t *count);
+/* The memory that they take, with all that they point to. */
+size_t items_size(pmix_data_type_t id, const void *items, size_t count);
 /* Destructs each item, and frees the array. */
 void items_free(pmix_data_type_t id, void *items, size_t count);
 

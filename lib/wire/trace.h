@@ -17,6 +17,17 @@ enum trace_way {
     FROM_PEER
 };
 
+struct trace_head {
+    enum command command;
+    uint64_t id;
+    pmix_status_t status;
+    const char *reason;
+};
+
+/* For any wire. The message is a union args or a union results, as the way implies, or NULL. */
+void trace_typed(enum trace_way way, const pmix_proc_t *other, const struct trace_head *head,
+                 const void *message);
+/* A message of the native wire. */
 void trace_msg(enum trace_way way, const pmix_proc_t *other, const struct msg *msg);
 /* Bytes of PMI, as they were read or written. */
 void trace_pmi(enum trace_way way, const pmix_proc_t *other, const char *bytes, size_t size);

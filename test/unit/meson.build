@@ -3,6 +3,7 @@ unit_tests = [
   'blob',
   'buf',
   'loopback',
+  'messages',
   'pmi',
   'roll',
   'server',
