@@ -81,9 +81,9 @@ const char *test_folder(void)
 /* The keeper is the child of a process with threads, so it takes no lock and allocates nothing. */
 
 /* It removes a killed pmixrun's folders, one of which is in /dev/shm, and then ends by itself. */
-static bool is_warden(const char *pid, size_t digits)
+static bool is_watchdog(const char *pid, size_t digits)
 {
-    static const char wanted[] = "uvpmix-warden\n";
+    static const char wanted[] = "uvpmix-watchdog\n";
     char path[32] = "/proc/", name[sizeof wanted] = "";
 
     memcpy(mempcpy(path + strlen(path), pid, digits), "/comm", sizeof "/comm");
@@ -108,7 +108,7 @@ static void kill_children(void)
         if (list[i] != ' ') {
             pid = pid * 10 + (list[i] - '0');
         } else if (pid > 0) {
-            kill(pid, is_warden(list + start, (size_t)(i - start)) ? SIGCONT : SIGKILL);
+            kill(pid, is_watchdog(list + start, (size_t)(i - start)) ? SIGCONT : SIGKILL);
             pid = 0;
             start = i + 1;
         }

@@ -2,8 +2,16 @@
  *
  * One thread runs a libuv loop and owns all state. To learn how a host is written, read server.c
  * (the module table), registration.c (job data) and launch.c (starting ranks), in that order. */
-#include "host/host.h"
-#include "io/io.h"
+#include "cli/options.h"
+#include "host/server.h"
+#include "io/input.h"
+#include "io/sink.h"
+#include "job/launch.h"
+#include "job/process.h"
+#include "job/session.h"
+#include "job/signals.h"
+#include "job/supervisor.h"
+#include "placement/topology.h"
 
 #include <errno.h>
 #include <fcntl.h>

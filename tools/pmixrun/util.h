@@ -1,5 +1,5 @@
 /* Memory, strings and info arrays. The launcher's own allocations are small, so running out of
- * memory ends it with one line, and the warden clears up. */
+ * memory ends it with one line, and the watchdog clears up. */
 #ifndef PMIXRUN_UTIL_H
 #define PMIXRUN_UTIL_H
 

@@ -175,7 +175,7 @@ RANK_SCENARIO(spawns_in_vain)
     CHECK_STATUS(spawn_shell("", 1, &required, 1), PMIX_ERR_NOT_SUPPORTED);
     CHECK_STR(ask(PMIX_QUERY_NAMESPACES, NULL, 0)->data.string, me.nspace);
 
-    /* The warden and this rank. */
+    /* The watchdog and this rank. */
     const char *children = textf("/proc/%d/task/%d/children", getppid(), getppid());
 
     CHECK(access(children, R_OK) != 0 || occurrences(read_text(children), " ") == 2);

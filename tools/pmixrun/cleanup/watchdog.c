@@ -1,11 +1,11 @@
-/* Leaves no process and no file behind. The warden is a small process that sleeps on a pipe from
- * pmixrun. If the pipe closes, pmixrun has died, and the warden kills what the ranks started and
+/* Leaves no process and no file behind. The watchdog is a small process that sleeps on a pipe from
+ * pmixrun. If the pipe closes, pmixrun has died, and the watchdog kills what the ranks started and
  * removes the folders that it was told of.
  *
  * Descendants may leave their process group, their session and their environment, and without
  * privileges there is no cgroup to hold them. So each rank carries a mark that all of them inherit:
  * a random number as the soft RLIMIT_LOCKS, a limit that Linux has not enforced since 2.4. */
-#include "job/job.h"
+#include "cleanup/watchdog.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,8 +29,8 @@ enum {
 };
 
 static struct rlimit mark;
-static pid_t warden;
-static int to_warden = -1;
+static pid_t watchdog;
+static int to_watchdog = -1;
 
 /* A rank may leave a folder that its owner cannot empty. Opening it up calls for another walk. */
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *where)
@@ -51,7 +51,7 @@ void remove_tree(const char *path)
         continue;
 }
 
-void warden_mark(void)
+void watchdog_mark(void)
 {
     setrlimit(RLIMIT_LOCKS, &mark);
 }
@@ -95,7 +95,7 @@ static bool sweep(void)
     return found;
 }
 
-void warden_kill_marked(void)
+void watchdog_kill_marked(void)
 {
     for (int round = 0; round < SWEEP_ROUNDS && sweep(); round++)
         usleep(SWEEP_PAUSE_MICROSECONDS);
@@ -105,7 +105,7 @@ void warden_kill_marked(void)
  * that line from main's arguments, which lie end to end. */
 static void take_own_name(char **argv)
 {
-    static const char name[] = "uvpmix-warden";
+    static const char name[] = "uvpmix-watchdog";
     size_t size = strlen(argv[0]) + 1;
 
     for (char **word = argv + 1; *word && *word == argv[0] + size; word++)
@@ -127,7 +127,7 @@ static void detach(int from_pmixrun)
         setrlimit(RLIMIT_LOCKS, &limit);
     }
     dup2(from_pmixrun, STDIN_FILENO);
-    close(to_warden);
+    close(to_watchdog);
     close(STDOUT_FILENO);
     close(STDERR_FILENO);
 }
@@ -140,7 +140,7 @@ static void keep_watch(void)
     for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof(bytes))) != 0;)
         if (size > 0)
             buffer_append(&paths, bytes, (size_t)size);
-    warden_kill_marked();
+    watchdog_kill_marked();
     /* A path that was cut short has no NUL, and names something else. */
     for (size_t at = 0; at < paths.size && memchr(paths.bytes + at, '\0', paths.size - at);
          at += strlen(paths.bytes + at) + 1)
@@ -148,22 +148,22 @@ static void keep_watch(void)
     buffer_free(&paths);
 }
 
-void warden_start(char **argv, uint64_t unique, void (*last_duty)(void))
+void watchdog_start(char **argv, uint64_t unique, void (*last_duty)(void))
 {
     int ends[2];
 
     /* Far above any real limit, and below RLIM_INFINITY. */
     mark = (struct rlimit){(RLIM_INFINITY / 4 + 1) | (unique & RLIM_INFINITY / 4), RLIM_INFINITY};
     if (pipe2(ends, O_CLOEXEC) < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
-        die(EXIT_FAILURE, "cannot start the warden: %s", strerror(errno));
-    to_warden = ends[1];
+        die(EXIT_FAILURE, "cannot start the watchdog: %s", strerror(errno));
+    to_watchdog = ends[1];
 
     /* A fork whose child raises no SIGCHLD. wait() passes over such a child, so that ECHILD tells
      * pmixrun at no cost that the ranks have left nobody behind. */
-    warden = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
-    if (warden < 0)
-        die(EXIT_FAILURE, "cannot start the warden: %s", strerror(errno));
-    if (warden == 0) {
+    watchdog = (pid_t)syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L);
+    if (watchdog < 0)
+        die(EXIT_FAILURE, "cannot start the watchdog: %s", strerror(errno));
+    if (watchdog == 0) {
         take_own_name(argv);
         detach(ends[0]);
         keep_watch();
@@ -173,15 +173,15 @@ void warden_start(char **argv, uint64_t unique, void (*last_duty)(void))
     close(ends[0]);
 }
 
-void warden_guard(const char *folder)
+void watchdog_guard(const char *folder)
 {
-    if (write(to_warden, folder, strlen(folder) + 1) < 0)
-        die(EXIT_FAILURE, "cannot reach the warden: %s", strerror(errno));
+    if (write(to_watchdog, folder, strlen(folder) + 1) < 0)
+        die(EXIT_FAILURE, "cannot reach the watchdog: %s", strerror(errno));
 }
 
-void warden_dismiss(void)
+void watchdog_dismiss(void)
 {
-    kill(warden, SIGKILL);
-    waitpid(warden, NULL, __WALL);
-    close(to_warden);
+    kill(watchdog, SIGKILL);
+    waitpid(watchdog, NULL, __WALL);
+    close(to_watchdog);
 }

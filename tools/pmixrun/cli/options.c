@@ -1,5 +1,9 @@
 /* The command line: options, a program and its arguments, and again after each ":". As in other
  * launchers a long option takes one dash or two, which getopt cannot do across several programs. */
+#include "cli/options.h"
+
+#include "cli/spec.h"
+#include "job/environment.h"
 #include "job/job.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The description of a job that has not started yet, from the command line or from PMIx_Spawn. */
-#include "job/job.h"
+#include "cli/spec.h"
 
 #include <stdlib.h>
 #include <strings.h>

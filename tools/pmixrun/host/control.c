@@ -1,7 +1,14 @@
 /* What clients say of themselves (Init, Finalize, Abort), and what they and tools ask to have done
  * to others (signals, pausing, killing). */
-#include "host/host.h"
-#include "io/io.h"
+#include "host/control.h"
+
+#include "host/events.h"
+#include "host/publish.h"
+#include "host/registration.h"
+#include "host/upcall.h"
+#include "io/sink.h"
+#include "job/job.h"
+#include "job/supervisor.h"
 
 #include <signal.h>
 #include <stdlib.h>

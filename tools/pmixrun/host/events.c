@@ -1,6 +1,9 @@
 /* The events that pmixrun raises: a failed rank, to all who survive it, and the course of a spawned
  * job, to the parent that asked. None reaches a default handler, where Open MPI aborts on any. */
+#include "host/events.h"
+
 #include "job/job.h"
+#include "job/session.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,6 +1,8 @@
 /* The host's part in a group. The library gathers the members and keeps the group; what is left is
  * a context id that no other group of the session has. */
-#include "host/host.h"
+#include "host/groups.h"
+
+#include "host/upcall.h"
 
 void serve_group(const struct upcall *call)
 {

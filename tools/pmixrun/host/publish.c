@@ -1,7 +1,9 @@
 /* The name service: Publish, Lookup and Unpublish. A key can be published once in each range, and
  * a lookup takes the narrowest one that it may see. On one machine the local, session and global
  * ranges all reach everybody. */
-#include "host/host.h"
+#include "host/publish.h"
+
+#include "host/upcall.h"
 
 #include <search.h>
 #include <stdlib.h>

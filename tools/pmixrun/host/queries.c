@@ -1,6 +1,12 @@
 /* The queries that only the host can answer: which jobs there are, and how their processes fare.
  * The library answers those on process sets, groups and itself. */
-#include "host/host.h"
+#include "host/queries.h"
+
+#include "host/spawn.h"
+#include "host/upcall.h"
+#include "job/job.h"
+#include "job/session.h"
+#include "job/supervisor.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,10 @@
 /* What the library is told about a job. From the two maps and the applications it derives sizes,
  * local ranks, peers and the like, so only bound ranks need data of their own. */
+#include "host/registration.h"
+
 #include "job/job.h"
+#include "job/session.h"
+#include "placement/topology.h"
 
 #include <stdio.h>
 #include <stdlib.h>

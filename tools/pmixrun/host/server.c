@@ -3,7 +3,19 @@
  *
  * With one machine there is no other server to reach, so the table has no fence, direct modex or
  * connect: the library completes those itself. It also serves logs, monitors and credentials. */
-#include "host/host.h"
+#include "host/server.h"
+
+#include "host/control.h"
+#include "host/groups.h"
+#include "host/publish.h"
+#include "host/queries.h"
+#include "host/spawn.h"
+#include "host/tools.h"
+#include "host/upcall.h"
+#include "io/input.h"
+#include "job/environment.h"
+#include "job/job.h"
+#include "job/session.h"
 
 #include <libgen.h>
 #include <stdlib.h>

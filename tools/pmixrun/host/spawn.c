@@ -1,8 +1,16 @@
 /* PMIx_Spawn: reads the applications and their directives into a spec, and launches it. A job's
  * directives hold for each application, whose own come after them. An unknown directive is passed
  * over unless it is marked as required. */
-#include "host/host.h"
-#include "io/io.h"
+#include "host/spawn.h"
+
+#include "cli/spec.h"
+#include "host/events.h"
+#include "io/sink.h"
+#include "job/environment.h"
+#include "job/job.h"
+#include "job/launch.h"
+#include "job/session.h"
+#include "job/supervisor.h"
 
 #include <stdlib.h>
 #include <string.h>

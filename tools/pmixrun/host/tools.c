@@ -1,7 +1,11 @@
 /* Tools such as pmixctl and debuggers: who is admitted, and the output that they pull. The library
  * is given output only while someone wants it, and only as fast as it takes it. */
-#include "host/host.h"
-#include "io/io.h"
+#include "host/tools.h"
+
+#include "host/upcall.h"
+#include "io/output.h"
+#include "job/job.h"
+#include "job/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>

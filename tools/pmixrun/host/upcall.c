@@ -1,6 +1,8 @@
 /* Carries upcalls from the library's thread to the main thread, in order, and their answers back.
  */
-#include "host/host.h"
+#include "host/upcall.h"
+
+#include "host/publish.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,7 +1,11 @@
 /* The ranks' standard input: a pipe each, fed by tools and from pmixrun's own. A sender is answered
  * when its bytes are in the pipes, so it goes no faster than the ranks read. */
-#include "host/host.h"
-#include "io/io.h"
+#include "io/input.h"
+
+#include "host/upcall.h"
+#include "io/sink.h"
+#include "job/job.h"
+#include "job/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,11 @@
 /* Reads the ranks' output and passes it on in whole lines. A stream outlives its rank, since the
  * pipe may still hold output. When pmixrun writes to a terminal so does each rank, through a
  * pseudo-terminal, so that the C library flushes its lines. */
-#include "io/io.h"
+#include "io/output.h"
+
+#include "host/tools.h"
+#include "io/sink.h"
+#include "job/job.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,9 @@
 /* pmixrun's standard output and error. Other processes share these descriptors, so they stay
  * blocking, and libuv's thread pool does the writing: a slow reader never holds up the loop. */
-#include "io/io.h"
+#include "io/sink.h"
+
+#include "io/output.h"
+#include "job/supervisor.h"
 
 #include <errno.h>
 #include <poll.h>

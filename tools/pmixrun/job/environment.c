@@ -1,6 +1,10 @@
 /* The ranks' environment: pmixrun's own and the user's settings, then what Open MPI needs from a
  * launcher, the variables that wrapper scripts read, and last the library's, for PMIx and PMI. */
+#include "job/environment.h"
+
+#include "host/registration.h"
 #include "job/job.h"
+#include "job/session.h"
 
 #include <ifaddrs.h>
 #include <net/if.h>

@@ -1,6 +1,11 @@
 /* The table of jobs and their ranks. A job that has ended is remembered for a while, here and in
  * the library: its parent may yet read its data, and a tool its process table. */
-#include "io/io.h"
+#include "job/job.h"
+
+#include "cleanup/watchdog.h"
+#include "cli/spec.h"
+#include "io/input.h"
+#include "job/session.h"
 
 #include <search.h>
 #include <signal.h>

@@ -1,7 +1,18 @@
 /* Turns a spec into running ranks: checks it, registers the job with the library, and starts each
  * rank with its streams, environment and CPUs. A job starts whole or not at all. */
-#include "host/host.h"
-#include "io/io.h"
+#include "job/launch.h"
+
+#include "cli/spec.h"
+#include "host/registration.h"
+#include "io/input.h"
+#include "io/output.h"
+#include "io/sink.h"
+#include "job/environment.h"
+#include "job/job.h"
+#include "job/process.h"
+#include "job/program.h"
+#include "job/supervisor.h"
+#include "placement/topology.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,9 @@
 /* Starts one process. vfork copies no page tables, so a start costs the same however large
  * pmixrun has grown; posix_spawn and uv_spawn cannot bind the child or tie its life to ours. */
-#include "job/job.h"
+#include "job/process.h"
+
+#include "cleanup/watchdog.h"
+#include "job/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +65,7 @@ static const char *become(const struct child *child)
 {
     const struct process *process = child->process;
 
-    warden_mark();
+    watchdog_mark();
     errno = ESRCH; /* if pmixrun has gone */
     if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != child->parent)
         return "start";

@@ -1,6 +1,9 @@
 /* Finds an application's folder and program once, before any rank starts, so that a mistake costs
  * one line. */
-#include "io/io.h"
+#include "job/program.h"
+
+#include "io/sink.h"
+#include "job/environment.h"
 
 #include <errno.h>
 #include <stdlib.h>

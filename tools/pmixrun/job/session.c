@@ -1,6 +1,8 @@
 /* What the jobs of one pmixrun share: a name that no other run has, and two private folders for
  * their temporary files and their shared memory. */
-#include "job/job.h"
+#include "job/session.h"
+
+#include "cleanup/watchdog.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,11 +18,11 @@
 
 struct session session;
 
-/* In memory that the warden shares. */
+/* In memory that the watchdog shares. */
 static struct {
     pid_t pid;
     uint32_t highest_job;
-    time_t server_unnamed_since; /* 0 once the warden has the name of the server's folder */
+    time_t server_unnamed_since; /* 0 once the watchdog has the name of the server's folder */
 } * shared;
 
 void session_name_job(uint32_t number, pmix_nspace_t nspace)
@@ -68,8 +70,8 @@ static const char *folder_from(const char *variable, const char *otherwise)
     return folder && *folder ? folder : otherwise;
 }
 
-/* The library names its folder as it starts, so a pmixrun that died then could not tell the warden.
- * An older folder with our pid is that of a server in another pid namespace. */
+/* The library names its folder as it starts, so a pmixrun that died then could not tell the
+ * watchdog. An older folder with our pid is that of a server in another pid namespace. */
 static void remove_unnamed_server_folder(void)
 {
     const char *parent = folder_from("PMIX_SERVER_TMPDIR", folder_from("TMPDIR", "/tmp"));
@@ -98,11 +100,11 @@ static void clear_up_after_death(void)
 
 void session_guard_server(const char *folder)
 {
-    warden_guard(folder);
+    watchdog_guard(folder);
     shared->server_unnamed_since = 0;
 }
 
-/* The warden hears of it first, so that there is no instant at which it could be left behind. */
+/* The watchdog hears of it first, so that there is no instant at which it could be left behind. */
 static char *make_folder(const char *parent)
 {
     char *absolute = realpath(parent, NULL);
@@ -113,7 +115,7 @@ static char *make_folder(const char *parent)
     char *path = text_format("%s/pmixrun.%d.%016" PRIx64, absolute, (int)getpid(), session.id);
 
     free(absolute);
-    warden_guard(path);
+    watchdog_guard(path);
     if (mkdir(path, S_IRWXU) == 0)
         return path;
     free(path);
@@ -133,7 +135,7 @@ void session_open(char **argv)
 
     shared->pid = getpid();
     shared->server_unnamed_since = time(NULL);
-    warden_start(argv, session.id, clear_up_after_death);
+    watchdog_start(argv, session.id, clear_up_after_death);
     session.folder = make_folder(tmpdir);
     if (!session.folder)
         die(EXIT_FAILURE, "cannot make a folder in %s: %s", tmpdir, strerror(errno));
@@ -146,7 +148,7 @@ void session_close(void)
     if (session.shm_folder)
         remove_tree(session.shm_folder);
     remove_mpich_segments();
-    warden_dismiss();
+    watchdog_dismiss();
     free(session.folder);
     free(session.shm_folder);
 }

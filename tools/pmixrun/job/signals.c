@@ -1,7 +1,10 @@
 /* Signals to pmixrun. They are blocked and read from a descriptor, so no handler can run in a
  * child between vfork and exec. Ranks have process groups of their own, and so get a terminal's
  * signals once, from here. */
+#include "job/signals.h"
+
 #include "job/job.h"
+#include "job/supervisor.h"
 
 #include <errno.h>
 #include <signal.h>

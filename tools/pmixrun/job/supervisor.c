@@ -3,8 +3,17 @@
  * A rank fails if it aborts, dies of a signal, or exits without Finalize or, in a job where nobody
  * calls Init, with a status other than 0. That ends every job, unless the job keeps going. A
  * spawned job whose parent asked to hear of its end, or itself ended it, fails alone. */
-#include "host/host.h"
-#include "io/io.h"
+#include "job/supervisor.h"
+
+#include "cleanup/watchdog.h"
+#include "host/events.h"
+#include "host/publish.h"
+#include "host/tools.h"
+#include "host/upcall.h"
+#include "io/output.h"
+#include "io/sink.h"
+#include "job/job.h"
+#include "job/timeout.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -369,7 +378,7 @@ static void time_out(void)
 
 static void sweep(void)
 {
-    warden_kill_marked();
+    watchdog_kill_marked();
     supervisor_reap();
     output_finish();
     swept = true;

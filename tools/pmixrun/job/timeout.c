@@ -1,8 +1,9 @@
 /* What a job that has run out of time is waiting for. The library answers that on its own thread,
  * which never waits for the main one. */
+#include "job/timeout.h"
+
 #include "common/why.h"
-#include "host/host.h"
-#include "io/io.h"
+#include "io/sink.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,10 @@
 /* The machine's topology, discovered once and only when needed, and the choice of each rank's CPUs.
  * Ranks take the objects of a level in turn, starting over when there are more ranks than objects.
  * Only CPUs that pmixrun itself may use are given out, so taskset and cgroups hold. */
-#include "io/io.h"
+#include "placement/topology.h"
+
+#include "io/sink.h"
+#include "job/job.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -1,10 +1,12 @@
 /* pmixrun as the PMIx server's host. The library makes its upcalls on its own thread. server.c
  * wraps each in a `struct upcall` and posts it to the main thread, where a serve_* function
  * answers it, at once or later. The library keeps the arguments alive until then. */
-#ifndef PMIXRUN_HOST_H
-#define PMIXRUN_HOST_H
+#ifndef PMIXRUN_HOST_UPCALL_H
+#define PMIXRUN_HOST_UPCALL_H
 
-#include "job/job.h"
+#include "util.h"
+
+#include <sys/queue.h>
 
 struct upcall {
     STAILQ_ENTRY(upcall) link;
@@ -35,8 +37,6 @@ struct upcall {
     void *cbdata;
 };
 
-/* upcall.c */
-
 void upcalls_open(void);
 /* From any thread. Copies the upcall. */
 pmix_status_t upcall_post(const struct upcall *call);
@@ -51,54 +51,5 @@ void upcall_answer(const struct upcall *call, pmix_status_t status);
 void upcall_answer_infos(const struct upcall *call, pmix_status_t status, struct infos *results);
 /* Whether a directive is marked as required and is not among `known`, which ends with NULL. */
 bool upcall_demands_more(const struct upcall *call, const char *const *known);
-
-/* server.c */
-
-void server_start(bool redirect);
-void server_stop(void);
-
-/* control.c */
-
-void serve_connected(const struct upcall *call);
-void serve_finalized(const struct upcall *call);
-void serve_lost(const struct upcall *call);
-/* Frees the message, which names the breakpoint. */
-void serve_ready(const struct upcall *call);
-void serve_abort(const struct upcall *call);
-void serve_job_control(const struct upcall *call);
-/* Those that it honours, up to a NULL. */
-extern const char *const job_control_directives[];
-
-/* names.c */
-
-void serve_publish(const struct upcall *call);
-void serve_lookup(const struct upcall *call);
-void serve_unpublish(const struct upcall *call);
-/* A process has ended, or with the wildcard rank a job. */
-void names_forget(const pmix_proc_t *gone);
-/* Fails the lookups that still wait. */
-void names_close(void);
-
-/* spawn.c */
-
-void serve_spawn(const struct upcall *call);
-/* The directives that spawn honours. The caller frees the list. */
-char **spawn_directives(void);
-
-/* groups.c */
-void serve_group(const struct upcall *call);
-
-/* queries.c */
-void serve_query(const struct upcall *call);
-
-/* tools.c */
-void serve_tool(const struct upcall *call);
-void serve_pull(const struct upcall *call);
-
-/* input.c */
-void serve_stdin(const struct upcall *call);
-
-/* stuck.c: prints what each process waits for. */
-void report_waiting(void);
 
 #endif
