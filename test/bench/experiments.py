@@ -276,6 +276,20 @@ class LaunchHello(Experiment):
         ]
 
 
+@dataclass(frozen=True)
+class Stacks(Experiment):
+    """The stacks of a job's sleeping ranks, by `pmixctl stack` and by gdb on each in turn."""
+
+    ranks: int
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        script = [str(BENCH / "stacks"), str(site.build), str(self.ranks)]
+        return [
+            Entrant(OURS, Role.OURS, [*script, "pmixctl"]),
+            Entrant("gdb", Role.PEER, [*script, "gdb"], needs=["gdb"]),
+        ]
+
+
 def _srun(site: Site, library: Library | None, nodes: int, ranks: int, *job: str) -> list[str]:
     """A timed srun on a new private cluster, after an untimed one that wakes the daemons."""
     cluster = [str(SLURM_CLUSTER), "-N", str(nodes)]

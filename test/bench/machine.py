@@ -24,7 +24,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 PEERS = Path(os.environ.get("PMIX_PEERS") or CACHE / "pmix-peers")
 SYSTEM_PMIX = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "", "pmix2/lib")
 OURS = "uvpmix"
-TARGETS = ["bench-programs", "tools/pmixrun/pmixrun", "uvpmix-redirect"]
+TARGETS = ["bench-programs", "tools/pmixrun/pmixrun", "tools/pmixctl/pmixctl", "uvpmix-redirect"]
 
 # Settings that would tune one side, or tie a launcher to an outer job.
 FOREIGN_VARIABLES = ("PMI", "UVPMIX_", "OMPI_", "PRTE_", "MPIR_", "HYDRA_", "SLURM_", "LD_")

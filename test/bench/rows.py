@@ -20,6 +20,7 @@ from experiments import (
     Pmi2Keys,
     Readings,
     SrunWireUp,
+    Stacks,
 )
 
 VALUE_SIZE = 256
@@ -251,6 +252,11 @@ def _launch_hello_unhooked() -> Row:
     return Row("hello-ompi5-4-unhooked", title, job, typical("command"), tier=Tier.FULL)
 
 
+def _stacks() -> Row:
+    job = Stacks(256, timeout=300)
+    return Row("stack-256", "pmixctl stack, 256 ranks", job, span, Better(5), tier=Tier.FULL)
+
+
 def _pmi2(ranks: int) -> Iterator[Row]:
     title = f"libpmi2 put, fence and get of every key, {ranks:,} ranks"
     yield Row(f"pmi2-{ranks}", title, Pmi2Keys(ranks), span, tier=Tier.FULL)
@@ -315,6 +321,7 @@ def all_rows() -> list[Row]:
         *_sized(_launch_true, 4, 64),
         *_sized(_launch_hello, 4, 64),
         _launch_hello_unhooked(),
+        _stacks(),
         *_sized(_pmi2, 64),
         *_sized(_srun, 48),
     ]

@@ -13,6 +13,7 @@ consumer_tests = [
   'pmi',
   'redirect',
   'slurm',
+  'stack',
   'tools',
 ]
 

@@ -3,6 +3,7 @@
 #include "support/tools.h"
 
 #include <signal.h>
+#include <sys/ptrace.h>
 
 TestSuite(pmixctl, .init = confine_search);
 
@@ -64,6 +65,49 @@ Test(pmixctl, lends_its_words_to_pmixruns_timeout)
                           scenario_command(rank_2_stays_out))) &&
                strstr(job->out, " 0-1,3 2 - false -\n"));
     CHECK_CONTAINS(job->out, "pmixrun: JOB CALL SECONDS WAITING NOT ARRIVED");
+    CHECK_CONTAINS(job->out, ": 3 ranks: 0-1,3\n");
+    CHECK_CONTAINS(job->out, "pmixrun: PMIx_Fence in libpmix.so.2\n");
+}
+
+static struct command *start_sleepers(pid_t pids[2])
+{
+    struct command *job =
+        command_start("pmixrun -n 2 sh -c 'echo $$ >new$PMIX_RANK; mv new$PMIX_RANK pid$PMIX_RANK; "
+                      "exec sleep 600'");
+
+    EVENTUALLY(access("pid0", F_OK) == 0 && access("pid1", F_OK) == 0);
+    for (int i = 0; i < 2; i++)
+        pids[i] = (pid_t)strtol(read_text(textf("pid%d", i)), NULL, 10);
+    EVENTUALLY(strstr(ctl("stack"), ": 2 ranks: 0-1\n"));
+    return job;
+}
+
+Test(pmixctl, stack_leaves_each_rank_as_it_was)
+{
+    pid_t pids[2];
+
+    start_sleepers(pids);
+    kill(pids[0], SIGSTOP);
+    EVENTUALLY(process_stopped(pids[0]));
+    CHECK_CONTAINS(RUN_OK("pmixctl stack")->out, "sleep");
+    EVENTUALLY(process_stopped(pids[0]));
+    CHECK(process_lives(pids[1]) && !process_stopped(pids[1]));
+}
+
+Test(pmixctl, stack_says_when_the_kernel_forbids_tracing)
+{
+    pid_t pids[2];
+
+    start_sleepers(pids);
+    CHECK_EQ(ptrace(PTRACE_SEIZE, pids[1], NULL, NULL), 0);
+
+    struct command *run = RUN("pmixctl stack");
+    CHECK_EQ(run->status, 1);
+    CHECK_CONTAINS(run->out, ": rank 1\n    no stack: the kernel forbids tracing it");
+    CHECK_CONTAINS(run->out, "nanosleep");
+    CHECK_EQ(ptrace(PTRACE_INTERRUPT, pids[1], NULL, NULL), 0);
+    EVENTUALLY(ptrace(PTRACE_DETACH, pids[1], NULL, NULL) == 0);
+    CHECK_CONTAINS(RUN("env -u SLURM_JOB_ID pmixctl stack --all-nodes")->err, "Slurm allocation");
 }
 
 RANK_SCENARIO(wait_in_other_ways)
@@ -245,7 +289,7 @@ Test(pmixctl, has_each_option_in_its_pages_and_completion)
 {
     RUN_OK("cd %s && . tools/pmixctl/completion.bash && COMP_WORDS=(pmixctl -) COMP_CWORD=1 && "
            "_pmixctl && diff <(printf '%%s\\n' ${COMPREPLY[@]}) "
-           "<(pmixctl --help | grep -oP '^  (-.,|   ) \\K--[a-z]+') && "
+           "<(pmixctl --help | grep -oP '^  (-.,|   ) \\K--[a-z-]+') && "
            "for o in ${COMPREPLY[@]}; do grep -q \"^.B.*-${o#--}\" tools/pmixctl/pmixctl.1 && "
            "grep -q -e $o docs/pmixctl.md || exit; done",
            quoted(SOURCE_DIR));

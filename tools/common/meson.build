@@ -1,4 +1,9 @@
+libdw = dependency('libdw')
 tools_common = declare_dependency(
-  link_with: static_library('common', 'table.c', 'text.c', 'why.c', dependencies: pmix_dep),
+  link_with: static_library('common',
+    'ranks.c', 'stacks.c', 'symbols.c', 'table.c', 'text.c', 'unwind.c', 'why.c',
+    dependencies: [pmix_dep, threads, hwloc, libdw],
+  ),
   include_directories: '..',
+  dependencies: [threads, hwloc, libdw],
 )

@@ -39,7 +39,7 @@ static void cell_ranks(struct table *table, const pmix_value_t *set, const char 
     cell_ready(table, text_close(&text));
 }
 
-static void add_wait(struct why *why, struct facts wait)
+void why_add_wait(struct why *why, struct facts wait)
 {
     struct facts waiting = facts_of(fact(wait, UVPMIX_WAIT_RANKS));
     const char *job = waiting.count ? waiting.items[0].key : "";
@@ -97,7 +97,7 @@ pmix_status_t why_add(struct why *why, const char *nspace)
     if (status == PMIX_SUCCESS)
         status = ask_about(UVPMIX_QUERY_JOBS, nspace, &jobs);
     for (size_t i = 0; i < facts_of(&waits).count; i++)
-        add_wait(why, facts_of(&facts_of(&waits).items[i].value));
+        why_add_wait(why, facts_of(&facts_of(&waits).items[i].value));
     for (size_t i = 0; i < facts_of(&jobs).count; i++)
         note_if_idle(why, facts_of(&facts_of(&jobs).items[i].value), facts_of(&waits));
     PMIx_Value_destruct(&waits);

@@ -14,9 +14,9 @@ _pmixctl() {
     done
 
     if [[ $word == -* ]]; then
-        choices='--rank --pid --json --tag --help --version'
+        choices='--rank --pid --all-nodes --full --json --tag --help --version'
     elif [[ -z $command ]]; then
-        choices='list ps why get watch output signal release info'
+        choices='list ps why stack get watch output signal release info'
     elif [[ $command == signal ]]; then
         choices='TERM KILL INT HUP STOP CONT USR1 USR2 ABRT QUIT'
     fi

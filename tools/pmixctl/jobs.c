@@ -1,4 +1,5 @@
 /* Finding the jobs, and choosing among them. */
+#include "nodes.h"
 #include "pmixctl.h"
 
 struct job *jobs;
@@ -148,12 +149,15 @@ void choose_jobs(void)
     size_t kept = 0;
 
     for (size_t i = 0; i < job_count; i++) {
-        if (fits(&jobs[i], options.job))
+        if (fits(&jobs[i], options.job) &&
+            (!options.reports || is_of_this_allocation(jobs[i].name)))
             jobs[kept++] = jobs[i];
         else
             free(jobs[i].uri);
     }
     job_count = kept;
+    if (options.reports)
+        return; /* the job may be on other nodes */
     if (kept == 0 && options.job)
         quit(EXIT_FAILURE, "found no job \"%s\" of yours on this machine", options.job);
     if (kept == 0)

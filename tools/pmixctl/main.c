@@ -1,4 +1,5 @@
 /* The command line. */
+#include "nodes.h"
 #include "pmixctl.h"
 
 #include <ctype.h>
@@ -21,6 +22,7 @@ static const struct command {
     {"list", "", list, "live servers and their jobs", 0, false},
     {"ps", "[JOB]", ps, "ranks, with their pids, states and bindings", 1, true},
     {"why", "[JOB]", why, "calls that wait, and the ranks that have not arrived", 1, false},
+    {"stack", "[JOB]", stack, "the ranks' call stacks, merged", 1, true},
     {"get", "[JOB] [KEY]", get, "a key, or all keys, of a job or rank", 2, true},
     {"watch", "[JOB]", watch, "events as they come", 1, false},
     {"output", "[JOB]", output, "a copy of a job's output as it comes", 1, true},
@@ -94,6 +96,8 @@ static _Noreturn void help(void)
          "\nOptions:\n"
          "  -r, --rank RANK       only this rank\n"
          "  -p, --pid PID         only the server with this pid\n"
+         "      --all-nodes       why or stack on every node of this Slurm allocation\n"
+         "      --full            whole stacks, also inside MPI\n"
          "      --json            print JSON\n"
          "      --tag             start each line of output with its source\n"
          "  -h, --help            print this\n"
@@ -114,13 +118,19 @@ static void parse_options(int argc, char **argv)
 {
     enum {
         OPTION_JSON = UCHAR_MAX + 1,
-        OPTION_TAG
+        OPTION_TAG,
+        OPTION_FULL,
+        OPTION_ALL_NODES,
+        OPTION_REPORT,
     };
     static const struct option known[] = {
         {"rank", required_argument, NULL, 'r'},
         {"pid", required_argument, NULL, 'p'},
         {"json", no_argument, NULL, OPTION_JSON},
         {"tag", no_argument, NULL, OPTION_TAG},
+        {"full", no_argument, NULL, OPTION_FULL},
+        {"all-nodes", no_argument, NULL, OPTION_ALL_NODES},
+        {REPORT_OPTION, no_argument, NULL, OPTION_REPORT},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {0},
@@ -139,6 +149,15 @@ static void parse_options(int argc, char **argv)
             break;
         case OPTION_TAG:
             options.tag = true;
+            break;
+        case OPTION_FULL:
+            options.full = true;
+            break;
+        case OPTION_ALL_NODES:
+            options.all_nodes = true;
+            break;
+        case OPTION_REPORT:
+            options.reports = true;
             break;
         case 'h':
             help();
@@ -173,6 +192,12 @@ static const struct command *find_command(const char *name, int words)
         quit(EXIT_USAGE, "%s takes no --rank", name);
     if (options.tag && command->run != output)
         quit(EXIT_USAGE, "%s takes no --tag", name);
+    if (options.full && command->run != stack)
+        quit(EXIT_USAGE, "%s takes no --full", name);
+    if (options.all_nodes && command->run != stack && command->run != why)
+        quit(EXIT_USAGE, "%s takes no --all-nodes", name);
+    if (options.all_nodes && options.pid)
+        quit(EXIT_USAGE, "--pid names a server of this machine, and cannot go with --all-nodes");
     return command;
 }
 
@@ -188,7 +213,7 @@ int main(int argc, char **argv)
     pmix_status_t status = PMIx_tool_init(NULL, &alone, 1);
     if (status != PMIX_SUCCESS)
         quit(EXIT_FAILURE, "cannot start: %s", PMIx_Error_string(status));
-    if (command->run != info || options.pid)
+    if (!options.all_nodes && (command->run != info || options.pid))
         survey();
 
     /* A lone word is the job unless the command has another use for it. */

@@ -1,5 +1,6 @@
 pmixctl = executable('pmixctl',
-  files('act.c', 'follow.c', 'info.c', 'jobs.c', 'main.c', 'ps.c', 'show.c'),
+  files('act.c', 'follow.c', 'info.c', 'jobs.c', 'main.c', 'nodes.c', 'ps.c', 'show.c', 'stack.c',
+        'why.c'),
   dependencies: [pmix_dep, tools_common, threads],
   # An RPATH, unlike a RUNPATH, wins over an LD_LIBRARY_PATH that leads to another libpmix.so.2.
   link_args: '-Wl,--disable-new-dtags',

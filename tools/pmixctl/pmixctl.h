@@ -17,7 +17,8 @@ enum {
 };
 
 extern struct options {
-    bool json, tag;
+    bool json, tag, full, all_nodes;
+    bool reports;     /* it is one node of another pmixctl's --all-nodes */
     const char *job;  /* or NULL */
     const char *word; /* the key or the signal, or NULL */
     pid_t pid;        /* of a server, or 0 */
@@ -58,7 +59,9 @@ void leave(const struct job *job);
 pmix_proc_t chosen_ranks(const struct job *job);
 
 /* The commands. */
-void list(void), get(void), why(void); /* show.c */
+void list(void), get(void);            /* show.c */
+void why(void);                        /* why.c */
+void stack(void);                      /* stack.c */
 void ps(void);                         /* ps.c */
 void watch(void), output(void);        /* follow.c */
 void send_signal(void), release(void); /* act.c */

@@ -1,5 +1,4 @@
-/* list, get and why. */
-#include "common/why.h"
+/* list and get. */
 #include "pmixctl.h"
 
 enum {
@@ -81,23 +80,4 @@ void get(void)
         show(&table);
     }
     PMIx_Value_free(value, 1);
-}
-
-void why(void)
-{
-    struct why report;
-
-    choose_jobs();
-    why_begin(&report, options.json);
-    for (const struct job *job = jobs; job < jobs + job_count; job++) {
-        /* Asked once, a server tells once of a collective that spans its jobs. */
-        if ((!options.job && job > jobs && strcmp(job[-1].uri, job->uri) == 0) || !visit(job, true))
-            continue;
-
-        pmix_status_t status = why_add(&report, options.job ? job->name : NULL);
-        if (status != PMIX_SUCCESS)
-            complain("cannot ask the server of pid %d: %s", job->pid, PMIx_Error_string(status));
-        leave(job);
-    }
-    why_end(&report, stdout);
 }

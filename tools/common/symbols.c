@@ -1,0 +1,155 @@
+#include "symbols.h"
+
+#include "text.h"
+
+#include <dwarf.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct place {
+    char *path;
+    Dwarf_Addr offset;
+    struct call_site *sites; /* innermost first; they own their functions and files */
+    size_t count;
+};
+
+static void *places; /* a tree of tsearch's */
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+static void place_free(void *node)
+{
+    struct place *place = node;
+
+    for (size_t i = 0; i < place->count; i++) {
+        free((char *)place->sites[i].function);
+        free((char *)place->sites[i].file);
+    }
+    free(place->sites);
+    free(place->path);
+    free(place);
+}
+
+static void add_site(struct place *place, struct call_site site)
+{
+    const char *function = site.function ? site.function : "";
+
+    site.function = must(strndup(function, strcspn(function, "@"))); /* without its version */
+    site.file = must(strdup(site.file ? site.file : ""));
+    site.module = basename(place->path);
+    place->sites = must(reallocarray(place->sites, place->count + 1, sizeof site));
+    place->sites[place->count++] = site;
+}
+
+static const char *name_of(Dwarf_Die *scope)
+{
+    Dwarf_Attribute name;
+
+    return dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_name, &name));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dwarf_formudata(dwarf_attr(scope, name, &attribute), &number);
+    return number;
+}
+
+static struct call_site where_inlined(Dwarf_Die *unit, Dwarf_Die *scope)
+{
+    struct call_site site = {.line = (int)number_of(scope, DW_AT_call_line)};
+    Dwarf_Files *files;
+
+    if (dwarf_getsrcfiles(unit, &files, NULL) == 0)
+        site.file = dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
+    return site;
+}
+
+/* Adds the functions that were inlined at the address, and moves `site` out to their caller. */
+static void add_inlined(struct place *place, Dwfl_Module *module, Dwarf_Addr address,
+                        struct call_site *site)
+{
+    Dwarf_Addr bias;
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Dwarf_Die *innermost = NULL;
+    Dwarf_Die *scopes = NULL;
+    int count = 0;
+
+    if (unit && dwarf_getscopes(unit, address - bias, &innermost) > 0)
+        count = dwarf_getscopes_die(innermost, &scopes);
+    for (int i = 0; i < count; i++) {
+        int tag = dwarf_tag(&scopes[i]);
+
+        if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
+            continue;
+        site->function = name_of(&scopes[i]);
+        if (tag == DW_TAG_subprogram)
+            break;
+        add_site(place, *site);
+        *site = where_inlined(unit, &scopes[i]);
+    }
+    free(scopes);
+    free(innermost);
+}
+
+static void look_up(struct place *place, Dwfl_Module *module, Dwarf_Addr address)
+{
+    struct call_site site = {0};
+
+    if (module) {
+        Dwfl_Line *line = dwfl_module_getsrc(module, address);
+
+        if (line)
+            site.file = dwfl_lineinfo(line, NULL, &site.line, NULL, NULL, NULL);
+        add_inlined(place, module, address, &site);
+        if (!site.function)
+            site.function = dwfl_module_addrname(module, address);
+    }
+    add_site(place, site);
+}
+
+static const struct place *place_at(Dwfl *process, Dwarf_Addr address)
+{
+    Dwfl_Module *module = dwfl_addrmodule(process, address);
+    Dwarf_Addr start = address;
+    const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
+    struct place key = {(char *)(path ? path : ""), .offset = address - start};
+    struct place **known = tfind(&key, &places, compare_places);
+
+    if (known)
+        return *known;
+
+    struct place *place = must(calloc(1, sizeof *place));
+    place->path = must(strdup(key.path));
+    place->offset = key.offset;
+    look_up(place, module, address);
+    must(tsearch(place, &places, compare_places));
+    return place;
+}
+
+void symbols_add_sites(Dwfl *process, Dwarf_Addr address, struct backtrace *trace)
+{
+    const struct place *place = place_at(process, address);
+
+    trace->sites =
+        must(reallocarray(trace->sites, trace->depth + place->count, sizeof *trace->sites));
+    for (size_t i = 0; i < place->count; i++)
+        trace->sites[trace->depth++] = &place->sites[i];
+}
+
+void symbols_forget(void)
+{
+    tdestroy(places, place_free);
+    places = NULL;
+}
