@@ -6,7 +6,7 @@
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "server/listener.h"
-#include "server/slurm.h"
+#include "server/quirks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,12 +15,6 @@
  * Open MPI's does, and ours has delivered it already. */
 #define EVENT_ORIGIN "uvpmix.event.origin"
 
-/* Slurm answers a lost rank by killing the step, which costs a job its exit status if it was about
- * to end anyway. */
-enum {
-    SLURM_GRACE_MS = 1000
-};
-
 /* An event of the server's own on its way to the host. */
 struct relay {
     struct task task;
@@ -28,9 +22,6 @@ struct relay {
     struct event event;
     struct info_array infos;
 };
-
-static struct buf lost_in_slurm; /* of pmix_proc_t */
-static struct timer grace;
 
 static bool concerns_host(const struct event *event)
 {
@@ -219,14 +210,9 @@ static void report_loss(pmix_proc_t proc, bool alarming)
                  (struct infos){infos, alarming ? 1 : 2});
 }
 
-static void end_grace(struct timer *timer)
+void server_report_lost_rank(const pmix_proc_t *proc)
 {
-    const pmix_proc_t *procs = (const void *)lost_in_slurm.bytes;
-
-    (void)timer;
-    for (size_t i = 0; i < lost_in_slurm.size / sizeof *procs; i++)
-        report_loss(procs[i], true);
-    buf_free(&lost_in_slurm);
+    report_loss(*proc, true);
 }
 
 static void peer_closed(struct peer *peer)
@@ -235,18 +221,10 @@ static void peer_closed(struct peer *peer)
 
     if (peer->finalized || (member && member->deregistered))
         return;
-    if (member && slurm_owns(peer->proc.nspace) &&
-        (lost_in_slurm.size || timer_start(&grace, SLURM_GRACE_MS, end_grace) == PMIX_SUCCESS) &&
-        buf_append(&lost_in_slurm, &peer->proc, sizeof peer->proc))
+    if (member && quirks()->take_lost_rank && quirks()->take_lost_rank(&peer->proc))
         return;
     if (member || (peer->role == ROLE_TOOL && !peer->guest))
         report_loss(peer->proc, member != NULL);
 }
 
-static void stop(void)
-{
-    timer_stop(&grace);
-    buf_free(&lost_in_slurm);
-}
-
-const struct chapter event_chapter = {.stop = stop, .peer_closed = peer_closed};
+const struct chapter event_chapter = {.peer_closed = peer_closed};

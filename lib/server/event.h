@@ -17,4 +17,7 @@ pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_d
 pmix_status_t server_raise_for(const struct peer *peer, pmix_status_t code, pmix_data_range_t range,
                                struct infos infos);
 
+/* Gives the host's handlers PMIX_ERR_LOST_CONNECTION, with the rank as its source. */
+void server_report_lost_rank(const pmix_proc_t *proc);
+
 #endif

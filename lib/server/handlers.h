@@ -28,7 +28,7 @@ extern const struct chapter get_chapter;
 extern const struct chapter dmodex_chapter;
 extern const struct chapter collective_chapter;
 extern const struct chapter bell_chapter;
-extern const struct chapter slurm_chapter;
+extern const struct chapter quirks_chapter;
 extern const struct chapter connect_chapter;
 extern const struct chapter group_chapter;
 extern const struct chapter invite_chapter;

@@ -1,8 +1,12 @@
+/* Slurm's table of work-arounds, and the small ones: what it must not be asked, containers, and the
+ * trace's log. Fences are in slurm_fence.c, and lost ranks in slurm_loss.c. */
 #include "server/slurm.h"
 
 #include "base/limits.h"
-#include "server/handlers.h"
 #include "server/jobs.h"
+#include "server/slurm_fence.h"
+#include "server/slurm_loss.h"
+#include "server/slurm_relay.h"
 #include "wire/address.h"
 #include "wire/trace.h"
 
@@ -16,16 +20,16 @@
 #define TRACE_LOG "uvpmix-trace.log"
 
 static const struct job *step; /* a slurmstepd serves one */
-static bool needs_ring;
 
-bool slurm_owns(const char *nspace)
+bool slurm_names_job(const char *nspace)
 {
     static const char prefix[] = "slurm.pmix.";
 
     return strncmp(nspace, prefix, strlen(prefix)) == 0;
 }
 
-const char *slurm_refuses_fence(const struct procset *set)
+/* Across nodes Slurm can fence only a whole step. Anything else hangs. */
+static const char *refuse_fence(const struct procset *set)
 {
     for (size_t i = 0; step && i < set->count; i++) {
         const pmix_proc_t *proc = &set->procs[i];
@@ -38,21 +42,8 @@ const char *slurm_refuses_fence(const struct procset *set)
     return NULL;
 }
 
-bool slurm_fence_ended_short(const struct procset *set, size_t other_nodes)
-{
-    bool ended_short =
-        step && procset_has_nspace(set, step->name) && other_nodes + 1 < job_node_count(step->data);
-
-    needs_ring |= ended_short;
-    return ended_short;
-}
-
-bool slurm_needs_ring(void)
-{
-    return needs_ring;
-}
-
-bool slurm_forbids_modex(const pmix_proc_t *proc)
+/* A direct modex for anything but a real rank of the step crashes slurmstepd. */
+static bool forbids_modex(const pmix_proc_t *proc)
 {
     return step && (strcmp(proc->nspace, step->name) != 0 || proc->rank >= job_rank_count(step));
 }
@@ -64,7 +55,7 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
     const char *inside = getenv("PMIX_SERVER_TMPDIR");
     char *path;
 
-    if (!inside || !*inside || !slurm_owns(proc->nspace))
+    if (!inside || !*inside || !slurm_names_job(proc->nspace))
         return PMIX_SUCCESS;
     if (asprintf(&path, "%s%s", inside, server.socket_path + strlen(server.tmpdir)) < 0)
         return PMIX_ERR_NOMEM;
@@ -113,7 +104,7 @@ static void trace_if_asked(void)
 
 static void on_job_changed(struct job *job)
 {
-    if (!job->registered || !slurm_owns(job->name))
+    if (!job->registered || !slurm_names_job(job->name))
         return;
     if (!step)
         trace_if_asked();
@@ -125,12 +116,26 @@ static void on_job_removed(struct job *job)
     if (job == step) {
         trace_to_log(-1);
         step = NULL;
-        needs_ring = false;
     }
 }
 
-const struct chapter slurm_chapter = {
+static void stop(void)
+{
+    slurm_relay_stop();
+    slurm_fence_stop();
+    slurm_loss_stop();
+}
+
+const struct quirks slurm_quirks = {
+    .default_handler_kills = true,
+    .refuse_fence = refuse_fence,
+    .forbids_modex = forbids_modex,
+    .take_dmodex_request = slurm_relay_take_request,
+    .take_lost_rank = slurm_loss_take,
+    .fence_nb = slurm_fence_nb,
+    .direct_modex = slurm_relay_direct_modex,
     .setup_fork = setup_fork,
     .job_changed = on_job_changed,
     .job_removed = on_job_removed,
+    .stop = stop,
 };

@@ -54,7 +54,7 @@ static const struct {
 static const struct chapter *const chapters[] = {
     &accept_chapter,     &socket_chapter,     &application_chapter, &fork_chapter,
     &resources_chapter,  &register_chapter,   &hello_chapter,       &get_chapter,
-    &dmodex_chapter,     &collective_chapter, &slurm_chapter,       &connect_chapter,
+    &dmodex_chapter,     &collective_chapter, &quirks_chapter,      &connect_chapter,
     &group_chapter,      &invite_chapter,     &pset_chapter,        &pmi_setup_chapter,
     &pmi_job_chapter,    &listener_chapter,   &event_chapter,       &cleanup_chapter,
     &monitor_chapter,    &credential_chapter, &tool_chapter,        &iof_chapter,

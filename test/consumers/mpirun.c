@@ -93,6 +93,20 @@ Test(mpirun, hosts_a_spawn_across_nodes)
     spawns(mpirun_on_three_nodes(), 6, "nest 1", "nest gave 2\n");
 }
 
+Test(mpirun, joins_another_through_ompi_server)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "join");
+    const char *launcher = textf("%s --ompi-server file:uri", mpirun());
+
+    command_start("exec ompi-server --no-daemonize -r uri");
+    EVENTUALLY(RUN("test -s uri")->status == 0);
+
+    struct command *first = command_start("%s -n 3 %s accept", launcher, program);
+    struct command *second = RUN_OK("%s -n 2 %s connect", launcher, program);
+    CHECK_CONTAINS(second->out, "connect gave 5\n");
+    CHECK_CONTAINS(check_success_at(HERE, command_wait(first))->out, "accept gave 5\n");
+}
+
 Test(mpirun, of_version_5_keeps_its_own_library_under_the_redirect)
 {
     use_mpi(OPEN_MPI_5);

@@ -96,6 +96,15 @@ Test(slurm, ends_a_failed_step_of_open_mpi_5_and_runs_the_next)
     end_badly(OPEN_MPI_5);
 }
 
+Test(slurm, ends_the_step_when_the_dead_rank_was_alone_on_its_node)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+    struct command *run = SLURM("srun -N3 -n3 --mpi=pmix %s kill", program);
+
+    CHECK_CONTAINS(run->out, "all-to-all of 3 is right");
+    CHECK_EQ(run->status, 137);
+}
+
 /* A copy, since the nodes do not see all of /tmp, where the build may lie. */
 static struct command *run_scenario(const char *cluster, const char *settings, scenario_fn *body)
 {
@@ -133,18 +142,15 @@ Test(slurm, fence_is_a_barrier_in_a_tree)
     check_success_at(HERE, run_scenario("", "", arrive_in_turn));
 }
 
-RANK_SCENARIO(fence_once)
+RANK_SCENARIO(exit_without_finalize)
 {
-    printf("fence gave %s\n", PMIx_Error_string(PMIx_Fence(NULL, 0, NULL, 0)));
+    barrier();
+    _exit(me.rank == 5 ? 3 : 0);
 }
 
-Test(slurm, fence_fails_if_it_is_forced_into_a_tree_that_does_not_wait)
+Test(slurm, keeps_the_status_of_a_step_whose_ranks_all_end_without_finalizing)
 {
-    struct command *run = run_scenario(WIDE_TREE, "SLURM_PMIX_FENCE=tree", fence_once);
-
-    CHECK_EQ(occurrences(run->out, "fence gave "), 6);
-    CHECK_EQ(occurrences(run->out, "SUCCESS"), 0);
-    CHECK_CONTAINS(run->err, "TreeWidth");
+    CHECK_EQ(run_scenario("", "", exit_without_finalize)->status, 3);
 }
 
 RANK_SCENARIO(fence_over_lists)

@@ -50,7 +50,8 @@ static pmix_status_t refuse_ring(const pmix_proc_t procs[], size_t count, const 
                                  void *context)
 {
     CHECK(!find_info(info, ninfo, PMIX_COLLECT_DATA));
-    return host_module.fence_nb(procs, count, info, ninfo, data, size, done, context);
+    char *copy = memcpy(malloc(size), data, size); /* like Slurm, it never frees `data` */
+    return host_module.fence_nb(procs, count, info, ninfo, copy, size, done, context);
 }
 
 static void have_no_ring(pmix_server_module_t *module)
