@@ -29,6 +29,11 @@
 #define LIMIT_HELLO_BYTES ((size_t)16 << 10)
 #define LIMIT_HELLO_SECONDS 30
 
+/* How long a Get with no time limit waits for a rank's later commit. */
+#define LIMIT_LATER_COMMIT_SECONDS 2
+/* Members of past fences that a server remembers, beside those over one whole job. */
+#define LIMIT_FENCED_PROCS 65536
+
 /* Other jobs whose data a client keeps at hand. */
 #define LIMIT_CACHED_JOBS 256
 

@@ -136,6 +136,21 @@ static pmix_status_t find_in_data(const struct cached_job *job, const struct loo
     return job->data ? job_get(job->data, &lookup->query, value) : PMIX_ERR_NOT_FOUND;
 }
 
+static pmix_status_t find_stored(const struct cached_job *job, const struct lookup *lookup,
+                                 pmix_value_t *value)
+{
+    const struct job_query *query = &lookup->query;
+    const struct kv_table *table = stored_for(job, query->rank);
+
+    if (!table && query->rank == PMIX_RANK_UNDEF)
+        table = stored_for(job, query->self);
+
+    const struct kv_entry *entry = table ? kv_table_find(table, query->key) : NULL;
+    if (!entry || !in_scope(lookup, entry))
+        return PMIX_ERR_NOT_FOUND;
+    return decode(entry, true, value);
+}
+
 static pmix_status_t find_key(const struct cached_job *job, const struct lookup *lookup,
                               pmix_value_t *value)
 {
@@ -144,16 +159,8 @@ static pmix_status_t find_key(const struct cached_job *job, const struct lookup 
     pmix_status_t status;
     struct kv_entry entry;
 
-    if (job->stored.count) {
-        pmix_rank_t rank = query->rank;
-        const struct kv_table *table = stored_for(job, rank);
-
-        if (!table && rank == PMIX_RANK_UNDEF)
-            table = stored_for(job, query->self);
-        const struct kv_entry *own = table ? kv_table_find(table, query->key) : NULL;
-        if (own && in_scope(lookup, own))
-            return decode(own, true, value);
-    }
+    if (job->stored.count && (status = find_stored(job, lookup, value)) != PMIX_ERR_NOT_FOUND)
+        return status;
     if (reserved && (status = find_in_data(job, lookup, value)) != PMIX_ERR_NOT_FOUND)
         return status;
     if (kv_stack_find(&job->stack, query->rank, query->key, &entry) && in_scope(lookup, &entry))
@@ -247,6 +254,18 @@ pmix_status_t cache_lookup(const struct lookup *lookup, pmix_value_t *value, boo
     const struct cached_job *job = find(lookup->nspace);
     pmix_status_t status = find_value(job, lookup, value);
     *job_known = job && job->data;
+    pthread_rwlock_unlock(lock);
+    return status;
+}
+
+pmix_status_t cache_lookup_stored(const struct lookup *lookup, pmix_value_t *value)
+{
+    pthread_rwlock_t *lock = readers_enter(&readers);
+    const struct cached_job *job = find(lookup->nspace);
+    pmix_status_t status = PMIX_ERR_NOT_FOUND;
+
+    if (job && lookup->query.key)
+        status = find_stored(job, lookup, value);
     pthread_rwlock_unlock(lock);
     return status;
 }

@@ -15,6 +15,8 @@ struct lookup {
 
 /* On success the value is the caller's. `*job_known` says whether the job's data was at hand. */
 pmix_status_t cache_lookup(const struct lookup *lookup, pmix_value_t *value, bool *job_known);
+/* The same among the values that this process has stored itself. */
+pmix_status_t cache_lookup_stored(const struct lookup *lookup, pmix_value_t *value);
 
 /* Writes the ids of the segments held for these processes' jobs, or our own if there are none. */
 void put_holdings(struct writer *out, const pmix_proc_t *procs, size_t count);

@@ -1,5 +1,9 @@
 /* Get. What the cache can answer never leaves the caller's thread. For the rest, the server brings
- * the cache up to date, and we look again. */
+ * the cache up to date, and we look again.
+ *
+ * Only our own job is sure to be the one in the cache. Another may have been dropped from it, or
+ * may have ended and left its name to a new one. So a Get of another job always asks the server,
+ * which sends nothing that we have already. */
 #include "client/cache.h"
 #include "client/client.h"
 #include "client/group.h"
@@ -17,6 +21,7 @@ enum {
     GET_STATIC = 1 << 9,
     GET_LENT = 1 << 10,
     GET_LIVE = 1 << 11, /* only the server knows */
+    GET_OTHER_JOB = 1 << 12,
 };
 
 /* Room for what a Get looks up in place of the caller's names. */
@@ -29,6 +34,7 @@ struct get {
     struct lookup lookup;
     unsigned flags;
     uint64_t timeout_ms;
+    struct infos directives; /* the caller's, so only until the call returns */
 };
 
 static const struct {
@@ -83,6 +89,7 @@ static pmix_status_t read_directives(struct get *get, struct infos directives,
     const char **key = &get->lookup.query.key;
     pmix_status_t status = support_check("PMIx_Get", directives);
 
+    get->directives = directives;
     for (size_t i = 0; i < directives.count && status == PMIX_SUCCESS; i++)
         qualified |= !read_switch(get, &directives.items[i]);
     if (!qualified)
@@ -124,6 +131,8 @@ static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const cha
         own_job = strcmp(nspace, self.proc.nspace) == 0;
     }
     *get = (struct get){.lookup.nspace = nspace, .flags = live ? GET_LIVE : 0};
+    if (!own_job)
+        get->flags |= GET_OTHER_JOB;
     get->lookup.query = (struct job_query){
         .key = key && *key ? key : NULL,
         .rank = proc ? proc->rank : self.proc.rank,
@@ -145,6 +154,11 @@ static bool answer_here(const struct get *get, pmix_value_t *value, pmix_status_
     if ((get->flags & (GET_REFRESH | GET_LIVE) || (!query->key && !(get->flags & GET_OPTIONAL))) &&
         !client_is_singleton())
         return false;
+    /* A host caches only what it has stored. */
+    if (get->flags & GET_OTHER_JOB && self.role != ROLE_HOST && !client_is_singleton()) {
+        *status = cache_lookup_stored(&get->lookup, value);
+        return *status != PMIX_ERR_NOT_FOUND;
+    }
     *status = cache_lookup(&get->lookup, value, &job_known);
     if (*status != PMIX_ERR_NOT_FOUND)
         return true;
@@ -173,6 +187,8 @@ static struct msg build_request(const struct get *get)
     put_str(&request.out, query->key);
     put_uint(&request.out, flags);
     put_uint(&request.out, get->timeout_ms);
+    if (get->directives.count && !(flags & GET_IMMEDIATE)) /* for the host's direct modex */
+        put_items(&request.out, PMIX_INFO, get->directives.items, get->directives.count);
     return request;
 }
 
@@ -202,16 +218,28 @@ static pmix_status_t look_again(struct lookup lookup, const struct msg *reply, p
     return in.error;
 }
 
-static pmix_status_t read_reply(const struct get *get, const struct msg *reply, pmix_value_t *value)
+/* If the job or the server has ended, what is at hand is the last word. */
+static pmix_status_t fall_back(const struct get *get, pmix_status_t failure, pmix_value_t *value)
 {
+    bool server_gone = failure == PMIX_ERR_LOST_CONNECTION || failure == PMIX_ERR_UNREACH;
     bool job_known;
 
+    if (get->flags & GET_REFRESH)
+        return failure;
+    if (failure != PMIX_ERR_NOT_FOUND && !(server_gone && get->flags & GET_OTHER_JOB))
+        return failure;
+
+    pmix_status_t status = cache_lookup(&get->lookup, value, &job_known);
+    if (status == PMIX_ERR_NOT_FOUND && !(get->flags & GET_OPTIONAL))
+        return failure;
+    return status;
+}
+
+static pmix_status_t read_reply(const struct get *get, const struct msg *reply, pmix_value_t *value)
+{
     if (reply->status == PMIX_SUCCESS)
         return look_again(get->lookup, reply, value);
-    /* The server has nothing of the job, but something may have been stored here. */
-    if (reply->status == PMIX_ERR_NOT_FOUND && !(get->flags & GET_REFRESH))
-        return cache_lookup(&get->lookup, value, &job_known);
-    return reply->status;
+    return fall_back(get, reply->status, value);
 }
 
 /* A value lent through PMIX_GET_POINTER_VALUES stays until Finalize. Equal ones share a copy. */
@@ -369,7 +397,14 @@ static pmix_status_t ask_server(struct pending_get *pending)
     struct reader in = reader_of(pending->strings.buf.bytes, pending->strings.buf.size);
     for (size_t i = 0; i < COUNT_OF(strings); i++)
         *strings[i] = get_str(&in);
-    return client_send(&request, (struct later){finish, .context = pending});
+
+    pmix_status_t status = client_send(&request, (struct later){finish, .context = pending});
+    if (status == PMIX_SUCCESS)
+        return status;
+    pending->status = fall_back(&pending->get, status, &pending->value);
+    if (pending->status == status)
+        return status;
+    return progress_post(&pending->task, call_back);
 }
 
 pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_info_t info[],

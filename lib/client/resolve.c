@@ -41,9 +41,19 @@ static pmix_status_t visit_jobs(const char *nspace, visit_fn *visit, void *conte
     bool alone = client_is_singleton();
     if (!nspace || !*nspace)
         nspace = alone ? self.proc.nspace : "";
+
+    /* Another job's name may have been used again, so the cache serves only once the job or the
+     * server has ended. */
+    bool own_job = self.role == ROLE_CLIENT && strcmp(nspace, self.proc.nspace) == 0;
+    pmix_status_t status = PMIX_ERR_NOT_FOUND;
+    if (!own_job && !alone)
+        status = visit_servers_jobs(nspace, visit, context);
+    if (status != PMIX_ERR_NOT_FOUND && status != PMIX_ERR_LOST_CONNECTION)
+        return status;
+
     struct segment *job = cache_job_data(nspace);
     if (!job)
-        return alone ? PMIX_ERR_NOT_FOUND : visit_servers_jobs(nspace, visit, context);
+        return status;
 
     bool visited = visit(context, nspace, job);
     segment_unref(job);

@@ -1,15 +1,34 @@
-/* PMIx_server_dmodex_request: another node's inquiry about a local rank. It waits until the rank
- * has committed, even if its job is not registered yet. The wildcard asks for the job's data. */
+/* PMIx_server_dmodex_request: another node asks for a local rank's keys or, with the wildcard, for
+ * a job's data. The request names no key and no asker. It waits, even for a job that is not
+ * registered yet, until one of these holds:
+ *
+ *   The rank                                     The answer
+ *   has committed                                its keys
+ *   is gone, or turns out not to be here         PMIX_ERR_NOT_FOUND
+ *   has been through a fence, and stays silent   no keys: the asker's node decides whether to go on
+ */
+#include "server/dmodex.h"
+
+#include "base/limits.h"
 #include "server/blob.h"
+#include "server/fence_history.h"
 #include "server/handlers.h"
 #include "server/modex.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct inquiry {
+/* The requests for one rank, in job->dmodex_queues. */
+struct dmodex_queue {
+    pmix_rank_t rank; /* first, as its key */
+    struct job *job;
+    struct list requests;
+    struct timer silence;
+};
+
+struct dmodex_request {
     struct task task;
-    struct list node; /* in job->inquiries */
+    struct list node;
     pmix_proc_t proc;
     pmix_dmodex_response_fn_t cbfunc;
     void *cbdata;
@@ -18,73 +37,136 @@ struct inquiry {
 
 static void call_back(struct task *task)
 {
-    struct inquiry *inquiry = CONTAINER_OF(task, struct inquiry, task);
-    const struct writer *blob = &inquiry->blob;
+    struct dmodex_request *request = CONTAINER_OF(task, struct dmodex_request, task);
+    const struct writer *blob = &request->blob;
 
     if (blob->error == PMIX_SUCCESS)
-        inquiry->cbfunc(PMIX_SUCCESS, blob->buf.bytes, blob->buf.size, inquiry->cbdata);
+        request->cbfunc(PMIX_SUCCESS, blob->buf.bytes, blob->buf.size, request->cbdata);
     else
-        inquiry->cbfunc(blob->error, NULL, 0, inquiry->cbdata);
-    buf_free(&inquiry->blob.buf);
-    free(inquiry);
+        request->cbfunc(blob->error, NULL, 0, request->cbdata);
+    buf_free(&request->blob.buf);
+    free(request);
 }
 
-static void settle(struct inquiry *inquiry, pmix_status_t status)
+static void fail(struct dmodex_request *request, pmix_status_t status)
 {
-    if (status != PMIX_SUCCESS)
-        writer_fail(&inquiry->blob, status);
-    list_remove(&inquiry->node);
-    progress_post(&inquiry->task, call_back);
+    writer_fail(&request->blob, status);
+    progress_post(&request->task, call_back);
 }
 
-static void answer(struct inquiry *inquiry, const struct job *job, const struct member *member)
+static void answer(struct dmodex_request *request, const struct job *job)
 {
-    blob_begin(&inquiry->blob, (struct blob_header){.node = server.id});
-    modex_begin_job(&inquiry->blob, job);
+    const struct member *member = job_member(job, request->proc.rank);
+
+    blob_begin(&request->blob, (struct blob_header){.node = server.id});
+    modex_begin_job(&request->blob, job);
     if (member)
-        modex_put_member(&inquiry->blob, member);
+        modex_put_member(&request->blob, member);
     else
-        blob_put_job(&inquiry->blob, job->data);
-    blob_end(&inquiry->blob);
-    settle(inquiry, PMIX_SUCCESS);
+        blob_put_job(&request->blob, job->data);
+    blob_end(&request->blob);
+    progress_post(&request->task, call_back);
 }
 
-static void review(struct inquiry *inquiry, const struct job *job)
+/* Answers or fails every request, and leaves the queue empty in its job. */
+static void serve(struct dmodex_queue *queue, pmix_status_t status)
 {
-    pmix_rank_t rank = inquiry->proc.rank;
+    timer_stop(&queue->silence);
+    for (struct list *node; (node = list_pop(&queue->requests));) {
+        struct dmodex_request *request = CONTAINER_OF(node, struct dmodex_request, node);
+
+        if (status == PMIX_SUCCESS)
+            answer(request, queue->job);
+        else
+            fail(request, status);
+    }
+}
+
+/* PMIX_ERR_WOULD_BLOCK while requests for the rank must wait. */
+static pmix_status_t judge(const struct job *job, pmix_rank_t rank)
+{
     const struct member *member = job_member(job, rank);
 
-    if (member ? member->version > 0 : job->registered && rank == PMIX_RANK_WILDCARD)
-        answer(inquiry, job, member);
-    else if (member ? member_gone(member)
-                    : job->registered && job_place(job, rank) >= PLACE_ELSEWHERE)
-        settle(inquiry, PMIX_ERR_NOT_FOUND);
+    if (member && member->version > 0)
+        return PMIX_SUCCESS;
+    if (member && member_gone(member))
+        return PMIX_ERR_NOT_FOUND;
+    if (member || !job->registered)
+        return PMIX_ERR_WOULD_BLOCK;
+    if (rank == PMIX_RANK_WILDCARD)
+        return PMIX_SUCCESS;
+    if (job_place(job, rank) >= PLACE_ELSEWHERE)
+        return PMIX_ERR_NOT_FOUND;
+    return PMIX_ERR_WOULD_BLOCK;
 }
 
-void inquiries_wake(struct job *job)
+static void review(struct dmodex_queue *queue)
 {
-    for (struct list *node = list_first(&job->inquiries), *next; node; node = next) {
-        next = list_next(&job->inquiries, node);
-        review(CONTAINER_OF(node, struct inquiry, node), job);
+    pmix_status_t status = judge(queue->job, queue->rank);
+
+    if (status != PMIX_ERR_WOULD_BLOCK)
+        serve(queue, status);
+}
+
+static void on_silence(struct timer *timer);
+
+static void time_silence(struct dmodex_queue *queue)
+{
+    uint64_t ms = (uint64_t)LIMIT_LATER_COMMIT_SECONDS * 1000;
+
+    if (!queue->silence.handle && timer_start(&queue->silence, ms, on_silence) != PMIX_SUCCESS)
+        serve(queue, PMIX_ERR_NOMEM);
+}
+
+static void on_silence(struct timer *timer)
+{
+    struct dmodex_queue *queue = CONTAINER_OF(timer, struct dmodex_queue, silence);
+    pmix_proc_t proc;
+
+    PMIx_Load_procid(&proc, queue->job->name, queue->rank);
+    if (job_member(queue->job, queue->rank) && fence_history_has(&proc, &proc))
+        serve(queue, PMIX_SUCCESS);
+    else
+        time_silence(queue);
+}
+
+static void enqueue(struct dmodex_request *request, struct job *job)
+{
+    const pmix_rank_t *rank = &request->proc.rank;
+    struct dmodex_queue *queue = map_ensure(&job->dmodex_queues, rank, sizeof *rank, sizeof *queue);
+
+    if (!queue) {
+        fail(request, PMIX_ERR_NOMEM);
+        return;
     }
+    queue->job = job;
+    list_append(&queue->requests, &request->node);
+    time_silence(queue);
 }
 
 static void enter(struct task *task)
 {
-    struct inquiry *inquiry = CONTAINER_OF(task, struct inquiry, task);
+    struct dmodex_request *request = CONTAINER_OF(task, struct dmodex_request, task);
 
-    if (!server.running || jobs_departed(inquiry->proc.nspace)) {
-        settle(inquiry, PMIX_ERR_NOT_FOUND);
+    if (!server.running || jobs_departed(request->proc.nspace)) {
+        fail(request, PMIX_ERR_NOT_FOUND);
         return;
     }
 
-    struct job *job = jobs_obtain(inquiry->proc.nspace);
+    struct job *job = jobs_obtain(request->proc.nspace);
     if (!job) {
-        settle(inquiry, PMIX_ERR_NOMEM);
+        fail(request, PMIX_ERR_NOMEM);
         return;
     }
-    list_append(&job->inquiries, &inquiry->node);
-    review(inquiry, job);
+
+    pmix_status_t status = judge(job, request->proc.rank);
+    if (status == PMIX_ERR_WOULD_BLOCK)
+        enqueue(request, job);
+    else if (status == PMIX_SUCCESS)
+        answer(request, job);
+    else
+        fail(request, status);
+    job_tidy(job);
 }
 
 pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc, pmix_dmodex_response_fn_t cbfunc,
@@ -95,17 +177,17 @@ pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc, pmix_dmodex_re
     if (!proc || !proc->nspace[0] || !cbfunc)
         return PMIX_ERR_BAD_PARAM;
 
-    struct inquiry *inquiry = calloc(1, sizeof *inquiry);
-    if (!inquiry)
+    struct dmodex_request *request = calloc(1, sizeof *request);
+    if (!request)
         return PMIX_ERR_NOMEM;
-    PMIx_Load_procid(&inquiry->proc, proc->nspace,
+    PMIx_Load_procid(&request->proc, proc->nspace,
                      proc->rank < PMIX_RANK_VALID ? proc->rank : PMIX_RANK_WILDCARD);
-    inquiry->cbfunc = cbfunc;
-    inquiry->cbdata = cbdata;
+    request->cbfunc = cbfunc;
+    request->cbdata = cbdata;
 
-    pmix_status_t status = progress_post(&inquiry->task, enter);
+    pmix_status_t status = progress_post(&request->task, enter);
     if (status != PMIX_SUCCESS)
-        free(inquiry);
+        free(request);
     return status;
 }
 
@@ -158,19 +240,36 @@ pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs,
     return status;
 }
 
-static void on_member_gone(struct member *member)
+void dmodex_rank_changed(struct member *member)
 {
-    inquiries_wake(member->job);
+    struct dmodex_queue *queue =
+        map_get(&member->job->dmodex_queues, &member->rank, sizeof member->rank);
+
+    if (queue)
+        review(queue);
+}
+
+void dmodex_job_changed(struct job *job)
+{
+    size_t cursor = 0;
+
+    for (struct dmodex_queue *queue; (queue = map_next(&job->dmodex_queues, &cursor));)
+        review(queue);
+}
+
+static void free_queue(void *queue)
+{
+    serve(queue, PMIX_ERR_NOT_FOUND);
+    free(queue);
 }
 
 static void on_job_removed(struct job *job)
 {
-    for (struct list *node; (node = list_pop(&job->inquiries));)
-        settle(CONTAINER_OF(node, struct inquiry, node), PMIX_ERR_NOT_FOUND);
+    map_free(&job->dmodex_queues, free_queue);
 }
 
 const struct chapter dmodex_chapter = {
-    .member_gone = on_member_gone,
-    .job_changed = inquiries_wake,
+    .member_gone = dmodex_rank_changed,
+    .job_changed = dmodex_job_changed,
     .job_removed = on_job_removed,
 };

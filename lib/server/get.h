@@ -5,23 +5,17 @@
 #include "server/jobs.h"
 #include "server/procset.h"
 
-/* A rank that requests wait for, in job->wanted. The wildcard stands for the job's data. */
-struct wanted {
-    struct job *job; /* NULL if that was removed while the host had the upcall */
-    pmix_proc_t proc;
-    struct list requests; /* by their `waiting` */
-    struct upcall upcall;
-    struct task task;
-    struct timer retry;
-    uint64_t retry_ms;
-};
+/* The process that a request waits for, or NULL if it is no pending Get. */
+const pmix_proc_t *get_awaited_proc(const struct request *req);
+/* Whether it is a pending Get for whose key the host has a direct modex. */
+bool get_waits_for_host(const struct request *req);
 
-/* A handler's last call: replies with the job once the request's `key` is worth looking for, as its
- * `flags` (GET_*) have it. */
-pmix_status_t get_await(struct request *req, pmix_proc_t proc);
-
-/* The rank that a request waits for, or NULL if it waits for none. */
-const struct wanted *get_wanted(const struct request *req);
+/* What pending Gets must hear of. None of these answers a Get before it returns. */
+void gets_key_committed(const struct member *member, const char *key);
+void gets_commit_ended(const struct member *member);
+void gets_fence_succeeded(const struct procset *set);
+/* Anything else that may have changed what is known of the job. */
+void gets_job_changed(struct job *job);
 
 struct job_fetch {
     struct procset set;

@@ -302,14 +302,13 @@ static bool collect_waits(struct buf *waits, const struct peer *peer)
     for (struct list *node = list_first(&peer->requests); node && collected;
          node = list_next(&peer->requests, node)) {
         const struct request *req = CONTAINER_OF(node, struct request, node);
-        const struct wanted *wanted = get_wanted(req);
         struct wait wait = {
             .call = command_name(req->msg.command),
             .key = req->key,
             .waiter = &peer->proc,
-            .awaited = wanted ? &wanted->proc : NULL,
+            .awaited = get_awaited_proc(req),
             .began = req->began,
-            .on_host = req->upcall.ticket || (wanted && wanted->upcall.ticket),
+            .on_host = req->upcall.ticket || get_waits_for_host(req),
         };
 
         /* A query that is not with the host is the one being answered. */

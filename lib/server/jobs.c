@@ -85,7 +85,8 @@ static void member_free(void *value)
 static void job_free(struct job *job)
 {
     map_free(&job->members, member_free);
-    map_free(&job->wanted, NULL);
+    map_free(&job->awaited, NULL);
+    map_free(&job->dmodex_queues, NULL);
     kv_stack_free(&job->stack);
     buf_free(&job->incoming);
     segment_unref(job->data);
@@ -95,7 +96,7 @@ static void job_free(struct job *job)
 void job_tidy(struct job *job)
 {
     if (job->registered || job->data || job->members.count || job->stack.depth ||
-        job->wanted.count || !list_empty(&job->inquiries))
+        job->awaited.count || job->dmodex_queues.count)
         return;
     if (map_remove(&server.jobs, job->name, strlen(job->name)))
         job_free(job);

@@ -21,13 +21,14 @@ struct job {
     struct map members;   /* by rank */
     struct list gone;     /* its members that are */
 
-    struct kv_stack stack;   /* what clients are shown of what ranks put */
-    struct list unpublished; /* members that have committed since the stack took their records */
-    bool outdated;           /* the stack has an older record of one of those */
-    struct buf incoming;     /* records from other nodes, on their way to the stack */
-    struct map wanted;       /* get.c's, by rank */
-    struct list inquiries;   /* dmodex.c's */
-    struct job_bell *bell;   /* bell.c's, or NULL */
+    struct kv_stack stack;    /* what clients are shown of what ranks put */
+    struct list unpublished;  /* members that have committed since the stack took their records */
+    bool outdated;            /* the stack has an older record of one of those */
+    struct buf incoming;      /* records from other nodes, on their way to the stack */
+    struct map awaited;       /* get.c's pending gets, by rank */
+    struct map dmodex_queues; /* dmodex.c's requests, by rank */
+    bool fenced;              /* a fence over just this whole job has succeeded */
+    struct job_bell *bell;    /* bell.c's, or NULL */
 };
 
 enum member_state {
@@ -54,6 +55,7 @@ struct member {
     struct kv_table table;
     struct budget budget;
     uint64_t version; /* 0 until it commits */
+    bool mid_commit;  /* the table has the first parts of a large commit */
     struct list unpublished_node;
 };
 

@@ -1,5 +1,6 @@
 /* The node map and process map that a host passes to PMIx_server_register_nspace. Slurm and Open
  * MPI pass each on as a PMIX_STRING, so it is one C string, with no NUL after its prefix. */
+#include "base/diag.h"
 #include "store/notation.h"
 
 #include <pmix_server.h>
@@ -43,6 +44,8 @@ pmix_status_t PMIx_generate_ppn(const char *input, char **ppn)
     while (written && next_node(&in))
         written = buf_append(&out, ";", 1) && fold_ranks(&in, &out);
     written = written && buf_append(&out, "", 1);
+    if (in.cause)
+        diag("cannot make a process map: the list %s", in.cause);
     if (!written || in.error != PMIX_SUCCESS)
         buf_free(&out);
     *ppn = out.bytes;

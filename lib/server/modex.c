@@ -2,6 +2,8 @@
 
 #include "server/access.h"
 #include "server/blob.h"
+#include "server/dmodex.h"
+#include "server/get.h"
 #include "server/handlers.h"
 
 #include <stdlib.h>
@@ -19,10 +21,19 @@ pmix_status_t on_commit(struct request *req)
         bool shared = entry.scope >= PMIX_LOCAL && entry.scope <= PMIX_GLOBAL;
 
         req->in.error = shared ? kv_table_set(&member->table, &entry) : PMIX_ERR_BAD_PARAM;
+        if (req->in.error == PMIX_SUCCESS)
+            gets_key_committed(member, entry.key);
     }
-    if (req->in.error != PMIX_SUCCESS)
+    if (req->in.error != PMIX_SUCCESS) {
+        member->mid_commit = false;
+        gets_job_changed(job);
         return req->in.error;
-    if (!last || (count == 0 && member->version > 0))
+    }
+    if (!last) {
+        member->mid_commit = true;
+        return PMIX_OPERATION_SUCCEEDED;
+    }
+    if (count == 0 && member->version > 0 && !member->mid_commit)
         return PMIX_OPERATION_SUCCEEDED;
 
     if (list_empty(&member->unpublished_node)) {
@@ -31,8 +42,9 @@ pmix_status_t on_commit(struct request *req)
     }
     member->version++;
     request_reply(req, PMIX_SUCCESS);
-    gets_wake(job, member->rank);
-    inquiries_wake(job);
+    gets_commit_ended(member);
+    member->mid_commit = false;
+    dmodex_rank_changed(member);
     return PMIX_SUCCESS;
 }
 
@@ -88,7 +100,7 @@ pmix_status_t modex_publish_set(const struct procset *set)
 
         if (job) {
             status = modex_publish(job);
-            gets_wake(job, PMIX_RANK_UNDEF);
+            gets_job_changed(job);
         }
     }
     return status;

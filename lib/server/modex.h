@@ -30,8 +30,7 @@ void modex_put_set(struct writer *blob, const struct procset *set, bool with_job
 pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const char *bytes,
                                size_t size, size_t *other_nodes);
 
-/* A rank has committed: those who wait for it may go on. */
-void gets_wake(struct job *job, pmix_rank_t rank);
-void inquiries_wake(struct job *job);
+#define gets_wake(job, rank) gets_job_changed(job)
+void gets_job_changed(struct job *job);
 
 #endif

@@ -9,6 +9,7 @@
 #include "server/handlers.h"
 #include "server/inspect.h"
 #include "server/modex.h"
+#include "server/processed.h"
 #include "server/pset.h"
 #include "types/support.h"
 
@@ -253,6 +254,7 @@ static pmix_status_t ask_host(struct request *req, const pmix_query_t *query)
         return req->in.error;
     rest->qualifiers = (pmix_info_t *)qualifiers.items;
     rest->nqual = qualifiers.count;
+    mark_processed(CMD_QUERY, rest->qualifiers, rest->nqual);
     return server.host.query(&req->peer->proc, rest, 1, upcall_infos, request_ticket(req));
 }
 

@@ -2,6 +2,7 @@
 
 #include "server/group.h"
 #include "server/handlers.h"
+#include "server/processed.h"
 #include "wire/trace.h"
 
 #include <stdarg.h>
@@ -244,6 +245,8 @@ void *request_get_items(struct request *req, pmix_data_type_t type, size_t *coun
     items = request_own(req, type, items, *count);
     if (!items)
         *count = 0;
+    if (type == PMIX_INFO)
+        mark_processed(req->msg.command, items, *count);
     return items;
 }
 
@@ -277,6 +280,7 @@ struct infos request_get_directives(struct request *req)
     infos = request_own(req, PMIX_INFO, infos, count);
     req->directives = (struct infos){infos, infos ? count : 0};
     groups_translate_infos(req, infos, req->directives.count);
+    mark_processed(req->msg.command, infos, req->directives.count);
 
     uint64_t timeout = timeout_ms(req->directives);
     request_set_timeout(req, timeout ? timeout + HOST_HEAD_START_MS : 0);

@@ -16,6 +16,7 @@
 #include "server/slurm_relay.h"
 
 #include "server/blob.h"
+#include "server/dmodex.h"
 #include "server/modex.h"
 #include "server/quirks.h"
 
@@ -318,7 +319,7 @@ pmix_status_t slurm_relay_fence(const char *nspace, const char *blob, size_t siz
     }
     if (!ready)
         finish_fence(PMIX_ERR_NOMEM, NULL, 0);
-    inquiries_wake(step); /* some of those that wait for the leader's commit may be polls */
+    dmodex_job_changed(step); /* some of those that wait for the leader's commit may be polls */
     return PMIX_SUCCESS;
 }
 

@@ -1,5 +1,5 @@
 /* The nodes of a draft. Hosts speak of one node by its short name, its full name, an alias or its
- * id, and all of these must meet. */
+ * id, in any letter case, and all of these must meet. */
 #include "store/draft.h"
 
 #include "base/limits.h"
@@ -19,15 +19,28 @@ static bool shorten(const char *name, char brief[LIMIT_NODE_NAME + 1])
     return true;
 }
 
-uint32_t node_named(const struct draft *draft, const char *name)
+static uint32_t node_spelt(const struct draft *draft, const char *name)
 {
     char brief[LIMIT_NODE_NAME + 1];
-    uint32_t node = name ? fact_number(draft, REALM_NAME, 0, name, JOB_NONE) : JOB_NONE;
+    uint32_t node = fact_number(draft, REALM_NAME, 0, name, JOB_NONE);
 
-    if (node != JOB_NONE || !name)
+    if (node != JOB_NONE)
         return node;
     return shorten(name, brief) ? fact_number(draft, REALM_NAME, 0, brief, JOB_NONE)
                                 : fact_number(draft, REALM_SHORT_NAME, 0, name, JOB_NONE);
+}
+
+uint32_t node_named(const struct draft *draft, const char *name)
+{
+    char folded[LIMIT_NODE_NAME + 1];
+
+    if (!name)
+        return JOB_NONE;
+
+    uint32_t node = node_spelt(draft, name);
+    if (node == JOB_NONE && job_fold_name(name, folded))
+        node = node_spelt(draft, folded);
+    return node;
 }
 
 uint32_t node_with_id(const struct draft *draft, uint32_t id)
@@ -37,7 +50,7 @@ uint32_t node_with_id(const struct draft *draft, uint32_t id)
     return fact_number(draft, REALM_NODEID, id, "", is_index ? id : JOB_NONE);
 }
 
-static void add_name(struct draft *draft, uint32_t node, const char *name, enum origin origin)
+static void add_spelling(struct draft *draft, uint32_t node, const char *name, enum origin origin)
 {
     char brief[LIMIT_NODE_NAME + 1];
     pmix_value_t index = job_number(PMIX_UINT32, node);
@@ -48,6 +61,15 @@ static void add_name(struct draft *draft, uint32_t node, const char *name, enum 
         fact_set(draft, REALM_NAME, 0, name, &index, origin);
     if (shorten(name, brief))
         fact_default(draft, REALM_SHORT_NAME, 0, brief, node);
+}
+
+static void add_name(struct draft *draft, uint32_t node, const char *name, enum origin origin)
+{
+    char folded[LIMIT_NODE_NAME + 1];
+
+    add_spelling(draft, node, name, origin);
+    if (job_fold_name(name, folded))
+        add_spelling(draft, node, folded, FROM_US);
 }
 
 void node_set_name(struct draft *draft, uint32_t node, const char *name, enum origin origin)

@@ -33,14 +33,16 @@ static inline bool place(struct draft *draft, uint32_t node, uint32_t first, uin
     return first + placed > last;
 }
 
-static void check_notation(struct draft *draft, const char *key, pmix_status_t status)
+static void check_notation(struct draft *draft, const char *key, const struct notation *text)
 {
+    pmix_status_t status = text->error;
+
     if (status == PMIX_ERR_OUT_OF_RESOURCE)
         draft_fail(draft, status, key, "is past the limit on ranks, nodes or a name's length");
     else if (status == PMIX_ERR_NOT_SUPPORTED)
         draft_fail(draft, status, key, "is another library's compressed blob");
     else
-        draft_fail(draft, status, key, "is malformed");
+        draft_fail(draft, status, key, text->cause);
 }
 
 /* The first of the keys that the host gave. It is derived from then on, so the fact goes. */
@@ -64,8 +66,10 @@ static void read_node_map(struct draft *draft)
     struct notation text;
     const char *key = take_map(draft, keys, &text);
 
-    if (key)
-        check_notation(draft, key, read_names(text, &draft->names));
+    if (key) {
+        read_names(&text, &draft->names);
+        check_notation(draft, key, &text);
+    }
     for (size_t at = 0; at < draft->names.size && draft->error == PMIX_SUCCESS;
          at += strlen(draft->names.bytes + at) + 1)
         node_add(draft, draft->names.bytes + at);
@@ -98,7 +102,7 @@ static bool read_proc_map(struct draft *draft)
         }
         node++;
     } while (draft->error == PMIX_SUCCESS && next_node(&text));
-    check_notation(draft, key, text.error);
+    check_notation(draft, key, &text);
     draft->header.all_nodes |= draft->header.placed > 0;
     return draft->header.placed > 0;
 }
@@ -112,7 +116,9 @@ static void read_peers(struct draft *draft, uint32_t node, const pmix_value_t *p
         for (uint32_t rank = first; rank <= last && draft->error == PMIX_SUCCESS; rank++)
             place(draft, node, rank, rank);
     }
-    check_notation(draft, PMIX_LOCAL_PEERS, next_node(&text) ? PMIX_ERR_BAD_PARAM : text.error);
+    if (next_node(&text))
+        draft_fail(draft, PMIX_ERR_BAD_PARAM, PMIX_LOCAL_PEERS, "has a ';', but is of one node");
+    check_notation(draft, PMIX_LOCAL_PEERS, &text);
 }
 
 /* What the host said outside any array, of this node. */

@@ -4,6 +4,7 @@
 #define STORE_JOB_LAYOUT_H
 
 #include "base/hash.h"
+#include "base/limits.h"
 #include "store/job.h"
 
 enum {
@@ -150,5 +151,8 @@ uint32_t job_any_node_named(const struct segment *job, const char *name);
 uint32_t job_node_with_id(const struct segment *job, uint32_t id);
 /* The length of a host name without its domain. An IPv4 address has none. */
 size_t job_short_name(const char *name);
+/* Writes the form in which all spellings of a node's name meet: in lower case, and without blanks
+ * around it or a final dot. False if the name has that form already, or is too long. */
+bool job_fold_name(const char *name, char folded[LIMIT_NODE_NAME + 1]);
 
 #endif

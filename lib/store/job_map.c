@@ -171,7 +171,30 @@ size_t job_short_name(const char *name)
     return name[strspn(name, "0123456789.")] ? strcspn(name, ".") : strlen(name);
 }
 
-uint32_t job_any_node_named(const struct segment *job, const char *name)
+bool job_fold_name(const char *name, char folded[LIMIT_NODE_NAME + 1])
+{
+    static const char blanks[] = " \t\r\n";
+    const char *start = name + strspn(name, blanks);
+    size_t size = strlen(start);
+
+    while (size > 0 && strchr(blanks, start[size - 1]))
+        size--;
+    if (size > 0 && start[size - 1] == '.')
+        size--;
+    if (size > LIMIT_NODE_NAME)
+        return false;
+
+    /* Not by tolower, which follows the program's locale. */
+    for (size_t i = 0; i < size; i++) {
+        folded[i] = start[i];
+        if (start[i] >= 'A' && start[i] <= 'Z')
+            folded[i] = (char)(start[i] - 'A' + 'a');
+    }
+    folded[size] = '\0';
+    return strcmp(name, folded) != 0;
+}
+
+static uint32_t node_spelt(const struct segment *job, const char *name)
 {
     struct job_key full = job_key_of(name, strlen(name));
     const struct job_fact *fact = job_fact(job, REALM_NAME, 0, &full);
@@ -182,6 +205,16 @@ uint32_t job_any_node_named(const struct segment *job, const char *name)
         fact = job_fact(job, brief.size < full.size ? REALM_NAME : REALM_SHORT_NAME, 0, &brief);
     }
     return fact ? fact->value : JOB_NONE;
+}
+
+uint32_t job_any_node_named(const struct segment *job, const char *name)
+{
+    char folded[LIMIT_NODE_NAME + 1];
+    uint32_t node = node_spelt(job, name);
+
+    if (node == JOB_NONE && job_fold_name(name, folded))
+        node = node_spelt(job, folded);
+    return node;
 }
 
 uint32_t job_node_named(const struct segment *job, const char *name)

@@ -1,5 +1,9 @@
 /* Reads and writes the text of maps. Every number is checked against its limit as it is read, so no
- * range is expanded before it is known to be sane. */
+ * range is expanded before it is known to be sane.
+ *
+ * People type maps, and paste them from files. Blanks may stand around any item. Between names
+ * they separate, as a comma or a semicolon does. Between ranks they could stand for either of
+ * those, and are refused. */
 #include "store/notation.h"
 
 #include "base/limits.h"
@@ -22,6 +26,33 @@ static bool fail(struct notation *in, pmix_status_t error)
     return false;
 }
 
+static bool refuse(struct notation *in, const char *cause)
+{
+    if (in->error == PMIX_SUCCESS)
+        in->cause = cause;
+    return fail(in, PMIX_ERR_BAD_PARAM);
+}
+
+/* The bytes of the white space, no-break space or byte order mark that is here, or 0. */
+static inline size_t blank_size(const char *at, const char *end)
+{
+    if (at == end || (*at > ' ' && *at <= '~'))
+        return 0;
+    if (*at == ' ' || (*at >= '\t' && *at <= '\r'))
+        return 1;
+    if (end - at >= 2 && memcmp(at, "\xc2\xa0", 2) == 0)
+        return 2;
+    if (end - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
+        return 3;
+    return 0;
+}
+
+static inline void skip_blanks(struct notation *in)
+{
+    for (size_t size; (size = blank_size(in->at, in->end));)
+        in->at += size;
+}
+
 struct notation notation_of(const pmix_value_t *value)
 {
     struct notation in = {.at = ""};
@@ -32,11 +63,13 @@ struct notation notation_of(const pmix_value_t *value)
         size = strlen(in.at);
     } else if (value->type != PMIX_REGEX) {
         in.error = PMIX_ERR_BAD_PARAM;
+        in.cause = "is neither a string nor a PMIX_REGEX";
     } else if (value->data.bo.bytes) {
         in.at = value->data.bo.bytes;
         size = value->data.bo.size;
     }
     in.end = in.at + size;
+    skip_blanks(&in);
     if (skip(&in, "blob:", 5))
         fail(&in, PMIX_ERR_NOT_SUPPORTED);
 
@@ -45,16 +78,20 @@ struct notation notation_of(const pmix_value_t *value)
     if (raw || skip(&in, "pmix:", 5))
         skip(&in, "", 1);
     in.end = in.at + strnlen(in.at, (size_t)(in.end - in.at));
+    while (in.at < in.end && blank_size(in.end - 1, in.end))
+        in.end--;
     in.folded = !raw && skip(&in, "pmix[", 5);
     if (in.folded && in.at < in.end && in.end[-1] == ']')
         in.end--;
     else if (in.folded)
-        fail(&in, PMIX_ERR_BAD_PARAM);
+        refuse(&in, "lacks its closing bracket");
     return in;
 }
 
 static inline bool read_number(struct notation *in, uint32_t limit, uint32_t *number)
 {
+    skip_blanks(in);
+
     const char *at = in->at;
     uint64_t value = 0;
 
@@ -64,8 +101,9 @@ static inline bool read_number(struct notation *in, uint32_t limit, uint32_t *nu
             return fail(in, PMIX_ERR_OUT_OF_RESOURCE);
     }
     if (at == in->at)
-        return fail(in, PMIX_ERR_BAD_PARAM);
+        return refuse(in, "lacks a number, or has something else in its place");
     in->at = at;
+    skip_blanks(in);
     *number = (uint32_t)value;
     return true;
 }
@@ -75,13 +113,18 @@ static inline bool read_range(struct notation *in, uint32_t limit, uint32_t *fir
     if (!read_number(in, limit, first))
         return false;
     *last = *first;
-    if (skip(in, "-", 1) && (!read_number(in, limit, last) || *last < *first))
-        return fail(in, PMIX_ERR_BAD_PARAM);
-    return in->at == in->end || skip(in, ",", 1) || *in->at == ';' || fail(in, PMIX_ERR_BAD_PARAM);
+    if (skip(in, "-", 1) && !read_number(in, limit, last))
+        return false;
+    if (*last < *first)
+        return refuse(in, "has a range that runs backwards");
+    if (in->at == in->end || skip(in, ",", 1) || *in->at == ';')
+        return true;
+    return refuse(in, "needs a ',' between ranks, and a ';' between nodes");
 }
 
 bool next_ranks(struct notation *in, uint32_t *first, uint32_t *last)
 {
+    skip_blanks(in);
     return in->at < in->end && *in->at != ';' && read_range(in, LIMIT_RANKS, first, last);
 }
 
@@ -121,28 +164,76 @@ static void unfold(struct notation *in, const char *open, struct buf *names, siz
         }
     }
     in->at = end;
-    if (ranges.error != PMIX_SUCCESS)
+    if (ranges.error == PMIX_ERR_BAD_PARAM)
+        refuse(in, "has a range that is not like n[2:8-10]");
+    else if (ranges.error != PMIX_SUCCESS)
         fail(in, ranges.error);
 }
 
-pmix_status_t read_names(struct notation in, struct buf *names)
+static bool is_name_separator(char c)
 {
-    for (size_t count = 0; in.at < in.end; skip(&in, ",", 1)) {
-        const char *end = find_or_end(in.at, in.end, ',');
-        const char *open = in.folded ? find_or_end(in.at, end, '[') : end;
+    return c == ',' || c == ';';
+}
+
+static const char *end_of_name(const struct notation *in)
+{
+    const char *end = in->at;
+
+    while (end < in->end && !is_name_separator(*end) && !blank_size(end, in->end))
+        end++;
+    return end;
+}
+
+/* NULL if the name is sound. */
+static const char *fault_in_name(const char *at, const char *end)
+{
+    if (at == end)
+        return "has an empty name";
+    for (; at < end; at++) {
+        if (*at == '[' && at + 1 < end && at[1] >= '0' && at[1] <= '9')
+            return "has a range in brackets: list each node";
+        if (*at == '"' || *at == '\'')
+            return "has a quotation mark in a name";
+        if ((unsigned char)*at < ' ')
+            return "has a control character in a name";
+    }
+    return NULL;
+}
+
+static void read_name(struct notation *in, const char *end, struct buf *names, size_t *count)
+{
+    size_t size = (size_t)(end - in->at);
+
+    if (size > 0 && end[-1] == '.')
+        size--;
+
+    const char *fault = fault_in_name(in->at, in->at + size);
+    if (fault)
+        refuse(in, fault);
+    else if (++*count > LIMIT_NODES || size > LIMIT_NODE_NAME)
+        fail(in, PMIX_ERR_OUT_OF_RESOURCE);
+    else if (!buf_append(names, in->at, size) || !buf_append(names, "", 1))
+        fail(in, PMIX_ERR_NOMEM);
+    else
+        in->at = end;
+}
+
+void read_names(struct notation *in, struct buf *names)
+{
+    size_t count = 0;
+
+    for (skip_blanks(in); in->at < in->end; skip_blanks(in)) {
+        const char *end = end_of_name(in);
+        const char *open = in->folded ? find_or_end(in->at, end, '[') : end;
 
         if (open < end)
-            unfold(&in, open, names, &count);
-        else if (end == in.at)
-            fail(&in, PMIX_ERR_BAD_PARAM);
-        else if (++count > LIMIT_NODES || end - in.at > LIMIT_NODE_NAME)
-            fail(&in, PMIX_ERR_OUT_OF_RESOURCE);
-        else if (!buf_append(names, in.at, (size_t)(end - in.at)) || !buf_append(names, "", 1))
-            fail(&in, PMIX_ERR_NOMEM);
+            unfold(in, open, names, &count);
         else
-            in.at = end;
+            read_name(in, end, names, &count);
+        skip_blanks(in);
+        if (in->at < in->end && is_name_separator(*in->at))
+            in->at++;
     }
-    return in.error;
 }
 
 static char *digits_before(char *at, uint32_t number)

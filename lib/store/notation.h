@@ -13,6 +13,7 @@
 struct notation {
     const char *at, *end;
     pmix_status_t error; /* PMIX_ERR_OUT_OF_RESOURCE past a limit */
+    const char *cause;   /* of PMIX_ERR_BAD_PARAM, as in "has an empty name" */
     bool folded;         /* names may be like n[2:8-10], as in OpenPMIx's "pmix[...]" */
 };
 
@@ -23,8 +24,8 @@ struct notation notation_of(const pmix_value_t *value);
 bool next_ranks(struct notation *in, uint32_t *first, uint32_t *last);
 /* Steps over a ';'. False if there is none. */
 bool next_node(struct notation *in);
-/* Appends each name of a node map, with a NUL after it. */
-pmix_status_t read_names(struct notation in, struct buf *names);
+/* Appends each name of a node map, without a final dot and with a NUL after it. */
+void read_names(struct notation *in, struct buf *names);
 
 /* Appends "first" or "first-last", and keeps a NUL after it that the size does not count. */
 bool write_ranks(struct buf *out, uint32_t first, uint32_t last);

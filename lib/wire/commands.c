@@ -74,7 +74,8 @@ static const struct command_spec commands[CMD_COUNT + 1] = {
             ARG(get, proc, FIELD_PROC),
             ARG(get, key, FIELD_TEXT),
             ARG(get, flags, FIELD_NUMBER),
-            ARG(get, timeout_ms, FIELD_NUMBER)},
+            ARG(get, timeout_ms, FIELD_NUMBER),
+            ARG(get, infos, LIST_OF(PMIX_INFO), .traits = FIELD_OPTIONAL)},
         .reply = {
             RESULT(get, member, FIELD_MEMBER),
             RESULT(get, jobs, FIELD_JOBS),

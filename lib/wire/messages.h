@@ -134,6 +134,7 @@ struct get_args {
     const char *key;
     uint64_t flags; /* GET_* */
     uint64_t timeout_ms;
+    struct infos infos; /* the caller's directives, for a direct modex */
 };
 
 /* Of a fence, a connect or a disconnect. */
