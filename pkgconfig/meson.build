@@ -1,5 +1,7 @@
 # Version is the PMIx level, which consumers test, and not the project's own.
 versions = {'pmix_level': pmix_level, 'uvpmix_version': meson.project_version()}
+msgpack_flag = cc.find_library('msgpack-c', required: false).found() ? '-lmsgpack-c' : '-lmsgpackc'
+versions += {'small_libraries': msgpack_flag + ' -lz'}
 
 # Without a run path, a program built against a private prefix would load the system's libpmix.so.2.
 rpath = '-Wl,-rpath,${libdir} '
@@ -26,4 +28,48 @@ configure_file(
     'includedir': meson.project_source_root().replace(' ', '\\ ') + '/include',
     'rpath': rpath,
   },
+)
+
+folders = {'prefix': get_option('prefix')}
+foreach name : ['bindir', 'includedir', 'libdir', 'mandir']
+  folders += {name: get_option('prefix') / get_option(name)}
+endforeach
+
+foreach name : ['PMIxConfig.cmake', 'PMIxConfigVersion.cmake']
+  configure_file(
+    input: name + '.in',
+    output: name,
+    configuration: versions + folders,
+    # CMake on Debian does not search lib64.
+    install_dir: get_option('datadir') / 'cmake' / 'PMIx',
+  )
+endforeach
+
+configure_file(
+  input: 'modulefile.in',
+  output: meson.project_version(),
+  configuration: versions + folders,
+  install_dir: get_option('datadir') / 'modulefiles' / 'uvpmix',
+)
+
+# libpmix.a is one object whose inner names are local, so that none clashes with a program's own.
+joined = custom_target(
+  input: lib_objects,
+  output: 'joined.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@', '-Wl,--whole-archive', '@INPUT@'],
+)
+localized = custom_target(
+  input: joined,
+  output: 'pmix.o',
+  command: [
+    find_program('objcopy'), '--wildcard', '--keep-global-symbol=PMIx_*',
+    '--keep-global-symbol=pmix_*', '--keep-global-symbol=uvpmix_*', '@INPUT@', '@OUTPUT@',
+  ],
+)
+custom_target(
+  input: localized,
+  output: 'libpmix.a',
+  command: [find_program('ar'), 'rcsD', '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: get_option('libdir'),
 )

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.13)
+project(client C)
+find_package(PMIx 4.2 CONFIG REQUIRED)
+add_executable(client ${CLIENT})
+target_link_libraries(client PMIx::pmix)
+install(TARGETS client)
