@@ -4,13 +4,24 @@
 
 #include <dlfcn.h>
 
+/* RTLD_NOW, so that a copy which the program loads later captures no call either. */
+static void *load(const struct lazy_library *library)
+{
+    if (!library->isolate_from)
+        return dlopen(library->soname, RTLD_LAZY | RTLD_LOCAL);
+    if (!dlsym(RTLD_DEFAULT, library->isolate_from))
+        return dlopen(library->soname, RTLD_NOW | RTLD_LOCAL);
+    /* The same as dlopen, which in a program with a sanitizer aborts at this flag. */
+    return dlmopen(LM_ID_BASE, library->soname, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+}
+
 void *lazy_resolve(struct lazy_library *library, const char *name, void *_Atomic *cached)
 {
     void *handle = library->handle;
 
     /* It is never closed: objects of it may be in the program's hands. */
     if (!handle)
-        library->handle = handle = dlopen(library->soname, RTLD_LAZY | RTLD_LOCAL);
+        library->handle = handle = load(library);
 
     void *symbol = handle ? dlsym(handle, name) : NULL;
     if (symbol)

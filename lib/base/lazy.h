@@ -12,6 +12,10 @@
 
 struct lazy_library {
     const char *soname;
+    /* Optional: one of its functions. A program that exports this has a copy of its own, perhaps of
+     * another layout, and the library is then kept from calling into that. It also bypasses the
+     * program's malloc then, so this suits only a library whose memory nobody else frees. */
+    const char *isolate_from;
     void *_Atomic handle;
 };
 

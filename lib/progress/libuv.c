@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <uv.h>
 
-static struct lazy_library library = {.soname = "libuv.so.1"};
+/* Julia and Node export a libuv of their own. */
+static struct lazy_library library = {.soname = "libuv.so.1", .isolate_from = "uv_run"};
 
 /* clang-format off */
 LAZY(int, uv_loop_init, (uv_loop_t *loop), (loop), -ELIBACC)
