@@ -1,7 +1,10 @@
 /* A lock for what is read all the time and seldom changed. Readers on different processors take
- * different stripes, so they do not fight over one cache line; a writer takes them all. */
+ * different stripes, so they do not fight over one cache line; a writer takes them all. Holding it
+ * is a cheap section (section.h). */
 #ifndef BASE_READERS_H
 #define BASE_READERS_H
+
+#include "base/section.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -10,10 +13,12 @@ enum {
     READER_STRIPES = 8
 };
 
+struct stripe {
+    _Alignas(128) pthread_rwlock_t lock; /* processors fetch cache lines in pairs */
+};
+
 struct readers {
-    struct {
-        _Alignas(128) pthread_rwlock_t lock; /* processors fetch cache lines in pairs */
-    } stripes[READER_STRIPES];
+    struct stripe stripes[READER_STRIPES];
 };
 
 /* A waiting writer holds new readers back, or a busy thread could starve it. */
@@ -24,17 +29,25 @@ struct readers {
         }                                                                                          \
     }
 
-/* Returns the lock to release with pthread_rwlock_unlock. */
-static inline pthread_rwlock_t *readers_enter(struct readers *readers)
+/* Returns the stripe for readers_leave. */
+static inline struct stripe *readers_enter(struct readers *readers)
 {
-    pthread_rwlock_t *lock = &readers->stripes[(unsigned)sched_getcpu() % READER_STRIPES].lock;
+    struct stripe *stripe = &readers->stripes[(unsigned)sched_getcpu() % READER_STRIPES];
 
-    pthread_rwlock_rdlock(lock);
-    return lock;
+    section_depth++;
+    pthread_rwlock_rdlock(&stripe->lock);
+    return stripe;
+}
+
+static inline void readers_leave(struct stripe *stripe)
+{
+    pthread_rwlock_unlock(&stripe->lock);
+    section_depth--;
 }
 
 static inline void readers_exclude(struct readers *readers)
 {
+    section_depth++;
     for (int i = 0; i < READER_STRIPES; i++)
         pthread_rwlock_wrlock(&readers->stripes[i].lock);
 }
@@ -43,6 +56,7 @@ static inline void readers_admit(struct readers *readers)
 {
     for (int i = READER_STRIPES; i-- > 0;)
         pthread_rwlock_unlock(&readers->stripes[i].lock);
+    section_depth--;
 }
 
 #endif

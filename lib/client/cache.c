@@ -250,23 +250,23 @@ static pmix_status_t find_value(const struct cached_job *job, const struct looku
 
 pmix_status_t cache_lookup(const struct lookup *lookup, pmix_value_t *value, bool *job_known)
 {
-    pthread_rwlock_t *lock = readers_enter(&readers);
+    struct stripe *stripe = readers_enter(&readers);
     const struct cached_job *job = find(lookup->nspace);
     pmix_status_t status = find_value(job, lookup, value);
     *job_known = job && job->data;
-    pthread_rwlock_unlock(lock);
+    readers_leave(stripe);
     return status;
 }
 
 pmix_status_t cache_lookup_stored(const struct lookup *lookup, pmix_value_t *value)
 {
-    pthread_rwlock_t *lock = readers_enter(&readers);
+    struct stripe *stripe = readers_enter(&readers);
     const struct cached_job *job = find(lookup->nspace);
     pmix_status_t status = PMIX_ERR_NOT_FOUND;
 
     if (job && lookup->query.key)
         status = find_stored(job, lookup, value);
-    pthread_rwlock_unlock(lock);
+    readers_leave(stripe);
     return status;
 }
 
@@ -288,7 +288,7 @@ void put_holdings(struct writer *out, const pmix_proc_t *procs, size_t count)
         procs = &self.proc;
         count = 1;
     }
-    pthread_rwlock_t *lock = readers_enter(&readers);
+    struct stripe *stripe = readers_enter(&readers);
     for (size_t i = 0; i < count; i++) {
         bool repeated = i > 0 && strcmp(procs[i].nspace, procs[i - 1].nspace) == 0;
         const struct cached_job *job = repeated ? NULL : find(procs[i].nspace);
@@ -297,7 +297,7 @@ void put_holdings(struct writer *out, const pmix_proc_t *procs, size_t count)
         for (size_t level = 0; job && level < job->stack.depth; level++)
             add_id(&ids, job->stack.segments[level]);
     }
-    pthread_rwlock_unlock(lock);
+    readers_leave(stripe);
     /* If memory ran short the list is, and the server merely sends more. */
     put_items(out, PMIX_UINT64, ids.buf.bytes, ids.error ? 0 : ids.buf.size / sizeof(uint64_t));
     buf_free(&ids.buf);
@@ -416,10 +416,10 @@ pmix_status_t cache_set_job(const char *nspace, struct segment *data)
 
 struct segment *cache_job_data(const char *nspace)
 {
-    pthread_rwlock_t *lock = readers_enter(&readers);
+    struct stripe *stripe = readers_enter(&readers);
     const struct cached_job *job = find(nspace);
     struct segment *data = job ? segment_ref(job->data) : NULL;
-    pthread_rwlock_unlock(lock);
+    readers_leave(stripe);
     return data;
 }
 

@@ -3,6 +3,7 @@
 #include "client/cache.h"
 #include "progress/progress.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static struct link *link_for(struct msg *request)
@@ -31,12 +32,19 @@ pmix_value_t *client_own_value(pmix_rank_t rank, const char *key)
     return value;
 }
 
+static void drop_link(void *link)
+{
+    link_unref(link);
+}
+
 pmix_status_t client_wait(struct msg *request, struct msg *reply)
 {
-    struct link *link = link_for(request);
-    pmix_status_t status = link_wait(link, request, reply);
+    struct link *volatile link = link_for(request); /* volatile, for the setjmp in the macro */
+    pmix_status_t status;
 
-    link_unref(link);
+    pthread_cleanup_push(drop_link, link);
+    status = link_wait(link, request, reply);
+    pthread_cleanup_pop(true);
     return status;
 }
 

@@ -1,13 +1,13 @@
-/* A client's life: Init, Abort and Finalize. */
+/* The client part of a process (runtime/life.h): finding and leaving its server, and Abort. */
 #include "base/diag.h"
 #include "client/cache.h"
 #include "client/client.h"
 #include "client/event.h"
 #include "progress/progress.h"
+#include "runtime/life.h"
 #include "types/support.h"
 #include "wire/address.h"
 
-#include <pmix_tool.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,15 +63,12 @@ static pmix_status_t join_server(const char *path)
         status = client_greet(path, &greeting, &link, &error);
     if (error)
         diag("cannot connect to the server at %s: %s", path, strerror(error));
-    if (status == PMIX_SUCCESS) {
-        self_swap_link(link);
-        self_begin(ROLE_CLIENT, &greeting.proc);
-    }
+    if (status == PMIX_SUCCESS)
+        self_become_rank(&greeting.proc, link);
     return status;
 }
 
-/* With no server, the process is a job of its own. Open MPI 5 expects PMIX_ERR_UNREACH for that,
- * and a library that works all the same. */
+/* With no server, the process is a job of its own. */
 static pmix_status_t become_singleton(void)
 {
     char hostname[200] = "";
@@ -90,13 +87,12 @@ static pmix_status_t become_singleton(void)
     if (status == PMIX_SUCCESS)
         status = cache_set_job(proc.nspace, segment_copy(1, bytes.bytes, bytes.size));
     buf_free(&bytes);
-    if (status != PMIX_SUCCESS)
-        return status;
-    self_begin(ROLE_CLIENT, &proc);
-    return PMIX_ERR_UNREACH;
+    if (status == PMIX_SUCCESS)
+        self_become_rank(&proc, NULL);
+    return status;
 }
 
-static pmix_status_t begin(void)
+pmix_status_t client_join(void)
 {
     const char *path = getenv(ENV_SERVER);
     const char *nspace = getenv("PMIX_NAMESPACE");
@@ -108,51 +104,58 @@ static pmix_status_t begin(void)
              ", but its server is OpenPMIx: both must use the same libpmix.so.2");
         return PMIX_ERR_NOT_SUPPORTED;
     }
-    self_prepare();
-
-    pmix_status_t status = path && nspace ? join_server(path) : become_singleton();
-    if (!self_ready())
-        self_end();
-    return status;
+    if (path && nspace)
+        return join_server(path);
+    return become_singleton();
 }
 
-pmix_status_t client_join(void)
+static pmix_status_t declare(struct init_call *call)
 {
-    pmix_status_t status = self_lock();
-
-    if (status == PMIX_SUCCESS) {
-        status = begin();
-        self_unlock();
-    }
-    return status;
+    declare_model(call->directives);
+    return PMIX_SUCCESS;
 }
 
-static pmix_status_t begin_and_hold(void)
+static pmix_status_t start(struct init_call *call)
 {
-    pmix_status_t status = begin();
+    pmix_status_t status = client_join();
 
-    if (status == PMIX_SUCCESS && (status = hold_for_debugger()) != PMIX_SUCCESS)
-        self_end();
+    if (status != PMIX_SUCCESS)
+        return status;
+    call->became_singleton = client_is_singleton();
+    status = hold_for_debugger();
+    if (status != PMIX_SUCCESS)
+        return status;
+    return declare(call);
+}
+
+/* A server that is lost is no reason to fail: all is released either way. */
+static pmix_status_t stop(struct infos directives)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    if (infos_flag(directives, PMIX_EMBED_BARRIER))
+        status = PMIx_Fence(NULL, 0, NULL, 0);
+
+    struct link *link = self_rank_link();
+    if (link)
+        client_part(link);
+    link_unref(link);
     return status;
 }
+
+const struct part part_client = {PART_CLIENT, .start = start, .init_again = declare, .stop = stop};
 
 pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
 {
-    pmix_status_t status = support_check("PMIx_Init", (struct infos){info, ninfo});
+    struct init_call call = {.directives = {info, ninfo}, .name = proc};
+    pmix_status_t status = support_check("PMIx_Init", call.directives);
 
-    if (status == PMIX_SUCCESS)
-        status = self_lock();
     if (status != PMIX_SUCCESS)
         return status;
-    if (self_ready())
-        self.uses++;
-    else
-        status = begin_and_hold();
-    if (proc && self_ready())
-        *proc = self.proc;
-    if (self_ready())
-        declare_model((struct infos){info, ninfo});
-    self_unlock();
+    status = life_init(&part_client, &call);
+    /* Open MPI 5 expects this of a singleton, and a library that works all the same. */
+    if (status == PMIX_SUCCESS && call.became_singleton)
+        return PMIX_ERR_UNREACH;
     return status;
 }
 
@@ -161,41 +164,14 @@ int PMIx_Initialized(void)
     return self_ready();
 }
 
-/* A server that is lost is no reason to fail: all is released either way. */
-static void end(void)
-{
-    struct link *link = self_link();
-
-    if (link)
-        client_part(link);
-    link_unref(link);
-    self_end();
-}
-
 pmix_status_t PMIx_Finalize(const pmix_info_t info[], size_t ninfo)
 {
     struct infos directives = {info, ninfo};
     pmix_status_t status = support_check("PMIx_Finalize", directives);
 
-    if (status == PMIX_SUCCESS && self_ready() && self.is_tool && self.uses == 1)
-        return PMIx_tool_finalize();
-    if (status == PMIX_SUCCESS)
-        status = self_lock();
     if (status != PMIX_SUCCESS)
         return status;
-    if (self.uses > 1) {
-        self.uses--;
-    } else if (self.role != ROLE_CLIENT) {
-        status = PMIX_ERR_INIT;
-    } else if (progress_is_current()) {
-        status = PMIX_ERR_WOULD_BLOCK; /* it would wait for its own thread to end */
-    } else {
-        if (infos_flag(directives, PMIX_EMBED_BARRIER))
-            status = PMIx_Fence(NULL, 0, NULL, 0);
-        end();
-    }
-    self_unlock();
-    return status;
+    return life_finalize(&part_client, directives);
 }
 
 /* Our own thread makes all progress, so a caller that polls only needs to let it run. */

@@ -1,5 +1,6 @@
 /* Put, Store_internal and Commit. Reserved keys are accepted, since Open MPI puts some. */
 #include "base/limits.h"
+#include "base/section.h"
 #include "client/cache.h"
 #include "client/client.h"
 #include "client/group.h"
@@ -18,9 +19,9 @@ static struct kv_table uncommitted;
 
 static void clear(void)
 {
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     kv_table_free(&uncommitted);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
 }
 
 static pmix_status_t stage(const struct kv_entry *entry)
@@ -28,11 +29,11 @@ static pmix_status_t stage(const struct kv_entry *entry)
     static struct cleanup cleanup = {.after_thread = clear};
 
     self_add_cleanup(&cleanup);
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     pmix_status_t status = kv_table_set(&uncommitted, entry);
     if (status == PMIX_SUCCESS)
         status = cache_store(&self.proc, entry);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     return status;
 }
 
@@ -91,9 +92,10 @@ pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char key[], pmi
 
 /* Sends the next entries. An empty commit goes too: it tells waiting peers that no key is coming.
  */
-static pmix_status_t commit_part(size_t *cursor, size_t *left)
+static pmix_status_t commit_part(struct link *link, size_t *cursor, size_t *left)
 {
     struct msg request = {.command = CMD_COMMIT};
+    struct msg reply;
     size_t ahead = *cursor;
     size_t count = 0;
 
@@ -107,25 +109,42 @@ static pmix_status_t commit_part(size_t *cursor, size_t *left)
     put_uint(&request.out, count);
     while (count-- > 0)
         put_entry(&request.out, map_next(&uncommitted.entries, cursor));
-    return client_wait_op(&request);
+
+    pmix_status_t status = link_wait(link, &request, &reply);
+    msg_free(&reply);
+    return status;
+}
+
+static pmix_status_t commit_locked(struct link *link)
+{
+    size_t cursor = 0;
+    size_t left = uncommitted.entries.count;
+    pmix_status_t status;
+
+    do {
+        status = commit_part(link, &cursor, &left);
+    } while (status == PMIX_SUCCESS && left > 0);
+    if (status == PMIX_SUCCESS)
+        kv_table_free(&uncommitted);
+    return status;
 }
 
 pmix_status_t PMIx_Commit(void)
 {
     if (!self_ready())
         return PMIX_ERR_INIT;
-    if (self.role != ROLE_CLIENT || client_is_singleton())
-        return PMIX_SUCCESS; /* it has no peers to tell */
 
+    /* A rank's peers look for its values at the server that started it, wherever its other calls
+     * go. Any other process has no peers to tell. */
+    struct link *link = self_rank_link();
+    if (!link)
+        return PMIX_SUCCESS;
+
+    struct section section = section_begin_blocking();
     pthread_mutex_lock(&lock);
-    size_t cursor = 0;
-    size_t left = uncommitted.entries.count;
-    pmix_status_t status;
-    do {
-        status = commit_part(&cursor, &left);
-    } while (status == PMIX_SUCCESS && left > 0);
-    if (status == PMIX_SUCCESS)
-        kv_table_free(&uncommitted);
+    pmix_status_t status = commit_locked(link);
     pthread_mutex_unlock(&lock);
+    link_unref(link);
+    section_end(section);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "client/servers.h"
 
+#include "base/section.h"
 #include "client/cache.h"
 #include "client/client.h"
 #include "event/listen.h"
@@ -35,12 +36,12 @@ static struct link *find(const pmix_proc_t *server)
 {
     struct link *found = NULL;
 
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     for (struct held *held = NULL; !found && (held = held_after(held));) {
         if (is_named(held->link, server) && !link_lost(held->link))
             found = link_ref(held->link);
     }
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     return found;
 }
 
@@ -57,7 +58,7 @@ static struct link *take(const pmix_proc_t *server)
 {
     struct link *link = NULL;
 
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     struct held *held = held_after(NULL);
     while (held && server && !is_named(held->link, server))
         held = held_after(held);
@@ -66,7 +67,7 @@ static struct link *take(const pmix_proc_t *server)
         list_remove(&held->node);
         free(held);
     }
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     return link;
 }
 
@@ -134,9 +135,9 @@ static pmix_status_t add(struct link *link)
     }
     held->link = link;
     self_add_cleanup(&cleanup);
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     list_append(&servers, &held->node);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     return PMIX_SUCCESS;
 }
 
@@ -180,11 +181,7 @@ static pmix_status_t check_call(const char *function, struct infos directives)
 
 bool PMIx_tool_is_connected(void)
 {
-    struct link *link = self_ready() ? self_link() : NULL;
-    bool connected = link && link != self.home && !link_lost(link);
-
-    link_unref(link);
-    return connected;
+    return self_is_connected();
 }
 
 static pmix_status_t attach(pmix_proc_t *proc, pmix_proc_t *server, struct infos directives,
@@ -267,7 +264,7 @@ pmix_status_t PMIx_tool_get_servers(pmix_proc_t *procs[], size_t *count)
 
     if (status != PMIX_SUCCESS || !procs || !count)
         return status != PMIX_SUCCESS ? status : PMIX_ERR_BAD_PARAM;
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     for (int primary = 1; primary >= 0; primary--) {
         for (struct held *held = NULL; (held = held_after(held));) {
             if (!link_lost(held->link) && is_primary(held->link) == primary &&
@@ -275,7 +272,7 @@ pmix_status_t PMIx_tool_get_servers(pmix_proc_t *procs[], size_t *count)
                 status = PMIX_ERR_NOMEM;
         }
     }
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     if (status != PMIX_SUCCESS)
         buf_free(&found);
     *procs = (pmix_proc_t *)(void *)found.bytes;

@@ -1,10 +1,11 @@
-/* A tool's life. A tool that a server has started is that server's client. A launcher is a tool
- * that goes on to start a server of its own, through the same public calls as any host. */
+/* The tool part of a process (runtime/life.h). A tool that a server has started is that server's
+ * client. A launcher is a tool that has a server part too. */
 #include "client/client.h"
 #include "client/iof.h"
 #include "client/servers.h"
 #include "event/listen.h"
 #include "progress/progress.h"
+#include "runtime/life.h"
 #include "types/support.h"
 #include "wire/address.h"
 #include "wire/rendezvous.h"
@@ -12,14 +13,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pmix_tool.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <uvpmix.h>
-
-/* Held throughout PMIx_tool_init and PMIx_tool_finalize, whose steps each take self_lock. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct watch keepalive;
 static int keepalive_fd = -1;
@@ -79,9 +76,9 @@ static pmix_status_t heed_initiator(void)
     pmix_status_t status = pipe ? progress_call(watch_keepalive, pipe) : PMIX_SUCCESS;
 
     if (status == PMIX_SUCCESS && file)
-        status = attach_by(PMIX_TOOL_ATTACHMENT_FILE, file, !PMIx_tool_is_connected());
+        status = attach_by(PMIX_TOOL_ATTACHMENT_FILE, file, !self_is_connected());
     if (status == PMIX_SUCCESS && uri)
-        status = attach_by(PMIX_SERVER_URI, uri, !PMIx_tool_is_connected());
+        status = attach_by(PMIX_SERVER_URI, uri, !self_is_connected());
     free(pipe);
     free(uri);
     free(file);
@@ -114,10 +111,7 @@ static pmix_status_t start_serving(struct infos directives)
         if (value)
             infos[count++] = *CONTAINER_OF(value, pmix_info_t, value);
     }
-
-    pmix_status_t status = PMIx_server_init(NULL, infos, count);
-    /* The use that was just counted: PMIx_tool_finalize ends the server too. */
-    return status == PMIX_SUCCESS ? PMIx_server_finalize() : status;
+    return life_add_launcher_locked(&(struct init_call){.directives = {infos, count}});
 }
 
 static bool was_started_by_server(struct infos directives)
@@ -138,101 +132,89 @@ static pmix_status_t begin_alone(struct infos directives)
     PMIx_Load_procid(&name, nspace,
                      nspace ? (pmix_rank_t)infos_integer(directives, PMIX_TOOL_RANK, 0)
                             : PMIX_RANK_UNDEF);
-
-    pmix_status_t status = self_lock();
-    if (status != PMIX_SUCCESS)
-        return status;
-    self_prepare();
-    self_begin(ROLE_TOOL, &name);
-    self_unlock();
+    self_become_tool(&name);
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t end(void)
+/* A server that the directives name comes before the initiator's, and any other server after. */
+static pmix_status_t connect_all(struct infos directives, bool is_client)
 {
-    servers_leave();
-    if (self.role == ROLE_HOST)
-        return PMIx_server_finalize();
+    bool directed = search_is_directed(directives);
+    pmix_status_t status = PMIX_SUCCESS;
 
-    pmix_status_t status = self_lock();
-    if (status == PMIX_SUCCESS) {
-        self_end();
-        self_unlock();
-    }
-    return status;
-}
-
-/* A rank's child inherits its variables, is refused its name, and goes on as any other tool. */
-static pmix_status_t begin(struct infos directives)
-{
-    bool is_client = was_started_by_server(directives) && client_join() == PMIX_SUCCESS;
-    pmix_status_t status = is_client ? servers_adopt() : begin_alone(directives);
-
-    if (!self_ready())
-        return status;
-    self.is_tool = true;
-    iof_set_defaults(directives);
-    if (status == PMIX_SUCCESS && !is_client && search_is_directed(directives))
+    if (is_client)
+        status = servers_adopt();
+    else if (directed)
         status = connect_first(directives);
     if (status == PMIX_SUCCESS)
         status = heed_initiator();
-    if (status == PMIX_SUCCESS && !search_is_directed(directives) && !PMIx_tool_is_connected())
+    if (status == PMIX_SUCCESS && !directed && !self_is_connected())
         status = connect_first(directives);
+    return status;
+}
+
+static pmix_status_t start(struct init_call *call)
+{
+    struct infos directives = call->directives;
+    pmix_status_t status = PMIX_SUCCESS;
+
+    /* A rank's child inherits its variables, is refused its name, and goes on as any other tool. */
+    bool is_client = was_started_by_server(directives) && client_join() == PMIX_SUCCESS;
+    if (!is_client)
+        status = begin_alone(directives);
+    if (status != PMIX_SUCCESS)
+        return status;
+    self.is_tool = true;
+    iof_set_defaults(directives);
+
+    status = connect_all(directives, is_client);
     if (status == PMIX_SUCCESS && infos_flag(directives, PMIX_LAUNCHER))
         status = start_serving(directives);
     if (status == PMIX_SUCCESS && is_client)
         status = hold_for_debugger();
     if (status != PMIX_SUCCESS)
-        end();
+        servers_leave();
     return status;
 }
 
-/* A callback may not wait for a Finalize that waits for it. */
-static bool take_lock(void)
+static pmix_status_t init_again(struct init_call *call)
 {
-    return (progress_is_current() ? pthread_mutex_trylock(&lock) : pthread_mutex_lock(&lock)) == 0;
+    if (self.is_tool && !self_is_connected())
+        return connect_first(call->directives);
+    return PMIX_SUCCESS;
 }
 
-static pmix_status_t begin_again(struct infos directives)
+static pmix_status_t stop(struct infos directives)
 {
-    pmix_status_t status =
-        self.is_tool && !PMIx_tool_is_connected() ? connect_first(directives) : PMIX_SUCCESS;
-
-    if (status == PMIX_SUCCESS && (status = self_lock()) == PMIX_SUCCESS) {
-        self.uses++;
-        self_unlock();
-    }
-    return status;
+    (void)directives;
+    servers_leave();
+    return PMIX_SUCCESS;
 }
+
+const struct part part_tool = {PART_TOOL, .start = start, .init_again = init_again, .stop = stop};
 
 pmix_status_t PMIx_tool_init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
 {
-    struct infos directives = {info, ninfo};
-    pmix_status_t status = support_check("PMIx_tool_init", directives);
+    struct init_call call = {.directives = {info, ninfo}, .name = proc};
+    pmix_status_t status = support_check("PMIx_tool_init", call.directives);
 
     if (status != PMIX_SUCCESS)
         return status;
-    if (!take_lock())
-        return PMIX_ERR_WOULD_BLOCK;
-    status = self_ready() ? begin_again(directives) : begin(directives);
-    if (status == PMIX_SUCCESS && proc)
-        *proc = self.proc;
-    pthread_mutex_unlock(&lock);
-    return status;
+    return life_init(&part_tool, &call);
+}
+
+pmix_status_t PMIx_tool_set_server_module(pmix_server_module_t *module)
+{
+    pmix_info_t tools = {PMIX_SERVER_TOOL_SUPPORT, .value = {PMIX_BOOL, .data.flag = true}};
+
+    if (!self_ready() || !self.is_tool)
+        return PMIX_ERR_INIT;
+    if (!module)
+        return PMIX_ERR_BAD_PARAM;
+    return life_add_launcher(&(struct init_call){.directives = {&tools, 1}, .module = module});
 }
 
 pmix_status_t PMIx_tool_finalize(void)
 {
-    pmix_status_t status;
-
-    if (!self_ready())
-        return PMIX_ERR_INIT;
-    if (!take_lock())
-        return PMIX_ERR_WOULD_BLOCK;
-    if (self.uses > 1 || !self.is_tool)
-        status = PMIx_Finalize(NULL, 0);
-    else
-        status = progress_is_current() ? PMIX_ERR_WOULD_BLOCK : end();
-    pthread_mutex_unlock(&lock);
-    return status;
+    return life_finalize(&part_tool, (struct infos){0});
 }

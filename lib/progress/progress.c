@@ -1,6 +1,7 @@
 #include "progress/progress.h"
 
 #include "base/diag.h"
+#include "base/section.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,6 +24,7 @@ enum {
 static struct {
     pthread_mutex_t lock;
     struct list tasks;
+    struct list ordered; /* the ordered tasks among them whose work is not done */
     bool open, stopping, parked;
     pthread_cond_t moved; /* `parked` has changed */
     atomic_bool running;
@@ -189,9 +191,12 @@ static pmix_status_t start_locked(void)
 
 pmix_status_t progress_start(void)
 {
+    struct section section = section_begin();
+
     pthread_mutex_lock(&progress.lock);
     pmix_status_t status = start_locked();
     pthread_mutex_unlock(&progress.lock);
+    section_end(section);
     return status;
 }
 
@@ -251,8 +256,11 @@ uv_loop_t *progress_loop(void)
     return &progress.loop;
 }
 
-pmix_status_t progress_post(struct task *task, void (*run)(struct task *))
+/* `order` is an ordered task's second node, or NULL. */
+static pmix_status_t post(struct task *task, void (*run)(struct task *), struct list *order)
 {
+    struct section section = section_begin();
+
     pthread_mutex_lock(&progress.lock);
     pmix_status_t status = start_locked();
     bool must_wake = false;
@@ -261,6 +269,8 @@ pmix_status_t progress_post(struct task *task, void (*run)(struct task *))
         progress.wakers += must_wake;
         task->run = run;
         list_append(&progress.tasks, &task->node);
+        if (order)
+            list_append(&progress.ordered, order);
     }
     pthread_mutex_unlock(&progress.lock);
 
@@ -268,7 +278,46 @@ pmix_status_t progress_post(struct task *task, void (*run)(struct task *))
         wake();
         progress.wakers--;
     }
+    section_end(section);
     return status;
+}
+
+pmix_status_t progress_post(struct task *task, void (*run)(struct task *))
+{
+    return post(task, run, NULL);
+}
+
+static void run_ordered(struct task *task)
+{
+    struct ordered_task *ordered = CONTAINER_OF(task, struct ordered_task, task);
+
+    pthread_mutex_lock(&progress.lock);
+    bool work_is_left = !list_empty(&ordered->order);
+    list_remove(&ordered->order);
+    pthread_mutex_unlock(&progress.lock);
+
+    if (work_is_left)
+        ordered->work(ordered);
+    ordered->finish(ordered);
+}
+
+pmix_status_t progress_post_ordered(struct ordered_task *ordered)
+{
+    return post(&ordered->task, run_ordered, &ordered->order);
+}
+
+void progress_catch_up(void)
+{
+    pthread_mutex_lock(&progress.lock);
+    while (!list_empty(&progress.ordered)) {
+        struct list *first = list_pop(&progress.ordered);
+        struct ordered_task *ordered = CONTAINER_OF(first, struct ordered_task, order);
+
+        pthread_mutex_unlock(&progress.lock);
+        ordered->work(ordered);
+        pthread_mutex_lock(&progress.lock);
+    }
+    pthread_mutex_unlock(&progress.lock);
 }
 
 void progress_cancel(struct task *task)
@@ -307,10 +356,16 @@ static pmix_status_t post_and_wait(struct awaited *call, void (*run)(struct task
 
 pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument)
 {
-    if (on_progress_thread)
+    if (on_progress_thread) {
+        progress_catch_up();
         return function(argument);
-    return post_and_wait(&(struct awaited){.function = function, .argument = argument},
-                         run_awaited);
+    }
+
+    struct awaited call = {.function = function, .argument = argument};
+    struct section section = section_begin_blocking();
+    pmix_status_t status = post_and_wait(&call, run_awaited);
+    section_end(section);
+    return status;
 }
 
 /* What the tasks before it have posted runs first. */
@@ -335,7 +390,10 @@ void progress_park(void)
 
     if (!progress.running || on_progress_thread)
         return;
+
+    struct section section = section_begin_blocking();
     pthread_mutex_lock(&one_at_a_time);
     post_and_wait(&(struct awaited){0}, park);
     pthread_mutex_unlock(&one_at_a_time);
+    section_end(section);
 }

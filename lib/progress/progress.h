@@ -15,8 +15,18 @@ struct task {
     void (*run)(struct task *task);
 };
 
+/* A non-blocking call whose effect no later call may overtake. `work` has the effect, and may run
+ * early, in progress_catch_up. `finish` always runs as a task, and may free the whole. */
+struct ordered_task {
+    struct task task;
+    struct list order;
+    void (*work)(struct ordered_task *ordered);
+    void (*finish)(struct ordered_task *ordered);
+};
+
 /* Work is accepted between these two. Closing runs what is posted and joins the thread; every
- * libuv handle must have been closed by then. Never close from the thread itself. */
+ * libuv handle must have been closed by then. Call them in a blocking section
+ * (base/section.h), and never from the thread itself. */
 void progress_open(void);
 void progress_close(void);
 
@@ -30,7 +40,12 @@ bool progress_is_current(void);
 pmix_status_t progress_post(struct task *task, void (*run)(struct task *));
 /* Takes a task off the queue, if it is there. For the thread alone. */
 void progress_cancel(struct task *task);
-/* Runs the function on the thread and returns its result. On the thread it is a plain call. */
+pmix_status_t progress_post_ordered(struct ordered_task *ordered);
+/* Does the work of the queued ordered tasks, ahead of a blocking call that a callback makes. For
+ * the thread alone. */
+void progress_catch_up(void);
+/* Runs the function on the thread and returns its result. On the thread it catches up, and is then
+ * a plain call. */
 pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument);
 
 /* Runs what is posted, and then has the thread stand still until it is given more work. */

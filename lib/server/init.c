@@ -1,7 +1,8 @@
-/* PMIx_server_init and PMIx_server_finalize, and the host's own way in: its link, and errands. */
+/* The server part of a process (runtime/life.h), and the host's link to its own server. */
 #include "base/diag.h"
 #include "base/limits.h"
 #include "event/listen.h"
+#include "runtime/life.h"
 #include "server/jobs.h"
 #include "types/support.h"
 #include "wire/address.h"
@@ -9,7 +10,6 @@
 #include "wire/self.h"
 
 #include <errno.h>
-#include <pmix_tool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static struct link *host_link;
 
 bool server_ready(void)
 {
-    return self.role == ROLE_HOST;
+    return self.is_server;
 }
 
 static void host_deliver(struct peer *peer, struct msg *msg)
@@ -53,6 +53,14 @@ static void host_dispatch(struct msg *request)
         msg_free(request); /* closing the link fails the call */
 }
 
+/* A rank, a singleton too, and a tool that has a server go on sending their calls as before. */
+static bool calls_come_home(void)
+{
+    if (self.is_tool)
+        return !self_is_connected();
+    return !self_ready();
+}
+
 static pmix_status_t open_host_link(void)
 {
     static const struct door door = {host_deliver, host_close};
@@ -60,7 +68,7 @@ static pmix_status_t open_host_link(void)
 
     host_link = link_open_local(host_dispatch);
     self.home = host_link;
-    if (!PMIx_tool_is_connected())
+    if (calls_come_home())
         link_unref(self_swap_link(link_ref(host_link)));
     if (!peer || !host_link)
         return PMIX_ERR_NOMEM;
@@ -142,7 +150,7 @@ static void choose_names(struct infos directives)
                  server.pid);
 }
 
-static pmix_status_t start(void *directives)
+static pmix_status_t start_on_thread(void *directives)
 {
     server.budget = (struct budget){.limit = LIMIT_SERVER_BYTES};
     server.running = true;
@@ -151,7 +159,7 @@ static pmix_status_t start(void *directives)
     return status == PMIX_SUCCESS ? chapters_start(*(struct infos *)directives) : status;
 }
 
-static pmix_status_t stop(void *unused)
+static pmix_status_t stop_on_thread(void *unused)
 {
     (void)unused;
     server.running = false;
@@ -162,99 +170,111 @@ static pmix_status_t stop(void *unused)
     return PMIX_SUCCESS;
 }
 
-/* A tool that has failed to become a server goes on as it was. */
-static void end(bool remain_tool)
+static pmix_status_t stop(struct infos directives)
 {
+    (void)directives;
     if (progress_started())
-        progress_call(stop, NULL);
-    if (remain_tool && !PMIx_tool_is_connected())
-        link_unref(self_swap_link(NULL));
-    if (!remain_tool)
-        self_end();
+        progress_call(stop_on_thread, NULL);
+    return PMIX_SUCCESS;
+}
+
+/* At the last Finalize this follows the thread's end, since queued events still name the link. */
+static void release(void)
+{
     self.home = NULL;
-    link_unref(host_link);
+    link_close(host_link);
     host_link = NULL;
     free(server.tmpdir);
     server.tmpdir = NULL;
 }
 
-static pmix_status_t begin(const pmix_server_module_t *module, struct infos directives)
+/* The rank or tool goes on as it was before it had a server. */
+static void detach(void)
 {
-    self_prepare();
-    copy_module(module, directives);
+    struct link *in_use = self_link();
 
+    if (in_use == host_link)
+        link_unref(self_swap_link(NULL));
+    link_unref(in_use);
+    self_set_server(false);
+    listen_detach(host_link);
+    release();
+}
+
+static pmix_status_t open_server(struct infos directives)
+{
     pmix_status_t status = draw_tokens();
+
     if (status == PMIX_SUCCESS)
         status = choose_tmpdir(directives);
-    if (status == PMIX_SUCCESS) {
-        choose_names(directives);
-        status = progress_call(start, &directives);
-    }
-    if (status == PMIX_SUCCESS && self.is_tool)
-        status = listen_attach(host_link);
-    if (status == PMIX_SUCCESS)
-        self_begin(ROLE_HOST, &server.proc);
-    else
-        end(self.is_tool);
-    return status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    choose_names(directives);
+    return progress_call(start_on_thread, &directives);
 }
+
+static pmix_status_t start(struct init_call *call)
+{
+    static struct cleanup cleanup = {.after_thread = release};
+    bool is_first_part = !self_ready();
+
+    self_add_cleanup(&cleanup);
+    copy_module(call->module, call->directives);
+
+    pmix_status_t status = open_server(call->directives);
+    /* Its handlers are to hear this server as well as the one that they hear already. */
+    if (status == PMIX_SUCCESS && !is_first_part)
+        status = listen_attach(host_link);
+    if (status != PMIX_SUCCESS) {
+        stop((struct infos){0});
+        if (!is_first_part)
+            detach();
+        return status;
+    }
+    if (is_first_part || !self.proc.nspace[0])
+        self.proc = server.proc;
+    self_set_server(true);
+    return PMIX_SUCCESS;
+}
+
+/* A launcher may start with no module, and give one later. */
+static pmix_status_t init_again(struct init_call *call)
+{
+    if (self.is_tool && call->module)
+        return progress_call(copy_common_module, (void *)call->module);
+    return PMIX_SUCCESS;
+}
+
+const struct part part_server = {
+    .id = PART_SERVER,
+    .start = start,
+    .init_again = init_again,
+    .stop = stop,
+    .detach = detach,
+};
 
 pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[], size_t ninfo)
 {
-    struct infos directives = {info, ninfo};
-    pmix_status_t status = support_check("PMIx_server_init", directives);
+    struct init_call call = {.directives = {info, ninfo}, .module = module};
+    pmix_status_t status = support_check("PMIx_server_init", call.directives);
 
-    if (status == PMIX_SUCCESS)
-        status = self_lock();
     if (status != PMIX_SUCCESS)
         return status;
-
-    unsigned uses = self.uses;
-    if (self.role != ROLE_HOST)
-        status = self.role == ROLE_NONE || self.is_tool ? begin(module, directives) : PMIX_ERR_INIT;
-    else if (self.is_tool && module)
-        status = progress_call(copy_common_module, module);
-    if (status == PMIX_SUCCESS)
-        self.uses = uses + 1;
-    self_unlock();
-    return status;
-}
-
-pmix_status_t PMIx_tool_set_server_module(pmix_server_module_t *module)
-{
-    pmix_info_t tools = {PMIX_SERVER_TOOL_SUPPORT, .value = {PMIX_BOOL, .data.flag = true}};
-
-    if (!self_ready() || !self.is_tool)
-        return PMIX_ERR_INIT;
-
-    pmix_status_t status = module ? PMIx_server_init(module, &tools, 1) : PMIX_ERR_BAD_PARAM;
-    /* The use that was just counted: PMIx_tool_finalize ends the server too. */
-    return status == PMIX_SUCCESS ? PMIx_server_finalize() : status;
+    return life_init(&part_server, &call);
 }
 
 pmix_status_t PMIx_server_finalize(void)
 {
-    pmix_status_t status = self_lock();
-
-    if (status != PMIX_SUCCESS)
-        return status;
-    if (self.role != ROLE_HOST)
-        status = PMIX_ERR_INIT;
-    else if (self.uses > 1)
-        self.uses--;
-    else if (progress_is_current())
-        status = PMIX_ERR_WOULD_BLOCK;
-    else
-        end(false);
-    self_unlock();
-    return status;
+    return life_finalize(&part_server, (struct infos){0});
 }
 
 static pmix_status_t errand_run(void *argument)
 {
     struct errand *errand = argument;
 
-    return server.running ? errand->run(errand) : PMIX_ERR_INIT;
+    if (!server.running)
+        return PMIX_ERR_INIT;
+    return errand->run(errand);
 }
 
 static void errand_free(struct errand *errand)
@@ -264,25 +284,43 @@ static void errand_free(struct errand *errand)
     free(errand);
 }
 
-static void errand_task(struct task *task)
+static void errand_work(struct ordered_task *task)
 {
     struct errand *errand = CONTAINER_OF(task, struct errand, task);
 
-    errand->cbfunc(errand_run(errand), errand->cbdata);
+    errand->status = errand_run(errand);
+}
+
+static void errand_finish(struct ordered_task *task)
+{
+    struct errand *errand = CONTAINER_OF(task, struct errand, task);
+
+    errand->cbfunc(errand->status, errand->cbdata);
     errand_free(errand);
+}
+
+static pmix_status_t errand_post(struct errand *errand)
+{
+    errand->task = (struct ordered_task){.work = errand_work, .finish = errand_finish};
+
+    pmix_status_t status = progress_post_ordered(&errand->task);
+    if (status != PMIX_SUCCESS)
+        errand_free(errand);
+    return status;
 }
 
 pmix_status_t errand_send(struct errand *errand)
 {
-    pmix_status_t status = PMIX_ERR_INIT;
-
-    if (server_ready() && errand->cbfunc) {
-        status = progress_post(&errand->task, errand_task);
-        if (status == PMIX_SUCCESS)
-            return status;
-    } else if (server_ready()) {
-        status = progress_call(errand_run, errand);
+    if (!server_ready()) {
+        errand_free(errand);
+        return PMIX_ERR_INIT;
     }
+    if (errand->cbfunc)
+        return errand_post(errand);
+
+    pmix_status_t status = progress_call(errand_run, errand);
     errand_free(errand);
-    return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
+    if (status == PMIX_SUCCESS)
+        return PMIX_OPERATION_SUCCEEDED;
+    return status;
 }

@@ -86,7 +86,8 @@ struct errand {
     void (*destruct)(struct errand *errand); /* optional; called whether it ran or not */
     pmix_op_cbfunc_t cbfunc;
     void *cbdata;
-    struct task task;
+    struct ordered_task task;
+    pmix_status_t status; /* for the callback */
 };
 
 /* Consumes the errand. With a callback, returns PMIX_SUCCESS and calls it once. Without, waits, and

@@ -31,10 +31,9 @@ static struct link *link_create(int fd, void (*dispatch)(struct msg *))
     link->conn = (struct conn){.fd = fd, .frame_limit = UINT32_MAX, .takes_segments = true};
     pthread_mutex_init(&link->send_lock, NULL);
     pthread_mutex_init(&link->lock, NULL);
-    pthread_cond_init(&link->changed, NULL);
-    pthread_mutex_lock(&open_links_lock);
+    section_lock(&open_links_lock);
     list_append(&open_links, &link->node);
-    pthread_mutex_unlock(&open_links_lock);
+    section_unlock(&open_links_lock);
     return link;
 }
 
@@ -63,6 +62,8 @@ void link_unref(struct link *link)
 {
     if (!link || --link->references > 0)
         return;
+
+    struct section section = section_begin();
     pthread_mutex_lock(&open_links_lock);
     list_remove(&link->node);
     pthread_mutex_unlock(&open_links_lock);
@@ -70,10 +71,10 @@ void link_unref(struct link *link)
     bell_free(&link->bell);
     free(link->watch.spare);
     map_free(&link->calls, NULL);
-    pthread_cond_destroy(&link->changed);
     pthread_mutex_destroy(&link->lock);
     pthread_mutex_destroy(&link->send_lock);
     free(link);
+    section_end(section);
 }
 
 void links_abandon(void)
@@ -97,9 +98,9 @@ pmix_proc_t *link_server(struct link *link)
 
 bool link_lost(struct link *link)
 {
-    pthread_mutex_lock(&link->lock);
+    section_lock(&link->lock);
     bool lost = link->lost;
-    pthread_mutex_unlock(&link->lock);
+    section_unlock(&link->lock);
     return lost;
 }
 
@@ -141,17 +142,17 @@ static void run_call(struct task *task)
     call_free(call);
 }
 
-static void answer_locked(struct link *link, struct call *call, struct msg *reply)
+static void answer_locked(struct call *call, struct msg *reply)
 {
     call->msg = msg_take(reply);
     call->answered = true;
     if (call->blocking)
-        pthread_cond_broadcast(&link->changed);
+        sem_post(&call->woken);
     else
         progress_post(&call->task, run_call);
 }
 
-static void break_locked(struct link *link)
+void link_break_locked(struct link *link)
 {
     size_t cursor = 0;
 
@@ -159,7 +160,7 @@ static void break_locked(struct link *link)
         shutdown(link->conn.fd, SHUT_RDWR); /* wakes whoever reads or writes */
     link->lost = true;
     for (struct call *call; (call = map_next(&link->calls, &cursor));)
-        answer_locked(link, call, &(struct msg){.status = PMIX_ERR_LOST_CONNECTION});
+        answer_locked(call, &(struct msg){.status = PMIX_ERR_LOST_CONNECTION});
     map_free(&link->calls, NULL);
     if (link->watched)
         progress_post(&link->tend, link_tend);
@@ -196,7 +197,7 @@ void link_deliver(struct link *link, struct msg *msg)
         pthread_mutex_lock(&link->lock);
         struct call *call = map_remove(&link->calls, &msg->id, sizeof msg->id);
         if (call)
-            answer_locked(link, call, msg);
+            answer_locked(call, msg);
         pthread_mutex_unlock(&link->lock);
     }
     msg_free(msg);
@@ -213,28 +214,31 @@ bool link_await_socket(const struct link *link, short events, uint64_t deadline)
     return true;
 }
 
-void link_read_locked(struct link *link, bool may_block, uint64_t deadline)
+void link_take_token_locked(struct link *link)
+{
+    link->reading = true;
+    link->reader = pthread_self();
+}
+
+void link_release_token_locked(struct link *link)
+{
+    link->reading = false;
+    if (link->paused && link->watched)
+        progress_post(&link->tend, link_tend);
+    while (!list_empty(&link->sleepers))
+        sem_post(&CONTAINER_OF(list_pop(&link->sleepers), struct call, sleeper)->woken);
+}
+
+bool link_read(struct link *link)
 {
     struct msg msg;
-
-    link->reading = true;
-    pthread_mutex_unlock(&link->lock);
-    /* Not in the read itself: the kernel wakes that in vain when the server takes our request. */
-    if (may_block)
-        link_await_socket(link, POLLIN, deadline);
     pmix_status_t status = conn_fill(&link->conn);
+
     while (status == PMIX_SUCCESS && (status = conn_next(&link->conn, &msg)) == PMIX_SUCCESS) {
         link_deliver(link, &msg);
         link->bell.messages++;
     }
-    pthread_mutex_lock(&link->lock);
-    link->reading = false;
-
-    if (status != PMIX_ERR_WOULD_BLOCK)
-        break_locked(link);
-    else if (link->paused && link->watched)
-        progress_post(&link->tend, link_tend);
-    pthread_cond_broadcast(&link->changed);
+    return status == PMIX_ERR_WOULD_BLOCK;
 }
 
 static void on_readable(struct watch *watch, int events)
@@ -244,10 +248,20 @@ static void on_readable(struct watch *watch, int events)
     (void)events;
     pthread_mutex_lock(&link->lock);
     link->paused = link->reading;
-    if (link->paused)
+    if (link->paused) {
         watch_set(watch, 0);
-    else
-        link_read_locked(link, false, 0);
+        pthread_mutex_unlock(&link->lock);
+        return;
+    }
+    link_take_token_locked(link);
+    pthread_mutex_unlock(&link->lock);
+
+    bool connected = link_read(link);
+
+    pthread_mutex_lock(&link->lock);
+    if (!connected)
+        link_break_locked(link);
+    link_release_token_locked(link);
     pthread_mutex_unlock(&link->lock);
 }
 
@@ -271,7 +285,7 @@ static void sweep(struct timer *timer)
         struct call *call = CONTAINER_OF(node, struct call, task.node);
 
         map_remove(&link->calls, &call->id, sizeof call->id);
-        answer_locked(link, call, &(struct msg){.status = PMIX_ERR_TIMEOUT});
+        answer_locked(call, &(struct msg){.status = PMIX_ERR_TIMEOUT});
     }
     pthread_mutex_unlock(&link->lock);
 }
@@ -283,7 +297,7 @@ void link_tend(struct task *task)
     pthread_mutex_lock(&link->lock);
     if (!link->lost && !link->watch.handle &&
         watch_start(&link->watch, link->conn.fd, on_readable) != PMIX_SUCCESS)
-        break_locked(link);
+        link_break_locked(link);
     bool lost = link->lost;
     bool expected = link->closed || link->parting;
     link->paused = false;
@@ -325,26 +339,26 @@ pmix_status_t link_watch_locked(struct link *link)
 
 pmix_status_t link_watch(struct link *link)
 {
-    pthread_mutex_lock(&link->lock);
+    section_lock(&link->lock);
     pmix_status_t status = link_watch_locked(link);
-    pthread_mutex_unlock(&link->lock);
+    section_unlock(&link->lock);
     return status;
 }
 
 void link_expect_end(struct link *link)
 {
-    pthread_mutex_lock(&link->lock);
+    section_lock(&link->lock);
     link->parting = true;
-    pthread_mutex_unlock(&link->lock);
+    section_unlock(&link->lock);
 }
 
 void link_close(struct link *link)
 {
     if (!link)
         return;
-    pthread_mutex_lock(&link->lock);
+    section_lock(&link->lock);
     link->closed = true;
-    break_locked(link);
-    pthread_mutex_unlock(&link->lock);
+    link_break_locked(link);
+    section_unlock(&link->lock);
     link_unref(link);
 }

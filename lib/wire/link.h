@@ -38,7 +38,8 @@ bool link_lost(struct link *link);
 
 /* Sends a request and waits. Returns the reply's status, prints its reason if it has one, and
  * always fills `reply`, for the caller to free. In an upcall, a request that the local server
- * cannot answer on the spot gives PMIX_ERR_WOULD_BLOCK. A NULL link gives PMIX_ERR_UNREACH. */
+ * cannot answer on the spot gives PMIX_ERR_WOULD_BLOCK. A NULL link gives PMIX_ERR_UNREACH.
+ * It is a cancellation point, unless the caller is in a section (base/section.h). */
 pmix_status_t link_wait(struct link *link, struct msg *request, struct msg *reply);
 /* Fails at once, or returns PMIX_SUCCESS and finishes later. With no `finish`, the reply is
  * dropped. */

@@ -1,4 +1,12 @@
-/* Calls over a link. A caller writes its own request, and a blocking one reads its own reply. */
+/* Calls over a link. A caller writes its own request, and a blocking one reads its own reply:
+ *
+ *   sent --> at the bell --> the token is free  --> polling --> reading --+--> answered
+ *            (barriers)  ^   the token is taken --> sleeping -------------+
+ *                        +------------------- no reply yet ---------------+
+ *
+ * It holds no lock at the bell, or while it polls or sleeps. So there a signal handler may
+ * finalize, and borrows the token if its thread has it. A caller that is cancelled there withdraws
+ * its call and releases the token; the request stands, and its reply is dropped. */
 #include "wire/link_state.h"
 
 #include "base/limits.h"
@@ -26,6 +34,7 @@ static void run_local(struct task *task)
 static pmix_status_t send_local(struct link *link, struct msg *request, bool blocking)
 {
     if (blocking && progress_is_current()) {
+        progress_catch_up();
         link->dispatch(request);
         return PMIX_SUCCESS;
     }
@@ -129,8 +138,11 @@ pmix_status_t link_send(struct link *link, struct msg *request, struct later lat
     pmix_status_t status = PMIX_ERR_NOMEM;
 
     if (call) {
+        struct section section = section_begin();
+
         call->later = later;
         status = start(link, request, call);
+        section_end(section);
     }
     if (status != PMIX_SUCCESS)
         free(call);
@@ -145,56 +157,160 @@ pmix_status_t link_tell(struct link *link, struct msg *request)
         request->out.buf.size > LIMIT_REQUEST_BYTES || link_lost(link))
         return link_send(link, request, (struct later){0});
 
+    struct section section = section_begin();
     pmix_status_t status = link_watch(link);
     request->id = QUIET_ID;
     if (status == PMIX_SUCCESS)
         status = send_socket(link, request, 0);
+    section_end(section);
     msg_free(request);
     return status;
 }
 
-static pmix_status_t await_locked(struct link *link, const struct call *call)
+/* A blocking call, on its caller's stack. */
+struct waiter {
+    struct link *link;
+    struct call call;
+    struct section section;
+    bool has_token;
+    bool rung; /* the bell has answered the call */
+};
+
+static void withdraw_locked(struct waiter *waiter)
 {
+    struct call *call = &waiter->call;
+
+    if (!call->answered)
+        map_remove(&waiter->link->calls, &call->id, sizeof call->id);
+    list_remove(&call->sleeper);
+}
+
+static void on_cancel(void *argument)
+{
+    struct waiter *waiter = argument;
+
+    section_lock(&waiter->link->lock);
+    withdraw_locked(waiter);
+    if (waiter->has_token)
+        link_release_token_locked(waiter->link);
+    section_unlock(&waiter->link->lock);
+    msg_free(&waiter->call.msg);
+}
+
+static void await_bell(struct waiter *waiter)
+{
+    waiter->rung = bell_await(&waiter->link->bell);
+    pthread_testcancel(); /* a bare futex is no cancellation point */
+}
+
+/* Not a blocking read: the kernel wakes that in vain when the server takes our request. */
+static void await_bytes(struct waiter *waiter)
+{
+    link_await_socket(waiter->link, POLLIN, waiter->call.deadline);
+}
+
+static void await_wake_up(struct waiter *waiter)
+{
+    struct call *call = &waiter->call;
     struct timespec until = {(time_t)(call->deadline / 1000),
                              (long)(call->deadline % 1000) * 1000000};
 
+    if (call->deadline)
+        sem_clockwait(&call->woken, CLOCK_MONOTONIC, &until);
+    else
+        sem_wait(&call->woken);
+}
+
+/* The one cancellation point of a call. The wait may end early, as by a signal. */
+static void wait_interruptibly(struct waiter *waiter, void (*wait)(struct waiter *))
+{
+    pthread_cleanup_push(on_cancel, waiter);
+    section_suspend(&waiter->section);
+    wait(waiter);
+    section_resume();
+    pthread_cleanup_pop(false);
+}
+
+static void poll_and_read_locked(struct waiter *waiter)
+{
+    struct link *link = waiter->link;
+
+    /* Otherwise this is a signal handler, and the call that it has interrupted keeps the token. */
+    waiter->has_token = !link->reading;
+    link_take_token_locked(link);
+    pthread_mutex_unlock(&link->lock);
+
+    wait_interruptibly(waiter, await_bytes);
+    bool connected = link_read(link);
+
+    pthread_mutex_lock(&link->lock);
+    if (!connected)
+        link_break_locked(link);
+    if (waiter->has_token)
+        link_release_token_locked(link);
+    waiter->has_token = false;
+}
+
+static void sleep_locked(struct waiter *waiter)
+{
+    struct link *link = waiter->link;
+
+    list_append(&link->sleepers, &waiter->call.sleeper);
+    pthread_mutex_unlock(&link->lock);
+    wait_interruptibly(waiter, await_wake_up);
+    pthread_mutex_lock(&link->lock);
+    list_remove(&waiter->call.sleeper);
+}
+
+static bool may_read_locked(const struct link *link)
+{
+    if (link->dispatch)
+        return false;
+    return !link->reading || pthread_equal(link->reader, pthread_self());
+}
+
+static pmix_status_t await_locked(struct waiter *waiter)
+{
+    const struct call *call = &waiter->call;
+
     while (!call->answered) {
-        if (link->dispatch && progress_is_current())
+        if (waiter->link->dispatch && progress_is_current())
             return PMIX_ERR_WOULD_BLOCK;
         if (call->deadline && now_ms() >= call->deadline)
             return PMIX_ERR_TIMEOUT;
-        if (!link->dispatch && !link->reading)
-            link_read_locked(link, true, call->deadline);
-        else if (call->deadline)
-            pthread_cond_clockwait(&link->changed, &link->lock, CLOCK_MONOTONIC, &until);
+        if (may_read_locked(waiter->link))
+            poll_and_read_locked(waiter);
         else
-            pthread_cond_wait(&link->changed, &link->lock);
+            sleep_locked(waiter);
     }
     return call->msg.status;
 }
 
 pmix_status_t link_wait(struct link *link, struct msg *request, struct msg *reply)
 {
-    struct call call = {.blocking = true};
+    struct waiter waiter = {.link = link, .call.blocking = true};
 
+    waiter.section = section_begin_blocking();
+    sem_init(&waiter.call.woken, 0, 0);
     if (link && request->is_barrier)
         bell_ask(&link->bell, request);
-    pmix_status_t status = start(link, request, &call);
-    msg_free(request);
-    if (call.at_bell && bell_await(&link->bell)) {
-        struct msg rung = {.command = CMD_FENCE, .id = call.id};
 
-        link_deliver(link, &rung);
-    }
+    pmix_status_t status = start(link, request, &waiter.call);
+    msg_free(request);
+    if (waiter.call.at_bell)
+        wait_interruptibly(&waiter, await_bell);
+    if (waiter.rung)
+        link_deliver(link, &(struct msg){.command = CMD_FENCE, .id = waiter.call.id});
     if (status == PMIX_SUCCESS) {
         pthread_mutex_lock(&link->lock);
-        status = await_locked(link, &call);
-        if (!call.answered)
-            map_remove(&link->calls, &call.id, sizeof call.id);
+        status = await_locked(&waiter);
+        withdraw_locked(&waiter);
         pthread_mutex_unlock(&link->lock);
     }
-    *reply = call.msg;
+    sem_destroy(&waiter.call.woken);
+    *reply = waiter.call.msg;
     reply->status = status;
     link_tell_reason(reply);
+    section_end(waiter.section);
     return status;
 }

@@ -3,12 +3,14 @@
 #define WIRE_LINK_STATE_H
 
 #include "base/map.h"
+#include "base/section.h"
 #include "progress/progress.h"
 #include "wire/bell.h"
 #include "wire/conn.h"
 #include "wire/link.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 
 struct link {
     struct list node; /* in open_links */
@@ -20,14 +22,15 @@ struct link {
     pthread_mutex_t send_lock;
 
     pthread_mutex_t lock; /* guards this group */
-    pthread_cond_t changed;
-    struct map calls; /* by id */
+    struct map calls;     /* by id */
+    struct list sleepers; /* blocking calls that wait for the token, or for their reply */
     uint64_t last_id;
     bool lost, closed;
-    bool parting; /* the server is about to hang up, which is no loss */
-    bool reading; /* the token */
-    bool watched; /* the thread has been asked to read, and holds a reference */
-    bool paused;  /* the thread found the token taken, and has stopped watching */
+    bool parting;     /* the server is about to hang up, which is no loss */
+    bool reading;     /* the token is taken */
+    pthread_t reader; /* by this thread */
+    bool watched;     /* the thread has been asked to read, and holds a reference */
+    bool paused;      /* the thread found the token taken, and has stopped watching */
 
     struct task tend;
     struct watch watch;
@@ -44,12 +47,22 @@ struct call {
     struct later later;
     struct link *link; /* a push's */
     struct task task;
+
+    /* A blocking call's. A condition variable would not do: a signal handler that interrupts a wait
+     * for one cannot wake the other waiters. */
+    struct list sleeper;
+    sem_t woken;
 };
 
 /* False once the deadline, if there is one, has passed. */
 bool link_await_socket(const struct link *link, short events, uint64_t deadline);
-/* Takes the token for one read. It may block until the deadline, or for ever if there is none. */
-void link_read_locked(struct link *link, bool may_block, uint64_t deadline);
+void link_take_token_locked(struct link *link);
+void link_release_token_locked(struct link *link);
+/* For the token's holder, without the lock: routes what has come, and never blocks. False if the
+ * connection has ended. */
+bool link_read(struct link *link);
+/* Fails every pending call, and all later ones. */
+void link_break_locked(struct link *link);
 pmix_status_t link_watch_locked(struct link *link);
 /* Brings the thread's handles in line with the link's state. */
 void link_tend(struct task *task);

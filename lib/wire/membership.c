@@ -1,6 +1,7 @@
 #include "wire/membership.h"
 
 #include "base/map.h"
+#include "base/section.h"
 #include "wire/self.h"
 
 #include <pmix.h>
@@ -17,14 +18,32 @@ struct group {
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct map groups; /* by name */
 
+static void lock_for_reading(void)
+{
+    section_depth++;
+    pthread_rwlock_rdlock(&lock);
+}
+
+static void lock_for_writing(void)
+{
+    section_depth++;
+    pthread_rwlock_wrlock(&lock);
+}
+
+static void unlock(void)
+{
+    pthread_rwlock_unlock(&lock);
+    section_depth--;
+}
+
 bool group_find_member(const pmix_proc_t *name, pmix_proc_t *member)
 {
-    pthread_rwlock_rdlock(&lock);
+    lock_for_reading();
     const struct group *group = map_get(&groups, name->nspace, strlen(name->nspace));
     bool known = group;
     if (group)
         *member = name->rank < group->count ? group->members[name->rank] : *name;
-    pthread_rwlock_unlock(&lock);
+    unlock();
     return known;
 }
 
@@ -33,7 +52,7 @@ bool group_takes_in(const pmix_proc_t *name, const pmix_proc_t *proc)
     bool all = name->rank == PMIX_RANK_WILDCARD;
     bool found = false;
 
-    pthread_rwlock_rdlock(&lock);
+    lock_for_reading();
     const struct group *group =
         map_get(&groups, name->nspace, strnlen(name->nspace, PMIX_MAX_NSLEN));
     for (size_t rank = all ? 0 : name->rank; group && rank < group->count && !found; rank++) {
@@ -44,22 +63,22 @@ bool group_takes_in(const pmix_proc_t *name, const pmix_proc_t *proc)
         if (!all)
             break;
     }
-    pthread_rwlock_unlock(&lock);
+    unlock();
     return found;
 }
 
 static void forget_all(void)
 {
-    pthread_rwlock_wrlock(&lock);
+    lock_for_writing();
     map_free(&groups, free);
-    pthread_rwlock_unlock(&lock);
+    unlock();
 }
 
 void membership_remove(const char *name)
 {
-    pthread_rwlock_wrlock(&lock);
+    lock_for_writing();
     free(map_remove(&groups, name, strlen(name)));
-    pthread_rwlock_unlock(&lock);
+    unlock();
 }
 
 pmix_status_t membership_add(const char *name, const pmix_proc_t *members, size_t count)
@@ -74,9 +93,9 @@ pmix_status_t membership_add(const char *name, const pmix_proc_t *members, size_
     memcpy(group->members, members, count * sizeof *members);
     self_add_cleanup(&cleanup);
     membership_remove(group->name);
-    pthread_rwlock_wrlock(&lock);
+    lock_for_writing();
     bool added = map_put(&groups, group->name, strlen(group->name), group);
-    pthread_rwlock_unlock(&lock);
+    unlock();
     if (!added)
         free(group);
     return added ? PMIX_SUCCESS : PMIX_ERR_NOMEM;

@@ -1,96 +1,104 @@
 #include "wire/self.h"
 
+#include "base/section.h"
 #include "progress/progress.h"
-#include "wire/trace.h"
-
-#include <pthread.h>
 
 struct self self;
 
-static pthread_mutex_t life_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next two */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next four */
 static struct link *current_link;
+static struct link *rank_link;
+static bool is_rank;
 static struct list cleanups;
-static bool prepared, forked;
 
-/* The child has the parent's locks and no thread, so it can only stay out of the way. */
-static void after_fork(void)
+static enum role role_locked(void)
 {
-    if (!prepared)
-        return;
-    forked = true;
-    self.role = ROLE_NONE;
-    links_abandon();
+    bool calls_go_home = self.is_server && current_link == self.home;
+
+    if (is_rank && !calls_go_home)
+        return ROLE_CLIENT;
+    if (self.is_server)
+        return ROLE_HOST;
+    return ROLE_TOOL;
 }
 
-static void watch_forks(void)
-{
-    pthread_atfork(NULL, NULL, after_fork);
-}
-
-pmix_status_t self_lock(void)
-{
-    if (forked)
-        return PMIX_ERR_INIT;
-    if (progress_is_current())
-        return pthread_mutex_trylock(&life_lock) == 0 ? PMIX_SUCCESS : PMIX_ERR_WOULD_BLOCK;
-    pthread_mutex_lock(&life_lock);
-    return PMIX_SUCCESS;
-}
-
-void self_unlock(void)
-{
-    pthread_mutex_unlock(&life_lock);
-}
-
-void self_prepare(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, watch_forks);
-    prepared = true;
-    trace_setup();
-    progress_open();
-}
-
-void self_begin(enum role role, const pmix_proc_t *proc)
+void self_become_rank(const pmix_proc_t *proc, struct link *link)
 {
     self.proc = *proc;
-    self.uses = 1;
-    self.role = role;
+    section_lock(&lock);
+    is_rank = true;
+    current_link = link;
+    rank_link = link_ref(link);
+    self.role = role_locked();
+    section_unlock(&lock);
+}
+
+void self_become_tool(const pmix_proc_t *proc)
+{
+    self.proc = *proc;
+    self.role = ROLE_TOOL;
+}
+
+void self_set_server(bool is_server)
+{
+    section_lock(&lock);
+    self.is_server = is_server;
+    self.role = role_locked();
+    section_unlock(&lock);
 }
 
 struct link *self_link(void)
 {
-    pthread_mutex_lock(&state_lock);
+    section_lock(&lock);
     struct link *link = link_ref(current_link);
-    pthread_mutex_unlock(&state_lock);
+    section_unlock(&lock);
+    return link;
+}
+
+struct link *self_rank_link(void)
+{
+    section_lock(&lock);
+    struct link *link = link_ref(rank_link);
+    section_unlock(&lock);
     return link;
 }
 
 struct link *self_swap_link(struct link *link)
 {
-    pthread_mutex_lock(&state_lock);
+    section_lock(&lock);
     struct link *old = current_link;
     current_link = link;
-    pthread_mutex_unlock(&state_lock);
+    if (self_ready())
+        self.role = role_locked();
+    section_unlock(&lock);
     return old;
+}
+
+bool self_is_connected(void)
+{
+    if (!self_ready())
+        return false;
+
+    struct link *link = self_link();
+    bool connected = link && link != self.home && !link_lost(link);
+    link_unref(link);
+    return connected;
 }
 
 void self_add_cleanup(struct cleanup *cleanup)
 {
-    pthread_mutex_lock(&state_lock);
+    section_lock(&lock);
     if (list_empty(&cleanup->node))
         list_append(&cleanups, &cleanup->node);
-    pthread_mutex_unlock(&state_lock);
+    section_unlock(&lock);
 }
 
 /* The one after `cleanup`, or the first for NULL. */
 static struct cleanup *next_cleanup(const struct cleanup *cleanup)
 {
-    pthread_mutex_lock(&state_lock);
+    section_lock(&lock);
     struct list *node = list_next(&cleanups, cleanup ? &cleanup->node : &cleanups);
-    pthread_mutex_unlock(&state_lock);
+    section_unlock(&lock);
     return node ? CONTAINER_OF(node, struct cleanup, node) : NULL;
 }
 
@@ -103,21 +111,31 @@ static void close_handles(struct task *task)
     }
 }
 
-void self_end(void)
+void self_close(void)
 {
     static struct task closing;
 
+    section_lock(&lock);
+    struct link *was_current = current_link;
+    struct link *was_ranks = rank_link;
+    current_link = NULL;
+    rank_link = NULL;
+    is_rank = false;
+    self.is_server = false;
     self.role = ROLE_NONE;
-    self.uses = 0;
-    link_close(self_swap_link(NULL));
+    section_unlock(&lock);
+
+    link_close(was_current);
+    link_close(was_ranks);
     if (progress_started())
         progress_post(&closing, close_handles);
-    progress_close();
+}
+
+void self_clear(void)
+{
     for (struct cleanup *at = next_cleanup(NULL); at; at = next_cleanup(at)) {
         if (at->after_thread)
             at->after_thread();
     }
     self.is_tool = false;
-    self.home = NULL;
-    prepared = false;
 }

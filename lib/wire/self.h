@@ -1,5 +1,5 @@
-/* What this process is: its role, its name and its link to a server. The three kinds of Init fill
- * it in, and every other call reads it without asking which role it has. */
+/* What this process is: its name, its role, its links, and the modules that it has used. The parts
+ * fill it in as they start (runtime/life.h), and every other call reads it. */
 #ifndef WIRE_SELF_H
 #define WIRE_SELF_H
 
@@ -7,11 +7,13 @@
 #include "wire/link.h"
 
 struct self {
-    _Atomic enum role role; /* ROLE_NONE outside Init and Finalize, and in a forked child */
+    /* What its calls go out as. A rank stays ROLE_CLIENT, unless they go to a server of its own.
+     * ROLE_NONE outside Init and Finalize, and in a forked child. */
+    _Atomic enum role role;
     pmix_proc_t proc;
-    unsigned uses;     /* calls of Init that await their Finalize */
-    bool is_tool;      /* it began with PMIx_tool_init, whatever role it has come to have */
-    struct link *home; /* in a host, the link to its own server, which may not be the one in use */
+    bool is_tool;              /* it began with PMIx_tool_init, whatever its role */
+    _Atomic bool is_server;    /* its own server runs */
+    struct link *_Atomic home; /* the link to that server, which may not be the one in use */
 };
 
 extern struct self self;
@@ -21,24 +23,24 @@ static inline bool self_ready(void)
     return atomic_load_explicit(&self.role, memory_order_acquire) != ROLE_NONE;
 }
 
-/* Held throughout an Init or a Finalize. It fails in a forked child, and in a callback that such a
- * call may be waiting for. */
-pmix_status_t self_lock(void);
-void self_unlock(void);
+/* The first part calls one of these three, and the process is then ready. A rank's link is NULL in
+ * a singleton; the caller's reference is taken over. */
+void self_become_rank(const pmix_proc_t *proc, struct link *link);
+void self_become_tool(const pmix_proc_t *proc);
+/* Also for a later server, and with false when that stops. */
+void self_set_server(bool is_server);
 
-/* The first Init calls self_prepare, then self_begin if all went well. self_end undoes either: it
- * closes the link, runs the last callbacks, joins the thread, and then runs the clean-ups. */
-void self_prepare(void);
-void self_begin(enum role role, const pmix_proc_t *proc);
-void self_end(void);
-
-/* A reference to the link, for the caller to drop. NULL in a singleton. */
+/* A reference to the link in use, for the caller to drop. NULL in a singleton. */
 struct link *self_link(void);
+/* The same for the link to the server that started this process. NULL unless it is a rank. */
+struct link *self_rank_link(void);
 /* Takes over the caller's reference, and returns the one to the link that was in use. */
 struct link *self_swap_link(struct link *link);
+/* Whether the link in use is alive, and leads to another process. */
+bool self_is_connected(void);
 
-/* A module's part in self_end. Each is a static object, added when the module is first used, and
- * again harmlessly. It stays for later rounds of Init. Both functions are optional. */
+/* A module's share of the last Finalize. Each is a static object, added when the module is first
+ * used, and again harmlessly. It stays for later rounds of Init. Both functions are optional. */
 struct cleanup {
     void (*on_thread)(void); /* closes its libuv handles; runs only if the thread was started */
     void (*after_thread)(void);
@@ -46,5 +48,10 @@ struct cleanup {
 };
 
 void self_add_cleanup(struct cleanup *cleanup);
+
+/* The last Finalize calls these before and after it joins the thread. Closing fails what is pending
+ * on the link in use, and has the modules close their handles. Clearing frees the rest. */
+void self_close(void);
+void self_clear(void);
 
 #endif

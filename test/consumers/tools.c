@@ -11,6 +11,12 @@ Test(tools, python_runs_a_client)
     CHECK_EQ(occurrences(RUN_OK("pmixrun -n 2 " PYTHON " client")->out, "client passed"), 2);
 }
 
+Test(tools, python_finalizes_beside_a_running_handler)
+{
+    need_package("python3-pmix", "/usr/bin/python3 -c 'import pmix'");
+    CHECK_EQ(occurrences(RUN_OK("pmixrun -n 2 " PYTHON " busy")->out, "finalize returned"), 2);
+}
+
 Test(tools, python_runs_a_tool)
 {
     need_package("python3-pmix", "/usr/bin/python3 -c 'import pmix'");

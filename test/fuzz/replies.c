@@ -1,6 +1,7 @@
 /* Any frames as what a server sends to a client. For each reply the client makes the call that it
  * answers, and then looks at all that it has learnt. */
 #include "client/client.h"
+#include "runtime/life.h"
 #include "store_ask.h"
 #include "stream.h"
 
@@ -126,6 +127,22 @@ static void play(struct msg *msg)
     prepared = NULL;
 }
 
+static pmix_status_t start_client(struct init_call *call)
+{
+    (void)call;
+    server = link_open_local(answer);
+    self_become_rank(&me, link_ref(server));
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t stop_client(struct infos directives)
+{
+    (void)directives;
+    return PMIX_SUCCESS;
+}
+
+static const struct part client = {PART_CLIENT, .start = start_client, .stop = stop_client};
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct conn conn = {.frame_limit = UINT32_MAX, .takes_segments = true};
@@ -135,16 +152,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (memmem(data, size, "<topology", strlen("<topology")))
         return 0;
     stream_read(&stream, conn, data, size, LONGEST_WRITE);
-    self_prepare();
-    server = link_open_local(answer);
-    self_swap_link(link_ref(server));
-    self_begin(ROLE_CLIENT, &me);
+    life_init(&client, &(struct init_call){0});
     PMIx_Register_event_handler(NULL, 0, NULL, 0, on_event, NULL, NULL);
     for (size_t i = 0; i < stream.count; i++)
         play(&stream.messages[i]);
     get(&other, NULL, PMIX_OPTIONAL);
     get(&other, PMIX_HOSTNAME, PMIX_OPTIONAL);
-    self_end();
+    life_finalize(&client, (struct infos){0});
     link_unref(server);
     stream_free(&stream);
     return 0;

@@ -17,6 +17,7 @@ integration_tests = [
   'host',
   'invite',
   'iof',
+  'life',
   'limits',
   'limits_tools',
   'log',

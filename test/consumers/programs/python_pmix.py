@@ -1,8 +1,8 @@
-"""A client and a tool on Debian's python3-pmix. Usage: python_pmix.py client|tool"""
+"""A client and a tool on Debian's python3-pmix. Usage: python_pmix.py client|busy|tool"""
 
-import ctypes
 import sys
 import threading
+import time
 
 import pmix
 
@@ -21,15 +21,6 @@ def text(value):
     return value.decode() if isinstance(value, bytes) else value
 
 
-def deregister(handler):
-    """The binding keeps Python's lock during finalize, and a running handler needs it.
-
-    ctypes lets go of the lock, and no handler runs once this call has returned.
-    """
-    library = ctypes.CDLL("libpmix.so.2")
-    ok(library.PMIx_Deregister_event_handler(ctypes.c_size_t(handler), None, None))
-
-
 def client():
     api = pmix.PMIxClient()
     status, me = api.init([])
@@ -43,7 +34,7 @@ def client():
             heard.set()
         return pmix.PMIX_EVENT_ACTION_COMPLETE, None
 
-    status, handler = api.register_event_handler([CODE], [], on_event)
+    status, _ = api.register_event_handler([CODE], [], on_event)
     assert status >= 0, status
     word = {"value": f"from {me['rank']}", "val_type": pmix.PMIX_STRING}
     ok(api.put(pmix.PMIX_GLOBAL, "word", word))
@@ -59,10 +50,34 @@ def client():
     assert text(found[0]["value"]) == "open", found
     ok(api.notify_event(CODE, me, pmix.PMIX_RANGE_NAMESPACE, []))
     assert heard.wait(60)
-    deregister(handler)
     ok(api.fence([], []))
     ok(api.finalize([]))
     print("client passed")
+
+
+def busy():
+    """Finalizes while a handler runs, and more events are on their way to it."""
+    api = pmix.PMIxClient()
+    status, me = api.init([])
+    ok(status)
+    began = threading.Event()
+    running = []
+
+    def on_event(*_):
+        running.append(True)
+        began.set()
+        time.sleep(0.01)  # it needs the interpreter's lock again after this
+        running.pop()
+        return pmix.PMIX_EVENT_ACTION_COMPLETE, None
+
+    status, _ = api.register_event_handler([CODE], [], on_event)
+    assert status >= 0, status
+    for _ in range(20):
+        ok(api.notify_event(CODE, me, pmix.PMIX_RANGE_NAMESPACE, []))
+    assert began.wait(60)
+    ok(api.finalize([]))
+    assert not running
+    print("finalize returned")
 
 
 def tool():
@@ -80,4 +95,4 @@ def tool():
     print("tool passed")
 
 
-{"client": client, "tool": tool}[sys.argv[1]]()
+{"client": client, "busy": busy, "tool": tool}[sys.argv[1]]()
