@@ -1,6 +1,6 @@
 /* A lock for what is read all the time and seldom changed. Readers on different processors take
  * different stripes, so they do not fight over one cache line; a writer takes them all. Holding it
- * is a cheap section (section.h). */
+ * is a section (section.h), in which a reader must reach no cancellation point. */
 #ifndef BASE_READERS_H
 #define BASE_READERS_H
 
@@ -19,13 +19,14 @@ struct stripe {
 
 struct readers {
     struct stripe stripes[READER_STRIPES];
+    struct section writer;
 };
 
 /* A waiting writer holds new readers back, or a busy thread could starve it. */
 #define READERS_INITIALIZER                                                                        \
     {                                                                                              \
-        {                                                                                          \
-            [0 ... READER_STRIPES - 1] = { PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP }     \
+        .stripes = {                                                                               \
+            [0 ... READER_STRIPES - 1] = {PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP}       \
         }                                                                                          \
     }
 
@@ -47,16 +48,20 @@ static inline void readers_leave(struct stripe *stripe)
 
 static inline void readers_exclude(struct readers *readers)
 {
-    section_depth++;
+    struct section section = section_begin();
+
     for (int i = 0; i < READER_STRIPES; i++)
         pthread_rwlock_wrlock(&readers->stripes[i].lock);
+    readers->writer = section;
 }
 
 static inline void readers_admit(struct readers *readers)
 {
+    struct section section = readers->writer;
+
     for (int i = READER_STRIPES; i-- > 0;)
         pthread_rwlock_unlock(&readers->stripes[i].lock);
-    section_depth--;
+    section_end(section);
 }
 
 #endif

@@ -4,6 +4,7 @@
  * Only our own job is sure to be the one in the cache. Another may have been dropped from it, or
  * may have ended and left its name to a new one. So a Get of another job always asks the server,
  * which sends nothing that we have already. */
+#include "base/section.h"
 #include "client/cache.h"
 #include "client/client.h"
 #include "client/group.h"
@@ -262,9 +263,9 @@ static void loan_free(void *value)
 
 static void recall_loans(void)
 {
-    pthread_mutex_lock(&loans_lock);
+    section_lock(&loans_lock);
     map_free(&loans, loan_free);
-    pthread_mutex_unlock(&loans_lock);
+    section_unlock(&loans_lock);
 }
 
 /* Consumes the value. NULL if memory is short. */
@@ -283,13 +284,13 @@ static pmix_value_t *lend(pmix_value_t *value)
 
     const struct buf *key = &loan->encoded.buf;
     struct loan *lent = NULL;
-    pthread_mutex_lock(&loans_lock);
+    section_lock(&loans_lock);
     if (loan->encoded.error == PMIX_SUCCESS) {
         lent = map_get(&loans, key->bytes, key->size);
         if (!lent && map_put(&loans, key->bytes, key->size, loan))
             lent = loan;
     }
-    pthread_mutex_unlock(&loans_lock);
+    section_unlock(&loans_lock);
     if (lent != loan)
         loan_free(loan);
     return lent ? &lent->value : NULL;

@@ -5,6 +5,7 @@
  * for each query. */
 #include "base/limits.h"
 #include "base/map.h"
+#include "base/section.h"
 #include "client/attributes.h"
 #include "client/client.h"
 #include "client/search.h"
@@ -70,9 +71,9 @@ static void remembered_free(void *value)
 
 static void clear_cache(void)
 {
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     map_free(&cache, remembered_free);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
 }
 
 /* Writes what an answer depends on. False for a key that is never cached. */
@@ -103,11 +104,11 @@ static bool recall(const struct inquiry *inquiry, struct part *part, const char 
 
     if (!infos_flag(info_array_view(&part->qualifiers), PMIX_QUERY_REFRESH_CACHE) &&
         cache_name(&name, inquiry, part, key)) {
-        pthread_mutex_lock(&lock);
+        section_lock(&lock);
         found = map_get(&cache, name.buf.bytes, name.buf.size);
         if (found)
             info_array_copy(&part->answers, (struct infos){&found->answer, 1});
-        pthread_mutex_unlock(&lock);
+        section_unlock(&lock);
     }
     buf_free(&name.buf);
     return found;
@@ -125,13 +126,13 @@ static void remember(const struct inquiry *inquiry, const struct part *part,
         return;
     }
     self_add_cleanup(&cleanup);
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     remembered_free(map_remove(&cache, fresh->name.buf.bytes, fresh->name.buf.size));
     if (cache.count >= LIMIT_CACHED_ANSWERS)
         map_free(&cache, remembered_free);
     if (!map_put(&cache, fresh->name.buf.bytes, fresh->name.buf.size, fresh))
         remembered_free(fresh);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
 }
 
 static bool asks_for_attributes(const struct part *part)

@@ -1,5 +1,6 @@
 /* Registering and deregistering namespaces and clients. */
 #include "base/limits.h"
+#include "base/section.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "server/outline.h"
@@ -67,13 +68,13 @@ static pmix_status_t build_update(struct registration *call)
     pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
     if (call->local_count < 0)
         call->local_count = job ? (int)job->local_count : 0;
-    pthread_mutex_lock(&server.shared_lock);
+    section_lock(&server.shared_lock);
     if (in.error == PMIX_SUCCESS)
         in.error = build(call, (struct infos){infos, count}, job ? job->data : NULL);
     /* Unless a later call has deregistered it. */
     if (in.error == PMIX_SUCCESS && outline_find(call->proc.nspace, &(struct outline){0}))
         in.error = outline_set(call->proc.nspace, &call->data);
-    pthread_mutex_unlock(&server.shared_lock);
+    section_unlock(&server.shared_lock);
     items_free(PMIX_INFO, infos, count);
     return in.error;
 }
@@ -121,6 +122,7 @@ static pmix_status_t prepare(struct registration *call, struct infos infos)
     const char *nspace = call->proc.nspace;
     pmix_status_t status;
 
+    struct section section = section_begin(); /* building writes to a file */
     pthread_mutex_lock(&server.shared_lock);
     if (outline_find(nspace, &(struct outline){0})) {
         put_items(&call->infos, PMIX_INFO, infos.items, infos.count);
@@ -133,6 +135,7 @@ static pmix_status_t prepare(struct registration *call, struct infos infos)
             status = outline_set(nspace, &call->data);
     }
     pthread_mutex_unlock(&server.shared_lock);
+    section_end(section);
     return status;
 }
 
@@ -240,9 +243,9 @@ void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t 
                                    void *cbdata)
 {
     if (server_ready() && nspace_valid(nspace)) {
-        pthread_mutex_lock(&server.shared_lock);
+        section_lock(&server.shared_lock);
         outline_remove(nspace);
-        pthread_mutex_unlock(&server.shared_lock);
+        section_unlock(&server.shared_lock);
     }
     deregister(nspace, 0, (struct errand){remove_job, .cbfunc = cbfunc, .cbdata = cbdata});
 }
@@ -281,9 +284,9 @@ static pmix_status_t start(struct infos directives)
 
 static void stop(void)
 {
-    pthread_mutex_lock(&server.shared_lock);
+    section_lock(&server.shared_lock);
     outlines_free();
-    pthread_mutex_unlock(&server.shared_lock);
+    section_unlock(&server.shared_lock);
 }
 
 const struct chapter register_chapter = {.start = start, .stop = stop};

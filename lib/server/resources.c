@@ -1,5 +1,6 @@
 /* The calls that tell the server what every later job is to know: the host's resources, the
  * inventory of nodes, and this node's topology. */
+#include "base/section.h"
 #include "server/handlers.h"
 #include "server/shared.h"
 #include "store/job.h"
@@ -50,13 +51,13 @@ static pmix_status_t share(struct infos infos, bool is_inventory)
 {
     pmix_status_t status = PMIX_SUCCESS;
 
-    pthread_mutex_lock(&server.shared_lock);
+    section_lock(&server.shared_lock);
     for (size_t i = 0; i < infos.count && status == PMIX_SUCCESS; i++) {
         status = shared_add(&infos.items[i]);
         if (is_inventory)
             leave_out_topology(&infos.items[i]);
     }
-    pthread_mutex_unlock(&server.shared_lock);
+    section_unlock(&server.shared_lock);
     return status;
 }
 
@@ -105,10 +106,10 @@ pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
         return PMIX_ERR_INIT;
     if (ninfo && !info)
         return PMIX_ERR_BAD_PARAM;
-    pthread_mutex_lock(&server.shared_lock);
+    section_lock(&server.shared_lock);
     for (size_t i = 0; i < ninfo; i++)
         taken += shared_remove(&info[i]);
-    pthread_mutex_unlock(&server.shared_lock);
+    section_unlock(&server.shared_lock);
     return errand_report(taken || !ninfo ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, cbfunc, cbdata);
 }
 
@@ -203,9 +204,9 @@ static pmix_status_t start(struct infos directives)
 
 static void stop(void)
 {
-    pthread_mutex_lock(&server.shared_lock);
+    section_lock(&server.shared_lock);
     shared_free();
-    pthread_mutex_unlock(&server.shared_lock);
+    section_unlock(&server.shared_lock);
 }
 
 const struct chapter resources_chapter = {.start = start, .stop = stop};

@@ -1,5 +1,7 @@
 #include "server/upcall.h"
 
+#include "base/section.h"
+
 #include <stdlib.h>
 
 enum {
@@ -13,12 +15,12 @@ static uintptr_t last_ticket;
 
 void *upcall_begin(struct upcall *upcall, void (*done)(struct upcall *))
 {
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     if (++last_ticket == 0)
         last_ticket++;
     *upcall = (struct upcall){.done = done, .ticket = last_ticket};
     list_append(&buckets[upcall->ticket % BUCKETS], &upcall->node);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     return upcall_ticket(upcall);
 }
 
@@ -26,10 +28,10 @@ static void conclude(struct task *task)
 {
     struct upcall *upcall = CONTAINER_OF(task, struct upcall, task);
 
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     list_remove(&upcall->node);
     upcall->ticket = 0;
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
 
     struct upcall answer = *upcall;
     upcall->done(upcall);
@@ -78,7 +80,7 @@ void upcall_answer(void *ticket, struct upcall answer)
     if (answer.results.error != PMIX_SUCCESS)
         answer.status = answer.results.error;
 
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     struct upcall *upcall = find_unanswered((uintptr_t)ticket);
     if (upcall) {
         upcall->answered = true;
@@ -90,7 +92,7 @@ void upcall_answer(void *ticket, struct upcall answer)
         upcall->release_data = answer.release_data;
         progress_post(&upcall->task, conclude);
     }
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
 
     if (!upcall) {
         buf_free(&answer.results.buf);
@@ -141,9 +143,9 @@ void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *t
 
 static struct upcall *take_any(size_t bucket)
 {
-    pthread_mutex_lock(&lock);
+    section_lock(&lock);
     struct list *node = list_pop(&buckets[bucket]);
-    pthread_mutex_unlock(&lock);
+    section_unlock(&lock);
     return node ? CONTAINER_OF(node, struct upcall, node) : NULL;
 }
 

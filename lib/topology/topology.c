@@ -3,6 +3,7 @@
 
 #include "base/diag.h"
 #include "base/list.h"
+#include "base/section.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -69,6 +70,21 @@ static hwloc_topology_t current(void)
     return node.shared ? node.shared : node.discovered;
 }
 
+/* hwloc reads files, and each read is a cancellation point. */
+static struct section lock_node(void)
+{
+    struct section section = section_begin();
+
+    pthread_mutex_lock(&node.lock);
+    return section;
+}
+
+static void unlock_node(struct section section)
+{
+    pthread_mutex_unlock(&node.lock);
+    section_end(section);
+}
+
 pmix_status_t topology_adopt(const pmix_topology_t *given)
 {
     pmix_status_t status = PMIX_SUCCESS;
@@ -77,37 +93,37 @@ pmix_status_t topology_adopt(const pmix_topology_t *given)
         return PMIX_ERR_BAD_PARAM;
     if (!topology_source_is_ours(given->source))
         return PMIX_ERR_NOT_SUPPORTED;
-    pthread_mutex_lock(&node.lock);
+    struct section section = lock_node();
     if (!current() && hwloc_topology_dup(&node.shared, given->topology) != 0)
         status = PMIX_ERR_NOMEM;
-    pthread_mutex_unlock(&node.lock);
+    unlock_node(section);
     return status;
 }
 
 hwloc_topology_t topology_at_hand(void)
 {
-    pthread_mutex_lock(&node.lock);
+    struct section section = lock_node();
     hwloc_topology_t topology = current();
-    pthread_mutex_unlock(&node.lock);
+    unlock_node(section);
     return topology;
 }
 
 pmix_status_t topology_load(const char *xml, hwloc_topology_t *topology)
 {
-    pthread_mutex_lock(&node.lock);
+    struct section section = lock_node();
     if (!current() && xml)
         node.shared = build(xml);
     *topology = node.shared ? node.shared : discover_once();
-    pthread_mutex_unlock(&node.lock);
+    unlock_node(section);
     return *topology ? PMIX_SUCCESS : PMIX_ERR_NOT_AVAILABLE;
 }
 
 hwloc_topology_t topology_for_devices(hwloc_topology_t topology)
 {
-    pthread_mutex_lock(&node.lock);
+    struct section section = lock_node();
     if (topology == node.shared && !hwloc_get_next_osdev(topology, NULL) && discover_once())
         topology = node.discovered;
-    pthread_mutex_unlock(&node.lock);
+    unlock_node(section);
     return topology;
 }
 
@@ -129,11 +145,11 @@ pmix_status_t topology_export(pmix_info_t *xml)
 
 void topology_release(void)
 {
-    pthread_mutex_lock(&node.lock);
+    struct section section = lock_node();
     if (node.shared)
         hwloc_topology_destroy(node.shared);
     if (node.discovered)
         hwloc_topology_destroy(node.discovered);
     node.shared = node.discovered = NULL;
-    pthread_mutex_unlock(&node.lock);
+    unlock_node(section);
 }
