@@ -258,6 +258,7 @@ static void *call_without_end(void *calls)
 SCENARIO(cancel_callers)
 {
     static struct waiter waiters[3];
+    static atomic_int calls;
     int descriptors = count_descriptors(getpid());
 
     CHECK_OK(PMIx_Init(&me, NULL, 0));
@@ -268,7 +269,8 @@ SCENARIO(cancel_callers)
     cancel(waiters[2].thread);
     for (int round = 0; round < 20; round++) {
         pthread_t busy;
-        atomic_int calls = 0;
+
+        calls = 0;
 
         CHECK_EQ(pthread_create(&busy, NULL, call_without_end, &calls), 0);
         EVENTUALLY(calls > 0);
@@ -294,9 +296,9 @@ static void finalize_in_a_handler(int signal_number)
     handlers_status = PMIx_Finalize(NULL, 0);
 }
 
-static void handle_sigterm(void (*handler)(int))
+static void handle_signal(void (*handler)(int))
 {
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = handler}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
 }
 
 SCENARIO(interrupt_a_waiter)
@@ -304,9 +306,9 @@ SCENARIO(interrupt_a_waiter)
     static struct waiter waiters[2];
 
     CHECK_OK(PMIx_Init(&me, NULL, 0));
-    handle_sigterm(finalize_in_a_handler);
+    handle_signal(finalize_in_a_handler);
     start_waiters(waiters, 2);
-    pthread_kill(waiters[me.rank].thread, SIGTERM);
+    pthread_kill(waiters[me.rank].thread, SIGUSR1);
     for (int i = 0; i < 2; i++) {
         pthread_join(waiters[i].thread, NULL);
         CHECK(waiters[i].status < PMIX_SUCCESS);
@@ -339,9 +341,9 @@ SCENARIO(exit_under_a_waiter)
 
     CHECK_OK(PMIx_Init(&me, NULL, 0));
     atexit(finalize_at_exit);
-    handle_sigterm(exit_in_a_handler);
+    handle_signal(exit_in_a_handler);
     start_waiters(&waiter, 1);
-    pthread_kill(waiter.thread, SIGTERM);
+    pthread_kill(waiter.thread, SIGUSR1);
     pthread_join(waiter.thread, NULL);
     FAIL("the process has not ended");
 }
@@ -365,12 +367,12 @@ RANK_SCENARIO(interrupt_a_commit)
     static struct waiter waiter;
     pid_t launcher = getppid();
 
-    handle_sigterm(finalize_in_a_handler);
+    handle_signal(finalize_in_a_handler);
     kill(launcher, SIGSTOP);
     EVENTUALLY(process_stopped(launcher));
     CHECK_EQ(pthread_create(&waiter.thread, NULL, commit, &waiter), 0);
     EVENTUALLY(waiter.id && waits_for_a_reply(waiter.id));
-    pthread_kill(waiter.thread, SIGTERM);
+    pthread_kill(waiter.thread, SIGUSR1);
     EVENTUALLY(handlers_status == PMIX_ERR_WOULD_BLOCK);
     kill(launcher, SIGCONT);
     pthread_join(waiter.thread, NULL);
