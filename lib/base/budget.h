@@ -28,4 +28,16 @@ static inline void budget_refund(struct budget *budget, size_t size)
         budget->used -= size;
 }
 
+/* Moves a budget, with all that it has been charged. False if the new parent has no room. */
+static inline bool budget_move(struct budget *budget, struct budget *parent)
+{
+    if (parent == budget->parent)
+        return true;
+    if (!budget_charge(parent, budget->used))
+        return false;
+    budget_refund(budget->parent, budget->used);
+    budget->parent = parent;
+    return true;
+}
+
 #endif

@@ -16,10 +16,13 @@
 
 /* What the server holds on behalf of peers: frames, what is decoded from them, committed data. */
 #define LIMIT_PEER_BYTES ((size_t)2 << 30)
-#define LIMIT_SERVER_BYTES ((size_t)8 << 30)
+#define LIMIT_USER_BYTES ((size_t)8 << 30)
 /* Keys of one table that have one hash, which chance does not bring about. */
 #define LIMIT_COLLIDING_KEYS 64
-/* What waits for a peer that does not read. */
+/* What waits for a peer before its senders are slowed, and how long it may read none of that. */
+#define LIMIT_BACKLOG_BYTES ((size_t)4 << 20)
+#define LIMIT_STALL_SECONDS 5
+/* What waits for a peer that has stopped reading. */
 #define LIMIT_QUEUED_BYTES ((size_t)64 << 20)
 /* Of that, segments in shared memory, each of which keeps a descriptor open. */
 #define LIMIT_QUEUED_SEGMENTS 512
@@ -89,7 +92,7 @@
 /* Pairs of user and group that a server has issued credentials to. */
 #define LIMIT_CREDENTIALS 65536
 
-/* Read-only tools on one server. */
+/* Read-only tools of one user on one server. */
 #define LIMIT_GUESTS 256
 #define LIMIT_RENDEZVOUS_BYTES (16 << 10)
 /* A tool's search: how deep and how many folders it enters, and how long it waits for a server. */
@@ -101,9 +104,8 @@
 #define LIMIT_IOF_CACHE_BYTES ((size_t)1 << 20)
 #define LIMIT_IOF_JOB_BYTES ((size_t)16 << 20)
 #define LIMIT_IOF_SERVER_BYTES ((size_t)64 << 20)
-/* Pulls of one peer; how long a slow one holds up the host; a line that is kept whole. */
+/* Pulls of one peer, and a line that is kept whole. */
 #define LIMIT_IOF_PULLS 1024
-#define LIMIT_IOF_LAG_SECONDS 2
 #define LIMIT_IOF_LINE_BYTES ((size_t)64 << 10)
 
 /* A line of the trace, and its log under Slurm. */

@@ -1,1 +1,1 @@
-lib_sources += files('buf.c', 'diag.c', 'lazy.c', 'map.c', 'python.c', 'section.c')
+lib_sources += files('buf.c', 'diag.c', 'lazy.c', 'map.c', 'python.c', 'section.c', 'siphash.c')

@@ -7,6 +7,7 @@
 #include "runtime/life.h"
 #include "types/support.h"
 #include "wire/address.h"
+#include "wire/environment.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -17,18 +18,6 @@
 enum {
     ABORT_PATIENCE_MS = 5000
 };
-
-/* OpenPMIx names its server in variables that differ with its release. */
-static bool under_openpmix(void)
-{
-    static const char prefix[] = "PMIX_SERVER_URI";
-
-    for (char **entry = environ; entry && *entry; entry++) {
-        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
-            return true;
-    }
-    return false;
-}
 
 static pmix_status_t read_name(pmix_proc_t *proc)
 {
@@ -47,10 +36,11 @@ static pmix_status_t read_name(pmix_proc_t *proc)
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t join_server(const char *path)
+static pmix_status_t join_server(const struct server_contact *contact)
 {
-    struct greeting greeting = {.role = ROLE_CLIENT, .secret = getenv(ENV_SECRET)};
-    const char *abstract = getenv(ENV_ABSTRACT);
+    struct greeting greeting = {.role = ROLE_CLIENT, .secret = contact->secret};
+    const char *abstract = contact->abstract;
+    const char *path = contact->path;
     struct link *link = NULL;
     int error = 0;
     pmix_status_t status = read_name(&greeting.proc);
@@ -94,19 +84,25 @@ static pmix_status_t become_singleton(void)
 
 pmix_status_t client_join(void)
 {
-    const char *path = getenv(ENV_SERVER);
-    const char *nspace = getenv("PMIX_NAMESPACE");
-    const char *our_job = getenv(ENV_JOB);
-    bool ours = path && nspace && our_job && strcmp(nspace, our_job) == 0;
+    struct server_contact contact;
 
-    if (!ours && nspace && under_openpmix()) {
+    switch (contact_import(&contact)) {
+    case LAUNCHER_NONE:
+        return become_singleton();
+    case LAUNCHER_UVPMIX:
+        return join_server(&contact);
+    case LAUNCHER_OPENPMIX:
         diag("this process has loaded uvpmix " UVPMIX_VERSION
              ", but its server is OpenPMIx: both must use the same libpmix.so.2");
         return PMIX_ERR_NOT_SUPPORTED;
+    case LAUNCHER_UNKNOWN:
+        break;
     }
-    if (path && nspace)
-        return join_server(path);
-    return become_singleton();
+    /* Not PMIX_ERR_UNREACH, on which Open MPI would run as a job of one rank. */
+    diag("this process is a rank of %s, but has no PMIX_UVPMIX_SERVER: pass on all PMIX_* "
+         "variables, or unset PMIX_NAMESPACE to run alone",
+         getenv("PMIX_NAMESPACE"));
+    return PMIX_ERR_INIT;
 }
 
 static pmix_status_t declare(struct init_call *call)

@@ -8,6 +8,7 @@
 #include "runtime/life.h"
 #include "types/support.h"
 #include "wire/address.h"
+#include "wire/environment.h"
 #include "wire/rendezvous.h"
 
 #include <errno.h>
@@ -116,7 +117,9 @@ static pmix_status_t start_serving(struct infos directives)
 
 static bool was_started_by_server(struct infos directives)
 {
-    return getenv(ENV_SERVER) && getenv("PMIX_NAMESPACE") && !search_is_directed(directives) &&
+    struct server_contact contact;
+
+    return contact_import(&contact) == LAUNCHER_UVPMIX && !search_is_directed(directives) &&
            !infos_flag(directives, PMIX_TOOL_DO_NOT_CONNECT) &&
            !infos_flag(directives, UVPMIX_TOOL_READ_ONLY) &&
            !infos_find(directives, PMIX_TOOL_NSPACE);

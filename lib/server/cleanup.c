@@ -8,6 +8,7 @@
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "server/purge.h"
+#include "server/user.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -62,7 +63,7 @@ static struct batch *batch_for(const struct peer *peer, pmix_rank_t rank)
     if (batch || !litter || !(batch = calloc(1, sizeof *batch)))
         return batch;
     batch->rank = rank;
-    batch->budget = (struct budget){.limit = SIZE_MAX, .parent = &server.budget};
+    batch->budget = (struct budget){.limit = SIZE_MAX, .parent = user_budget(peer->uid)};
     batch->chore.rights = rights_of(peer);
     list_append(&litter->batches, &batch->node);
     return batch;

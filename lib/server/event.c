@@ -2,6 +2,8 @@
  * all but the host's own go to the host for other nodes. */
 #include "server/event.h"
 
+#include "server/access.h"
+#include "server/flow.h"
 #include "server/group.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
@@ -14,6 +16,12 @@
 /* The id of the server that gave an event to its host. A host may hand it to every server, as
  * Open MPI's does, and ours has delivered it already. */
 #define EVENT_ORIGIN "uvpmix.event.origin"
+
+/* The host's notification, while its receivers catch up. */
+struct held_call {
+    struct hold hold;
+    struct request *req;
+};
 
 /* An event of the server's own on its way to the host. */
 struct relay {
@@ -84,13 +92,13 @@ static void relay_to_host(struct task *task)
                                                      upcall_op, ticket));
 }
 
-/* What root says is for everyone. */
+/* What root says is not kept to its own processes. */
 static uid_t audience_of(uid_t sender)
 {
     return sender == 0 ? ANY_USER : sender;
 }
 
-static pmix_status_t raise_to(uid_t user, pmix_status_t code, const pmix_proc_t *source,
+pmix_status_t server_raise_to(uid_t user, pmix_status_t code, const pmix_proc_t *source,
                               pmix_data_range_t range, struct infos infos)
 {
     struct event event = {code, source ? *source : server.proc, range,
@@ -114,13 +122,13 @@ static pmix_status_t raise_to(uid_t user, pmix_status_t code, const pmix_proc_t 
 pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
                            struct infos infos)
 {
-    return raise_to(ANY_USER, code, source, range, infos);
+    return server_raise_to(ANY_USER, code, source, range, infos);
 }
 
 pmix_status_t server_raise_for(const struct peer *peer, pmix_status_t code, pmix_data_range_t range,
                                struct infos infos)
 {
-    return raise_to(audience_of(peer->uid), code, &peer->proc, range, infos);
+    return server_raise_to(audience_of(peer->uid), code, &peer->proc, range, infos);
 }
 
 /* The node's own processes have the event, whether or not the host can take it further. */
@@ -154,7 +162,35 @@ static pmix_status_t take_from_peer(struct request *req, struct event *event)
                                     upcall_op, request_ticket(req));
 }
 
-static pmix_status_t take_from_host(struct event *event, pmix_info_t *infos)
+static void answer_host(struct hold *hold)
+{
+    struct request *req = CONTAINER_OF(hold, struct held_call, hold)->req;
+
+    request_reply(req, PMIX_SUCCESS);
+    request_release(req);
+}
+
+/* The host has no socket that could be left unread, so it is slowed by a late answer. */
+static pmix_status_t tell_at_readers_pace(struct request *req, const struct event *event,
+                                          uid_t user, bool alarm_host)
+{
+    struct held_call *call = request_alloc(req, 1, sizeof *call);
+
+    if (!call)
+        return req->in.error;
+    flow_begin();
+
+    pmix_status_t status = listeners_tell(event, user, alarm_host);
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (req->msg.cannot_wait || !flow_hold(&call->hold, answer_host))
+        return PMIX_OPERATION_SUCCEEDED;
+    call->req = req;
+    request_hold(req);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t take_from_host(struct request *req, struct event *event, pmix_info_t *infos)
 {
     const pmix_value_t *origin = infos_find(event->infos, EVENT_ORIGIN);
     bool relayed = origin != NULL;
@@ -173,8 +209,7 @@ static pmix_status_t take_from_host(struct event *event, pmix_info_t *infos)
         event->flags |= EVENT_FROM_NODE;
 
     uid_t sender = relayed ? (uid_t)infos_integer(event->infos, PMIX_USERID, 0) : 0;
-    pmix_status_t status = listeners_tell(event, audience_of(sender), !relayed);
-    return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
+    return tell_at_readers_pace(req, event, audience_of(sender), !relayed);
 }
 
 pmix_status_t on_event_notify(struct request *req)
@@ -187,6 +222,7 @@ pmix_status_t on_event_notify(struct request *req)
     event.infos.items = infos;
     groups_translate_infos(req, infos, event.infos.count);
     group_resolve(req->peer, &event.source);
+    request_check_access(req, &event.source, 1);
     if (req->in.error != PMIX_SUCCESS)
         return req->in.error;
     if (event_check(&event) != PMIX_SUCCESS || event.range == PMIX_RANGE_PROC_LOCAL)
@@ -195,7 +231,7 @@ pmix_status_t on_event_notify(struct request *req)
     pmix_status_t taken = groups_intercept(req->peer, &event);
     if (taken != PMIX_SUCCESS)
         return taken;
-    return req->peer->role == ROLE_HOST ? take_from_host(&event, infos)
+    return req->peer->role == ROLE_HOST ? take_from_host(req, &event, infos)
                                         : take_from_peer(req, &event);
 }
 

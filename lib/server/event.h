@@ -13,7 +13,10 @@
  * abort too, so put PMIX_EVENT_NON_DEFAULT in the infos of whatever is mere news. */
 pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
                            struct infos infos);
-/* The same at a peer's wish, which is its source. It reaches no other user's processes. */
+/* The same for the processes of one user. */
+pmix_status_t server_raise_to(uid_t user, pmix_status_t code, const pmix_proc_t *source,
+                              pmix_data_range_t range, struct infos infos);
+/* The same at a peer's wish, which is its source. Other users hear it only if connected. */
 pmix_status_t server_raise_for(const struct peer *peer, pmix_status_t code, pmix_data_range_t range,
                                struct infos infos);
 

@@ -2,7 +2,8 @@
  * locks may be held, so it reads only what is constant after PMIx_server_init. */
 #include "base/diag.h"
 #include "server/handlers.h"
-#include "wire/address.h"
+#include "server/user.h"
+#include "wire/environment.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -82,19 +83,20 @@ static pmix_status_t add_redirect(char ***env)
 static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
 {
     char rank[sizeof "4294967295"];
-    const char *const settings[][2] = {
-        {"PMIX_NAMESPACE", proc->nspace},
-        {"PMIX_RANK", rank},
-        {ENV_JOB, proc->nspace},
-        {ENV_SERVER, server.socket_path},
-        {ENV_ABSTRACT, server.abstract_name},
-        {ENV_SECRET, server.secret},
-    };
-    pmix_status_t status = redirect ? add_redirect(env) : PMIX_SUCCESS;
+    char secret[TOKEN_SIZE];
+    const struct server_contact contact = {proc->nspace, server.socket_path, server.abstract_name,
+                                           secret};
 
     snprintf(rank, sizeof rank, "%u", proc->rank);
-    for (size_t i = 0; i < COUNT_OF(settings) && status == PMIX_SUCCESS; i++)
-        status = PMIx_Setenv(settings[i][0], settings[i][1], true, env);
+    job_secret(proc->nspace, secret);
+
+    pmix_status_t status = PMIx_Setenv("PMIX_NAMESPACE", proc->nspace, true, env);
+    if (status == PMIX_SUCCESS)
+        status = PMIx_Setenv("PMIX_RANK", rank, true, env);
+    if (status == PMIX_SUCCESS)
+        status = contact_export(&contact, env);
+    if (status == PMIX_SUCCESS && redirect)
+        status = add_redirect(env);
     return status;
 }
 

@@ -2,6 +2,7 @@
  * or fail. */
 #include "server/grouping.h"
 #include "server/handlers.h"
+#include "server/user.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -90,7 +91,7 @@ pmix_status_t group_add(const char *name, const struct procset *members, unsigne
     if (!group)
         return PMIX_ERR_NOMEM;
     *group = (struct group){.namesake = group_named(name),
-                            .members.budget = &server.budget,
+                            .members.budget = user_budget_of(members->procs, members->count),
                             .options = options,
                             .stamp = stamp,
                             .has_id = context_id != NULL,

@@ -5,6 +5,7 @@
 #include "server/handlers.h"
 #include "server/modex.h"
 #include "server/procset.h"
+#include "server/user.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -27,10 +28,15 @@ pmix_status_t hello_accept(struct request *req, enum role role)
 {
     struct peer *peer = req->peer;
     struct writer *out = &req->reply.out;
+    char secret[TOKEN_SIZE];
 
+    if (!budget_move(&peer->budget, user_budget(peer->uid)))
+        return request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
+                              "uid %u has used up its share of the server's memory", peer->uid);
+    job_secret(peer->proc.nspace, secret);
     peer->role = role;
     put_uint(out, PROTOCOL_VERSION);
-    put_str(out, role == ROLE_TOOL ? NULL : server.secret);
+    put_str(out, role == ROLE_TOOL ? NULL : secret);
     put_item(out, PMIX_PROC, &server.proc);
     put_item(out, PMIX_PROC, &peer->proc);
     if (peer->member)

@@ -4,6 +4,7 @@
 #include "event/listen.h"
 #include "runtime/life.h"
 #include "server/jobs.h"
+#include "server/user.h"
 #include "types/support.h"
 #include "wire/address.h"
 #include "wire/rendezvous.h"
@@ -103,16 +104,16 @@ static pmix_status_t copy_common_module(void *module)
 
 static pmix_status_t draw_tokens(void)
 {
-    unsigned long long bits[5];
+    unsigned long long bits[3];
 
-    if (getrandom(bits, sizeof bits, 0) != sizeof bits) {
+    if (getrandom(bits, sizeof bits, 0) != sizeof bits ||
+        getrandom(server.secret_keys, sizeof server.secret_keys, 0) != sizeof server.secret_keys) {
         diag("cannot get random bytes: %s", strerror(errno));
         return PMIX_ERROR;
     }
     server.id = bits[0];
     snprintf(server.abstract_name, sizeof server.abstract_name, "@uvpmix.%016llx%016llx", bits[1],
              bits[2]);
-    snprintf(server.secret, sizeof server.secret, "%016llx%016llx", bits[3], bits[4]);
     return PMIX_SUCCESS;
 }
 
@@ -152,7 +153,7 @@ static void choose_names(struct infos directives)
 
 static pmix_status_t start_on_thread(void *directives)
 {
-    server.budget = (struct budget){.limit = LIMIT_SERVER_BYTES};
+    server.budget = (struct budget){.limit = LIMIT_USER_BYTES};
     server.running = true;
 
     pmix_status_t status = open_host_link();
@@ -184,6 +185,7 @@ static void release(void)
     self.home = NULL;
     link_close(host_link);
     host_link = NULL;
+    users_free();
     free(server.tmpdir);
     server.tmpdir = NULL;
 }

@@ -1,6 +1,7 @@
 #include "server/invitation.h"
 
 #include "server/handlers.h"
+#include "server/user.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,7 +43,7 @@ struct invitation *invitation_create(const char *name, const pmix_proc_t *leader
 
     if (invitation) {
         *invitation = (struct invitation){
-            .leader = *leader, .roll.budget = &server.budget, .options = options};
+            .leader = *leader, .roll.budget = user_budget_of(leader, 1), .options = options};
         PMIx_Load_nspace(invitation->name, name);
         list_append(&invitations, &invitation->node);
     }

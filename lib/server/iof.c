@@ -1,13 +1,16 @@
 /* Forwarding input and output. The host decides who may pull what, and hears with PMIX_IOF_STOP
  * when a pull ends. What it delivers goes to the pulls that fit, or else to the cache. */
 #include "base/limits.h"
+#include "base/section.h"
 #include "event/event.h"
+#include "server/access.h"
 #include "server/handlers.h"
 #include "server/iof_cache.h"
 #include "server/jobs.h"
 #include "server/procset.h"
 #include "types/support.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +26,6 @@ struct pull {
     size_t count; /* 0 for every process */
     pmix_iof_channel_t channels;
     bool granted;
-    bool stalled; /* its reader has held up the host for too long, and is no longer waited for */
     struct upcall upcall;
     struct task stopping;
 };
@@ -87,12 +89,24 @@ static void pull_end(struct pull *pull)
     progress_post(&pull->stopping, tell_host_of_end);
 }
 
+static bool is_pulled(const struct pull *pull, const struct output *output)
+{
+    const struct peer *peer = pull->req->peer;
+
+    if (!pull->granted || peer->closed || !(pull->channels & output->channel))
+        return false;
+    if (pull->count == 0)
+        return peer_may_see_nspace(peer, output->source->nspace);
+    /* The host has granted these by name, which settles a job whose owner we do not know. */
+    return procs_overlap(pull->procs, pull->count, output->source, 1) &&
+           peer_may_name(peer, output->source->nspace);
+}
+
 static bool offer(const struct pull *pull, const struct output *output, const struct buf *infos)
 {
     struct msg push = {.command = CMD_IOF_OUTPUT};
 
-    if (!pull->granted || pull->req->peer->closed || !(pull->channels & output->channel) ||
-        (pull->count && !procs_overlap(pull->procs, pull->count, output->source, 1)))
+    if (!is_pulled(pull, output))
         return false;
     put_uint(&push.out, pull->id);
     put_item(&push.out, PMIX_PROC, output->source);
@@ -196,18 +210,16 @@ static void delivery_free(struct delivery *delivery)
     free(delivery);
 }
 
-/* Whether any reader is behind. If `give_up`, those that are become stalled instead. */
-static bool readers_lag(bool give_up)
+/* Whether a reader of that output is behind, and still reads. */
+static bool readers_lag(const struct output *output)
 {
-    bool lag = false;
+    for (const struct pull *pull = NULL; (pull = pull_after(pull));) {
+        struct peer *reader = pull->req->peer;
 
-    for (struct pull *pull = NULL; (pull = pull_after(pull));) {
-        bool behind = peer_backlog(pull->req->peer) > 0;
-
-        pull->stalled = behind && (pull->stalled || give_up);
-        lag |= behind && !pull->stalled;
+        if (peer_backlog(reader) > 0 && is_pulled(pull, output) && !peer_has_stalled(reader))
+            return true;
     }
-    return lag;
+    return false;
 }
 
 /* A host that awaits its callbacks thus goes at its readers' pace, and loses nothing by exiting. */
@@ -216,7 +228,7 @@ static void settle(struct timer *timer)
     for (struct list *node; (node = list_first(&unsettled));) {
         struct delivery *delivery = CONTAINER_OF(node, struct delivery, node);
 
-        if (readers_lag(now_ms() >= delivery->deadline) &&
+        if (now_ms() < delivery->deadline && readers_lag(&delivery->output) &&
             timer_start(timer, DRAIN_POLL_MS, settle) == PMIX_SUCCESS)
             return;
         list_remove(node);
@@ -243,9 +255,59 @@ static void distribute_and_settle(struct task *task)
     struct delivery *delivery = CONTAINER_OF(task, struct delivery, task);
 
     delivery->status = distribute(delivery);
-    delivery->deadline = now_ms() + (uint64_t)LIMIT_IOF_LAG_SECONDS * 1000;
+    delivery->deadline = now_ms() + (uint64_t)LIMIT_STALL_SECONDS * 1000;
     list_append(&unsettled, &delivery->node);
     settle(&drain_timer);
+}
+
+struct waiter {
+    sem_t done;
+    pmix_status_t status;
+};
+
+static void wake_waiter(pmix_status_t status, void *context)
+{
+    struct waiter *waiter = context;
+
+    waiter->status = status;
+    sem_post(&waiter->done);
+}
+
+/* Consumes the delivery. */
+static pmix_status_t post_delivery(struct delivery *delivery)
+{
+    pmix_status_t status = progress_post(&delivery->task, distribute_and_settle);
+
+    if (status != PMIX_SUCCESS)
+        delivery_free(delivery);
+    return status;
+}
+
+/* Consumes the delivery. The caller goes at its readers' pace, unless it is their very thread. */
+static pmix_status_t deliver_and_wait(struct delivery *delivery)
+{
+    struct waiter waiter;
+    pmix_status_t status;
+
+    if (progress_is_current()) {
+        status = progress_call(distribute, delivery);
+        delivery_free(delivery);
+        return status;
+    }
+    sem_init(&waiter.done, 0, 0);
+    delivery->cbfunc = wake_waiter;
+    delivery->cbdata = &waiter;
+
+    struct section section = section_begin_blocking();
+    status = post_delivery(delivery);
+    if (status == PMIX_SUCCESS) {
+        while (sem_wait(&waiter.done) != 0)
+            continue; /* a signal came */
+        status = waiter.status;
+    }
+    section_end(section);
+    sem_destroy(&waiter.done);
+    return status;
 }
 
 pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source, pmix_iof_channel_t channel,
@@ -275,12 +337,13 @@ pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source, pmix_iof_channe
         memcpy(delivery->bytes, payload->bytes, size);
     put_items(&delivery->infos, PMIX_INFO, info, ninfo);
     status = delivery->infos.error;
-    if (status == PMIX_SUCCESS && cbfunc &&
-        (status = progress_post(&delivery->task, distribute_and_settle)) == PMIX_SUCCESS)
+    if (status != PMIX_SUCCESS) {
+        delivery_free(delivery);
         return status;
-    if (status == PMIX_SUCCESS)
-        status = progress_call(distribute, delivery);
-    delivery_free(delivery);
+    }
+    if (cbfunc)
+        return post_delivery(delivery);
+    status = deliver_and_wait(delivery);
     return status == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : status;
 }
 

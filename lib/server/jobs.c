@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "server/user.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -196,9 +197,11 @@ struct member *member_register(struct job *job, pmix_rank_t rank, uid_t uid, gid
     if (!member->job) {
         member->job = job;
         member->serial = ++last_serial;
-        member->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = &server.budget};
+        member->budget = (struct budget){.limit = LIMIT_PEER_BYTES};
         member->table.budget = &member->budget;
     }
+    if (!budget_move(&member->budget, user_budget(uid)))
+        return NULL;
     job->uid = member->uid = uid;
     member->gid = gid;
     member->deregistered = false;

@@ -3,6 +3,8 @@
 #include "server/listener.h"
 
 #include "base/limits.h"
+#include "server/access.h"
+#include "server/connect.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
 
@@ -38,7 +40,9 @@ struct notice {
     struct info_array targets; /* the PMIX_EVENT_CUSTOM_RANGE */
     struct writer infos;
     size_t size;
-    uid_t user, owner; /* whom it is for, and whose job it comes from */
+    uid_t user;            /* whom it is for */
+    pmix_nspace_t subject; /* the job that it tells of, or empty */
+    uid_t owner;           /* of that job, which may end while the event is kept */
     bool alarm_host;
 };
 
@@ -78,17 +82,40 @@ static bool in_other_session(const struct event *event, const struct peer *peer)
     return own >= 0 && own != theirs;
 }
 
+static uid_t owner_of(const struct notice *notice)
+{
+    const struct job *job = notice->owner == UNKNOWN_USER ? jobs_find(notice->subject) : NULL;
+
+    return job ? job->uid : notice->owner;
+}
+
+/* Whether the rules between users let the peer have it. */
+static bool may_hear(const struct notice *notice, const struct peer *peer)
+{
+    if (notice->user == peer->uid)
+        return true;
+    /* Another user speaks only for a job of its own, and only to ranks connected with that. */
+    if (notice->user != ANY_USER)
+        return notice->owner == notice->user && peer->member &&
+               is_connected_with(&peer->proc, notice->subject);
+    /* Whom the host or root has addressed is meant to know. */
+    if (notice->targets.count > 0 || !notice->subject[0])
+        return true;
+    return peer_may_see_owned(peer, notice->subject, owner_of(notice));
+}
+
 static bool is_for(const struct notice *notice, const struct peer *peer)
 {
     const struct event *event = &notice->event;
     bool is_tool = peer->role == ROLE_TOOL;
-    bool oversees = is_tool && (peer->uid == 0 || peer->uid == notice->owner);
+    uid_t user = notice->user == ANY_USER ? owner_of(notice) : notice->user;
+    bool oversees = is_tool && (user_sees_all(peer->uid) || peer->uid == user);
 
     if (peer->role == ROLE_HOST)
         return event_reaches(event, &peer->proc, true);
     if (peer->guest) /* it is there to watch, whoever is addressed */
         return oversees;
-    if (!oversees && notice->user != ANY_USER && notice->user != peer->uid)
+    if (!oversees && !may_hear(notice, peer))
         return false;
     if (event->range == PMIX_RANGE_SESSION && !event->infos.count && in_other_session(event, peer))
         return false;
@@ -153,16 +180,35 @@ static void keep(struct notice *notice)
     cache.bytes += notice->size;
 }
 
-static uid_t owner_of(const struct event *event)
+/* False if the name is no job's, or that of the host's daemons. */
+static bool take_as_subject(struct notice *notice, const char *nspace)
 {
-    size_t count;
-    const pmix_proc_t *affected =
-        value_procs(infos_find(event->infos, PMIX_EVENT_AFFECTED_PROC), &count);
-    const struct job *job = jobs_find(event->source.nspace);
+    uid_t owner;
 
-    if (!job && count)
-        job = jobs_find(affected->nspace);
-    return job ? job->uid : server.uid;
+    if (!nspace || strcmp(nspace, server.proc.nspace) == 0 || !jobs_owner(nspace, &owner))
+        return false;
+    PMIx_Load_nspace(notice->subject, nspace);
+    notice->owner = owner;
+    return true;
+}
+
+/* An event tells of its source's job or, if it has none, of the first that it names. */
+static void find_subject(struct notice *notice, const struct event *event)
+{
+    static const char *const keys[] = {PMIX_EVENT_AFFECTED_PROC, PMIX_EVENT_AFFECTED_PROCS,
+                                       PMIX_PROCID};
+
+    notice->owner = server.uid;
+    if (take_as_subject(notice, event->source.nspace))
+        return;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        size_t count;
+        const pmix_proc_t *procs = value_procs(infos_find(event->infos, keys[i]), &count);
+
+        if (count && take_as_subject(notice, procs->nspace))
+            return;
+    }
+    take_as_subject(notice, infos_string(event->infos, PMIX_NSPACE));
 }
 
 static void fill_notice(struct notice *notice, const struct event *event)
@@ -179,7 +225,7 @@ static void fill_notice(struct notice *notice, const struct event *event)
     notice->event = *event;
     notice->event.flags = event_flags(event);
     notice->event.infos = info_array_view(&notice->targets);
-    notice->owner = notice->user == ANY_USER ? owner_of(event) : notice->user;
+    find_subject(notice, event);
     put_items(&notice->infos, PMIX_INFO, event->infos.items, event->infos.count);
     notice->size += notice->infos.buf.capacity;
     if (notice->targets.error != PMIX_SUCCESS)

@@ -17,6 +17,7 @@ lib_sources += files(
   'event.c',
   'fence.c',
   'fence_history.c',
+  'flow.c',
   'fork.c',
   'get.c',
   'get_rule.c',
@@ -68,4 +69,5 @@ lib_sources += files(
   'tally.c',
   'tool.c',
   'upcall.c',
+  'user.c',
 )

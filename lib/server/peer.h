@@ -60,6 +60,8 @@ int peer_socket(const struct peer *peer);
 void socket_peer_vouch(struct peer *peer);
 /* What waits to be written to it. */
 size_t peer_backlog(const struct peer *peer);
+/* Whether it has read none of that for LIMIT_STALL_SECONDS. */
+bool peer_has_stalled(struct peer *peer);
 /* Tells the other end of a socket why it is not served, and closes it. The first is logged. */
 void socket_refuse(int fd, pmix_status_t status, const char *reason);
 

@@ -3,8 +3,10 @@
 #include "server/pset.h"
 
 #include "event/event.h"
+#include "server/access.h"
 #include "server/event.h"
 #include "server/handlers.h"
+#include "server/listener.h"
 #include "server/procset.h"
 
 #include <stdlib.h>
@@ -21,8 +23,14 @@ struct names {
     pmix_status_t error;
 };
 
-static struct map psets;       /* by name */
-static struct names announced; /* the sets of launches whose end is yet to be told */
+/* The sets of one user's launches whose end is yet to be told. Users may choose the same names. */
+struct announced {
+    uid_t user; /* first, as its key */
+    struct names names;
+};
+
+static struct map psets;         /* by name */
+static struct map announcements; /* by user */
 
 static bool names_have(const struct names *names, const char *name)
 {
@@ -115,22 +123,38 @@ static void add_sets_of_job(struct names *names, const struct job *job)
         add_sets_of_rank(names, job, rank);
 }
 
-static struct names all_names(void)
+/* By putting jobs of several users in one set, the host shows the set to each of them. */
+static bool may_see_set(const struct peer *peer, const struct pset *pset)
+{
+    const pmix_proc_t *members = pset->members.array;
+
+    for (size_t i = 0; i < pset->members.size; i++) {
+        if (peer_may_see_nspace(peer, members[i].nspace))
+            return true;
+    }
+    return false;
+}
+
+static struct names names_in_sight(const struct peer *peer)
 {
     struct names names = {0};
     size_t cursor = 0;
 
-    for (const struct pset *pset; (pset = map_next(&psets, &cursor));)
-        names_add(&names, pset->name);
+    for (const struct pset *pset; (pset = map_next(&psets, &cursor));) {
+        if (may_see_set(peer, pset))
+            names_add(&names, pset->name);
+    }
     cursor = 0;
-    for (const struct job *job; (job = map_next(&server.jobs, &cursor));)
-        add_sets_of_job(&names, job);
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
+        if (peer_may_see(peer, job))
+            add_sets_of_job(&names, job);
+    }
     return names;
 }
 
 pmix_status_t pset_count(const struct question *question)
 {
-    struct names names = all_names();
+    struct names names = names_in_sight(question->peer);
 
     info_array_fail(question->results, names.error);
     info_array_add(question->results, question->key, &names.copies.count, PMIX_SIZE);
@@ -140,7 +164,7 @@ pmix_status_t pset_count(const struct question *question)
 
 pmix_status_t pset_names(const struct question *question)
 {
-    struct names names = all_names();
+    struct names names = names_in_sight(question->peer);
 
     return answer_sorted(question, &names);
 }
@@ -151,6 +175,8 @@ pmix_status_t psets_of_proc(const struct question *question)
     struct names names = {0};
     size_t cursor = 0;
 
+    if (!peer_may_see_nspace(question->peer, question->proc.nspace))
+        return PMIX_ERR_NOT_FOUND;
     if (job)
         add_sets_of_rank(&names, job, question->proc.rank);
     for (const struct pset *pset; (pset = map_next(&psets, &cursor));) {
@@ -199,12 +225,16 @@ pmix_status_t pset_membership(const struct question *question)
 
     if (!name)
         return PMIX_ERR_BAD_PARAM;
+    if (pset && !may_see_set(question->peer, pset))
+        return PMIX_ERR_NOT_FOUND;
     if (pset) {
         answer_procs(question, pset->members.array, pset->members.size);
         return PMIX_SUCCESS;
     }
-    for (const struct job *job; (job = map_next(&server.jobs, &cursor));)
-        info_array_fail(question->results, add_launched(&members, job, name, false));
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
+        if (peer_may_see(question->peer, job))
+            info_array_fail(question->results, add_launched(&members, job, name, false));
+    }
 
     size_t count = members.size / sizeof(pmix_proc_t);
     if (count) {
@@ -224,31 +254,55 @@ static void pset_free(void *value)
     free(pset);
 }
 
-static void announce(pmix_status_t code, struct pset *pset)
+/* To one user's processes or, for ANY_USER, to the set's members. */
+static void announce(pmix_status_t code, struct pset *pset, uid_t user)
 {
-    const pmix_info_t infos[] = {
+    pmix_value_t members = {PMIX_DATA_ARRAY, .data.darray = &pset->members};
+    pmix_info_t infos[4] = {
         {PMIX_PSET_NAME, .value = {PMIX_STRING, .data.string = pset->name}},
         {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
-        {PMIX_PSET_MEMBERS, .value = {PMIX_DATA_ARRAY, .data.darray = &pset->members}},
     };
+    size_t count = 2;
 
-    server_raise(code, NULL, PMIX_RANGE_LOCAL,
-                 (struct infos){infos, code == PMIX_PROCESS_SET_DEFINE ? 3 : 2});
+    if (code == PMIX_PROCESS_SET_DEFINE)
+        infos[count++] = (pmix_info_t){PMIX_PSET_MEMBERS, .value = members};
+    if (user == ANY_USER)
+        infos[count++] = (pmix_info_t){PMIX_EVENT_CUSTOM_RANGE, .value = members};
+    server_raise_to(user, code, NULL, PMIX_RANGE_LOCAL, (struct infos){infos, count});
+}
+
+/* Who hears of a set that the host has defined. */
+static uid_t user_of_set(const struct pset *pset)
+{
+    const struct procset members = {pset->members.array, pset->members.size};
+    uid_t owner;
+
+    if (procset_spans_users(&members))
+        return ANY_USER;
+    for (size_t i = 0; i < members.count; i++) {
+        if (jobs_owner(members.procs[i].nspace, &owner) && owner != UNKNOWN_USER)
+            return owner;
+    }
+    return server.uid;
 }
 
 /* Keeps the set, if it succeeds. */
 static pmix_status_t define(void *argument)
 {
     struct pset *pset = argument;
-    struct names names = all_names();
+
+    if (!server.running || !server.host_peer)
+        return PMIX_ERR_INIT;
+
+    struct names names = names_in_sight(server.host_peer);
     bool taken = names_have(&names, pset->name) || jobs_find(pset->name);
 
     map_free(&names.copies, free);
-    if (!server.running || taken)
-        return taken ? PMIX_ERR_EXISTS : PMIX_ERR_INIT;
+    if (taken)
+        return PMIX_ERR_EXISTS;
     if (names.error != PMIX_SUCCESS || !map_put(&psets, pset->name, strlen(pset->name), pset))
         return PMIX_ERR_NOMEM;
-    announce(PMIX_PROCESS_SET_DEFINE, pset);
+    announce(PMIX_PROCESS_SET_DEFINE, pset, user_of_set(pset));
     return PMIX_SUCCESS;
 }
 
@@ -281,7 +335,7 @@ static pmix_status_t forget(void *name)
 
     if (!pset)
         return PMIX_ERR_NOT_FOUND;
-    announce(PMIX_PROCESS_SET_DELETE, pset);
+    announce(PMIX_PROCESS_SET_DELETE, pset, user_of_set(pset));
     pset_free(pset);
     return PMIX_SUCCESS;
 }
@@ -293,15 +347,25 @@ pmix_status_t PMIx_server_delete_process_set(const char *name)
     return name ? progress_call(forget, (char *)name) : PMIX_ERR_BAD_PARAM;
 }
 
+/* Who hears of a job's sets. */
+static uid_t user_of_job(const struct job *job)
+{
+    return job->uid == UNKNOWN_USER ? server.uid : job->uid;
+}
+
 static void announce_launched(const struct job *job, char *name)
 {
+    uid_t user = user_of_job(job);
+    struct announced *announced = map_ensure(&announcements, &user, sizeof user, sizeof *announced);
     struct buf members = {0};
 
+    if (!announced || names_have(&announced->names, name))
+        return;
     if (add_launched(&members, job, name, true) == PMIX_SUCCESS) {
-        names_add(&announced, name);
-        announce(
-            PMIX_PROCESS_SET_DEFINE,
-            &(struct pset){name, {PMIX_PROC, members.size / sizeof(pmix_proc_t), members.bytes}});
+        struct pset pset = {name, {PMIX_PROC, members.size / sizeof(pmix_proc_t), members.bytes}};
+
+        names_add(&announced->names, name);
+        announce(PMIX_PROCESS_SET_DEFINE, &pset, user);
     }
     buf_free(&members);
 }
@@ -313,54 +377,72 @@ static void on_job_changed(struct job *job)
 
     if (!job->data || job->sets_read == job->data->id)
         return;
+    if (job->uid == UNKNOWN_USER && job->local_count > 0)
+        return; /* its first client will tell whose it is */
     job->sets_read = job->data->id;
     add_sets_of_job(&names, job);
     for (char *name; (name = map_next(&names.copies, &cursor));) {
-        if (!names_have(&announced, name) && !map_get(&psets, name, strlen(name)))
+        if (!map_get(&psets, name, strlen(name)))
             announce_launched(job, name);
     }
     map_free(&names.copies, free);
 }
 
-/* A set ends with the last job that is in it. */
-static void announce_ends(void)
+/* A set ends with the last of its user's jobs that is in it. */
+static void announce_ends_of(struct announced *announced)
 {
-    struct names living = all_names(), before = announced;
+    struct names living = {0};
+    struct names before = announced->names;
     size_t cursor = 0;
 
-    announced = (struct names){0};
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
+        if (user_of_job(job) == announced->user)
+            add_sets_of_job(&living, job);
+    }
+    announced->names = (struct names){0};
+    cursor = 0;
     for (char *name; (name = map_next(&before.copies, &cursor));) {
         if (living.error != PMIX_SUCCESS || names_have(&living, name))
-            names_add(&announced, name);
+            names_add(&announced->names, name);
         else
-            announce(PMIX_PROCESS_SET_DELETE, &(struct pset){.name = name});
+            announce(PMIX_PROCESS_SET_DELETE, &(struct pset){.name = name}, announced->user);
     }
     map_free(&before.copies, free);
     map_free(&living.copies, free);
 }
 
-static void on_member_gone(struct member *member)
+static void on_job_ended(struct job *job)
 {
-    if (announced.copies.count && !is_running(member->job))
-        announce_ends();
+    uid_t user = user_of_job(job);
+    struct announced *announced = map_get(&announcements, &user, sizeof user);
+
+    if (announced && announced->names.copies.count)
+        announce_ends_of(announced);
 }
 
-static void on_job_removed(struct job *job)
+static void on_member_gone(struct member *member)
 {
-    (void)job;
-    if (announced.copies.count)
-        announce_ends();
+    if (announcements.count && !is_running(member->job))
+        on_job_ended(member->job);
+}
+
+static void announced_free(void *value)
+{
+    struct announced *announced = value;
+
+    map_free(&announced->names.copies, free);
+    free(announced);
 }
 
 static void stop(void)
 {
     map_free(&psets, pset_free);
-    map_free(&announced.copies, free);
+    map_free(&announcements, announced_free);
 }
 
 const struct chapter pset_chapter = {
     .stop = stop,
     .member_gone = on_member_gone,
     .job_changed = on_job_changed,
-    .job_removed = on_job_removed,
+    .job_removed = on_job_ended,
 };

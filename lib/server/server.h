@@ -35,11 +35,11 @@ struct server {
     char *folder_path; /* ours alone */
     char *socket_path;
     char abstract_name[sizeof "@uvpmix." + TOKEN_SIZE];
-    char secret[TOKEN_SIZE];
+    uint64_t secret_keys[2][2]; /* random; jobs' secrets follow from them */
 
     bool running;
-    int folder; /* open, so that no link is followed into it */
-    struct budget budget;
+    int folder;           /* open, so that no link is followed into it */
+    struct budget budget; /* its own user's, and that of peers that are not admitted yet */
     struct list peers;
     size_t peer_count;
     struct peer *host_peer;

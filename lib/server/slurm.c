@@ -8,6 +8,7 @@
 #include "server/slurm_loss.h"
 #include "server/slurm_relay.h"
 #include "wire/address.h"
+#include "wire/environment.h"
 #include "wire/trace.h"
 
 #include <fcntl.h>
@@ -48,19 +49,29 @@ static bool forbids_modex(const pmix_proc_t *proc)
     return step && (strcmp(proc->nspace, step->name) != 0 || proc->rank >= job_rank_count(step));
 }
 
-/* In an OCI container the task sees the server's temporary folder at another path, which slurmstepd
- * puts in its own environment after PMIx_server_init. */
+/* After PMIx_server_init, slurmstepd sets its own PMIX_SERVER_TMPDIR to what the task will see. In
+ * an OCI container that is where the spool folder is mounted, and the step's folder lies below. */
 static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
 {
-    const char *inside = getenv("PMIX_SERVER_TMPDIR");
+    const char *seen = getenv("PMIX_SERVER_TMPDIR");
     char *path;
 
-    if (!inside || !*inside || !slurm_names_job(proc->nspace))
+    if (!seen || !*seen || !slurm_names_job(proc->nspace))
         return PMIX_SUCCESS;
-    if (asprintf(&path, "%s%s", inside, server.socket_path + strlen(server.tmpdir)) < 0)
+
+    const char *step_folder = strrchr(server.tmpdir, '/');
+    size_t step_length = strlen(step_folder);
+    size_t length = strlen(seen);
+    while (length > 0 && seen[length - 1] == '/')
+        length--;
+    if (length >= step_length && memcmp(seen + length - step_length, step_folder, step_length) == 0)
+        length -= step_length; /* it names the step's folder itself */
+
+    const char *below_spool = server.socket_path + (step_folder - server.tmpdir);
+    if (asprintf(&path, "%.*s%s", (int)length, seen, below_spool) < 0)
         return PMIX_ERR_NOMEM;
 
-    pmix_status_t status = PMIx_Setenv(ENV_SERVER, path, true, env);
+    pmix_status_t status = contact_export(&(struct server_contact){.path = path}, env);
     free(path);
     return status;
 }

@@ -2,6 +2,7 @@
  * it may send one small frame, within a deadline, and the oldest gives way when there are many. */
 #include "base/diag.h"
 #include "base/limits.h"
+#include "server/flow.h"
 #include "server/handlers.h"
 #include "wire/conn.h"
 
@@ -21,6 +22,8 @@ struct socket_peer {
     struct watch watch;
     struct list stranger;
     uint64_t deadline;
+    uint64_t last_read; /* when it last made room for its queue; 0 if that is empty */
+    struct hold hold;   /* while it waits, the peer is not read */
 };
 
 static struct list strangers; /* oldest first */
@@ -73,8 +76,20 @@ static void expire_strangers(struct timer *timer)
     }
 }
 
+static void choose_events(struct socket_peer *socket)
+{
+    int events = 0;
+
+    if (!hold_is_waiting(&socket->hold))
+        events |= UV_READABLE;
+    if (!list_empty(&socket->conn.output))
+        events |= UV_WRITABLE;
+    watch_set(&socket->watch, events);
+}
+
 static void flush(struct socket_peer *socket)
 {
+    uint64_t written = socket->conn.written;
     pmix_status_t status = conn_flush(&socket->conn);
 
     /* After a failed write, read on: the peer's last request may be its Finalize or its Abort. */
@@ -82,7 +97,32 @@ static void flush(struct socket_peer *socket)
         conn_drop_output(&socket->conn);
         shutdown(socket->conn.fd, SHUT_RDWR);
     }
-    watch_set(&socket->watch, UV_READABLE | (status == PMIX_ERR_WOULD_BLOCK ? UV_WRITABLE : 0));
+    if (status == PMIX_ERR_WOULD_BLOCK && (socket->conn.written != written || !socket->last_read))
+        socket->last_read = now_ms();
+    else if (status != PMIX_ERR_WOULD_BLOCK)
+        socket->last_read = 0;
+    choose_events(socket);
+}
+
+static bool is_overdue(const struct socket_peer *socket)
+{
+    return socket->last_read &&
+           now_ms() - socket->last_read >= (uint64_t)LIMIT_STALL_SECONDS * 1000;
+}
+
+static bool has_stalled(struct socket_peer *socket)
+{
+    /* The kernel reports room only when most of its buffer is free, but takes a write sooner. */
+    if (is_overdue(socket))
+        flush(socket);
+    return is_overdue(socket);
+}
+
+static bool must_be_dropped(struct socket_peer *socket)
+{
+    if (socket->conn.pinned_segments > LIMIT_QUEUED_SEGMENTS)
+        return true;
+    return socket->conn.backlog > LIMIT_QUEUED_BYTES && has_stalled(socket);
 }
 
 static void deliver(struct peer *peer, struct msg *msg)
@@ -94,7 +134,7 @@ static void deliver(struct peer *peer, struct msg *msg)
         end_strangeness(socket);
         socket->conn.frame_limit = LIMIT_REQUEST_BYTES + LIMIT_HELLO_BYTES;
     }
-    if (socket->conn.backlog > LIMIT_QUEUED_BYTES) {
+    if (must_be_dropped(socket)) {
         msg_free(msg);
         drop(socket, "it does not read what is sent to it");
         return;
@@ -111,6 +151,13 @@ static void deliver(struct peer *peer, struct msg *msg)
         drop(socket, "there is no memory for what is sent to it");
     else if (!backed_up)
         flush(socket);
+    if (socket->conn.backlog > LIMIT_BACKLOG_BYTES && !has_stalled(socket))
+        flow_note_congestion(peer);
+}
+
+static void resume_reading(struct hold *hold)
+{
+    choose_events(CONTAINER_OF(hold, struct socket_peer, hold));
 }
 
 static void receive(struct socket_peer *socket)
@@ -118,9 +165,12 @@ static void receive(struct socket_peer *socket)
     pmix_status_t status = conn_fill(&socket->conn);
     struct msg msg;
 
+    flow_begin();
     while (status == PMIX_SUCCESS && !socket->peer.closed &&
            (status = conn_next(&socket->conn, &msg)) == PMIX_SUCCESS)
         peer_dispatch(&socket->peer, &msg);
+    if (flow_hold(&socket->hold, resume_reading))
+        choose_events(socket);
 
     if (status == PMIX_ERR_LOST_CONNECTION)
         peer_close(&socket->peer);
@@ -145,6 +195,7 @@ static void close_socket(struct peer *peer)
     struct socket_peer *socket = CONTAINER_OF(peer, struct socket_peer, peer);
 
     end_strangeness(socket);
+    hold_cancel(&socket->hold);
     watch_stop(&socket->watch);
     /* A child that the host has forked may still hold the descriptor. */
     shutdown(socket->conn.fd, SHUT_RDWR);
@@ -184,6 +235,11 @@ size_t peer_backlog(const struct peer *peer)
     return peer->door == &socket_door && !peer->closed
                ? CONTAINER_OF(peer, struct socket_peer, peer)->conn.backlog
                : 0;
+}
+
+bool peer_has_stalled(struct peer *peer)
+{
+    return peer_backlog(peer) > 0 && has_stalled(CONTAINER_OF(peer, struct socket_peer, peer));
 }
 
 void socket_refuse(int fd, pmix_status_t status, const char *reason)
@@ -239,6 +295,7 @@ void socket_peer_open(int fd)
 
 static void stop(void)
 {
+    flow_stop();
     timer_stop(&stranger_timer);
     has_refused = false;
 }

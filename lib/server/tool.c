@@ -1,6 +1,7 @@
 /* Admitting a tool. The host judges an ordinary one. A guest, which only looks, is admitted by the
  * library alone, and the host never hears of it. The tool explains a refusal to its user. */
 #include "base/limits.h"
+#include "server/access.h"
 #include "server/handlers.h"
 #include "server/hello.h"
 #include "server/jobs.h"
@@ -10,11 +11,19 @@
 #include <uvpmix.h>
 
 static bool wants_tools, wants_other_users;
-static size_t guest_count;
 
-static bool is_trusted(const struct peer *peer)
+static size_t count_guests(uid_t user)
 {
-    return peer->uid == 0 || peer->uid == server.uid;
+    size_t count = 0;
+
+    for (struct list *node = list_first(&server.peers); node;
+         node = list_next(&server.peers, node)) {
+        const struct peer *peer = CONTAINER_OF(node, struct peer, node);
+
+        if (peer->guest && peer->uid == user)
+            count++;
+    }
+    return count;
 }
 
 static bool has_a_job(const struct peer *peer)
@@ -39,12 +48,11 @@ static pmix_status_t admit_guest(struct request *req)
 {
     struct peer *peer = req->peer;
 
-    if (!is_trusted(peer) && !has_a_job(peer))
+    if (!user_sees_all(peer->uid) && !has_a_job(peer))
         return PMIX_ERR_NO_PERMISSIONS;
-    if (guest_count >= LIMIT_GUESTS)
+    if (count_guests(peer->uid) >= LIMIT_GUESTS)
         return request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
                               "the server has its limit of read-only tools");
-    guest_count++;
     peer->guest = true;
     make_up_name(peer);
     return hello_accept(req, ROLE_TOOL);
@@ -104,7 +112,7 @@ pmix_status_t on_tool_hello(struct request *req)
     if (!wants_tools || (!server.host.tool_connected && !self.is_tool))
         return PMIX_ERR_NOT_SUPPORTED;
     /* Anyone can reach the socket, and hosts such as Open MPI's never look at a tool's uid. */
-    if (!is_trusted(req->peer) && !(wants_other_users && server.host.tool_connected))
+    if (!user_sees_all(req->peer->uid) && !(wants_other_users && server.host.tool_connected))
         return PMIX_ERR_NO_PERMISSIONS;
     if (jobs_find(req->peer->proc.nspace) && jobs_find(req->peer->proc.nspace)->registered)
         return PMIX_ERR_EXISTS;
@@ -129,9 +137,4 @@ static pmix_status_t start(struct infos directives)
     return PMIX_SUCCESS;
 }
 
-static void peer_closed(struct peer *peer)
-{
-    guest_count -= peer->guest;
-}
-
-const struct chapter tool_chapter = {.start = start, .peer_closed = peer_closed};
+const struct chapter tool_chapter = {.start = start};

@@ -8,13 +8,6 @@
 #include <pmix_common.h>
 #include <sys/socket.h>
 
-/* What PMIx_server_setup_fork tells a client, beside PMIX_NAMESPACE and PMIX_RANK. */
-#define ENV_SERVER "UVPMIX_SERVER"
-#define ENV_ABSTRACT "UVPMIX_SERVER_ABSTRACT"
-#define ENV_SECRET "UVPMIX_SERVER_SECRET"
-#define ENV_JOB                                                                                    \
-    "UVPMIX_JOB" /* shows whether another library's server has set PMIX_NAMESPACE since */
-
 /* Each returns a close-on-exec descriptor above 2, or -1 and errno. */
 int address_connect(const char *address);
 /* A path is taken relative to the open `folder`. The socket does not block. */

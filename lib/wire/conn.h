@@ -25,6 +25,8 @@ struct conn {
 
     struct list output;
     size_t backlog;          /* what `output` takes, but for the fields of large replies */
+    uint64_t written;        /* bytes, ever */
+    size_t pinned_segments;  /* descriptors that `output` may be the last to hold open */
     uint64_t newest_segment; /* of those that were queued */
 };
 

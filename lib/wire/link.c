@@ -241,18 +241,8 @@ bool link_read(struct link *link)
     return status == PMIX_ERR_WOULD_BLOCK;
 }
 
-static void on_readable(struct watch *watch, int events)
+void link_read_once_locked(struct link *link)
 {
-    struct link *link = CONTAINER_OF(watch, struct link, watch);
-
-    (void)events;
-    pthread_mutex_lock(&link->lock);
-    link->paused = link->reading;
-    if (link->paused) {
-        watch_set(watch, 0);
-        pthread_mutex_unlock(&link->lock);
-        return;
-    }
     link_take_token_locked(link);
     pthread_mutex_unlock(&link->lock);
 
@@ -262,6 +252,19 @@ static void on_readable(struct watch *watch, int events)
     if (!connected)
         link_break_locked(link);
     link_release_token_locked(link);
+}
+
+static void on_readable(struct watch *watch, int events)
+{
+    struct link *link = CONTAINER_OF(watch, struct link, watch);
+
+    (void)events;
+    pthread_mutex_lock(&link->lock);
+    link->paused = link->reading;
+    if (link->paused)
+        watch_set(watch, 0);
+    else
+        link_read_once_locked(link);
     pthread_mutex_unlock(&link->lock);
 }
 

@@ -16,6 +16,10 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+enum {
+    SEND_POLL_MS = 10 /* how soon a blocked sender sees that the thread waits behind it */
+};
+
 /* A request on its way to this process's own server. */
 struct local_request {
     struct task task;
@@ -35,6 +39,7 @@ static pmix_status_t send_local(struct link *link, struct msg *request, bool blo
 {
     if (blocking && progress_is_current()) {
         progress_catch_up();
+        request->cannot_wait = true;
         link->dispatch(request);
         return PMIX_SUCCESS;
     }
@@ -66,8 +71,27 @@ static bool lock_for_sending(struct link *link, uint64_t deadline)
     return false;
 }
 
+/* The server stops reading a sender that outruns its receivers, and this process may be one of
+ * them. So it reads meanwhile, or the two would wait for each other. False after the deadline. */
+static bool await_room(struct link *link, uint64_t deadline)
+{
+    struct pollfd socket = {link->conn.fd, POLLOUT, 0};
+
+    /* While the thread is free to read, it does so at the pace of the handlers. */
+    if (link->thread_is_sending)
+        socket.events |= POLLIN;
+    poll(&socket, 1, SEND_POLL_MS);
+    if (socket.revents & POLLIN) {
+        pthread_mutex_lock(&link->lock);
+        if (!link->reading && !link->lost)
+            link_read_once_locked(link);
+        pthread_mutex_unlock(&link->lock);
+    }
+    return !deadline || now_ms() < deadline;
+}
+
 /* A write that fails is no error here: the reader finds the end, after the server's last words. */
-static pmix_status_t send_socket(struct link *link, struct msg *request, uint64_t deadline)
+static pmix_status_t write_request(struct link *link, struct msg *request, uint64_t deadline)
 {
     trace_msg(TO_SERVER, &link->server, request);
     if (!lock_for_sending(link, deadline))
@@ -75,12 +99,23 @@ static pmix_status_t send_socket(struct link *link, struct msg *request, uint64_
     pmix_status_t status = conn_queue(&link->conn, request);
     pmix_status_t flushed = PMIX_SUCCESS;
     while (status == PMIX_SUCCESS && (flushed = conn_flush(&link->conn)) == PMIX_ERR_WOULD_BLOCK) {
-        if (!link_await_socket(link, POLLOUT, deadline))
+        if (!await_room(link, deadline))
             status = PMIX_ERR_TIMEOUT; /* the rest goes ahead of the next request */
     }
     if (flushed != PMIX_SUCCESS && flushed != PMIX_ERR_WOULD_BLOCK)
         shutdown(link->conn.fd, SHUT_WR);
     pthread_mutex_unlock(&link->send_lock);
+    return status;
+}
+
+static pmix_status_t send_socket(struct link *link, struct msg *request, uint64_t deadline)
+{
+    if (!progress_is_current())
+        return write_request(link, request, deadline);
+    link->thread_is_sending = true;
+
+    pmix_status_t status = write_request(link, request, deadline);
+    link->thread_is_sending = false;
     return status;
 }
 

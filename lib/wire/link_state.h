@@ -20,6 +20,7 @@ struct link {
     struct conn conn;
     struct bell bell;
     pthread_mutex_t send_lock;
+    atomic_bool thread_is_sending; /* the progress thread holds that lock, or waits for it */
 
     pthread_mutex_t lock; /* guards this group */
     struct map calls;     /* by id */
@@ -61,6 +62,8 @@ void link_release_token_locked(struct link *link);
 /* For the token's holder, without the lock: routes what has come, and never blocks. False if the
  * connection has ended. */
 bool link_read(struct link *link);
+/* The same while the token is free: takes it, and lets go of the lock, for that long. */
+void link_read_once_locked(struct link *link);
 /* Fails every pending call, and all later ones. */
 void link_break_locked(struct link *link);
 pmix_status_t link_watch_locked(struct link *link);

@@ -4,6 +4,7 @@ lib_sources += files(
   'commands.c',
   'describe.c',
   'fields.c',
+  'environment.c',
   'link.c',
   'link_call.c',
   'loopback.c',

@@ -18,6 +18,7 @@ struct msg {
     size_t segment_count;
     uint64_t patience_ms; /* not sent: how long the sender waits for a reply; 0 is for ever */
     bool is_barrier;      /* not sent: its reply may come by the bell (bell.h) */
+    bool cannot_wait;     /* not sent: its caller blocks the server's own thread */
 };
 
 static inline struct reader msg_reader(const struct msg *msg)

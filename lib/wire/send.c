@@ -22,6 +22,7 @@ struct frame {
     struct buf fields;
     struct segment *segment;
     bool by_descriptor;
+    bool pins_segment;
     size_t sent, charged, backlog;
 };
 
@@ -63,6 +64,8 @@ static void frame_free(struct conn *conn, struct frame *frame)
 {
     budget_refund(conn->budget, frame->charged);
     conn->backlog -= frame->backlog;
+    if (frame->pins_segment)
+        conn->pinned_segments--;
     segment_unref(frame->segment);
     buf_free(&frame->head.buf);
     buf_free(&frame->fields);
@@ -97,6 +100,8 @@ static pmix_status_t add_frame(struct conn *conn, struct list *frames, struct ms
     frame->backlog = msg->id != 0 && cost > LARGE_REPLY ? FRAME_COST : cost;
     if (frame->by_descriptor && segment->id > conn->newest_segment) {
         conn->newest_segment = segment->id; /* the frame may come to be its last holder */
+        frame->pins_segment = true;
+        conn->pinned_segments++;
         frame->backlog = LIMIT_QUEUED_BYTES / LIMIT_QUEUED_SEGMENTS;
     }
     conn->backlog += frame->backlog;
@@ -162,6 +167,7 @@ static ssize_t write_some(const struct conn *conn, int descriptor)
 
 static void advance(struct conn *conn, size_t written)
 {
+    conn->written += written;
     while (written > 0) {
         struct frame *frame = CONTAINER_OF(list_first(&conn->output), struct frame, node);
         size_t left = frame->head.buf.size + frame_tail(frame).iov_len - frame->sent;

@@ -87,8 +87,8 @@ SCENARIO(forward_much_output)
         CHECK_OK(outcome_await(&taken));
     }
     /* The reader holds the host up once, and not for each delivery. */
-    CHECK(seconds_now() - began > LIMIT_IOF_LAG_SECONDS - 0.1);
-    CHECK(seconds_now() - began < 20 * LIMIT_IOF_LAG_SECONDS);
+    CHECK(seconds_now() - began > LIMIT_STALL_SECONDS - 0.1);
+    CHECK(seconds_now() - began < 20 * LIMIT_STALL_SECONDS);
     kill(deaf, SIGCONT);
     await_client(deaf);
     CHECK_OK(PMIx_server_finalize());

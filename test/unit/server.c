@@ -4,6 +4,7 @@
 #include "server/collective.h"
 #include "server/connect.h"
 #include "server/pmi.h"
+#include "server/user.h"
 #include "support/mock_host.h"
 #include "wire/conn.h"
 
@@ -113,7 +114,7 @@ static pmix_status_t commit_with_and_without_room(void *unused)
     struct peer *peer = rank_of("job0");
 
     (void)unused;
-    if (!is_refused_near(LIMIT_SERVER_BYTES, &server.budget, peer) ||
+    if (!is_refused_near(LIMIT_USER_BYTES, &server.budget, peer) ||
         !is_refused_near(LIMIT_PEER_BYTES, &peer->member->budget, peer))
         return PMIX_ERROR;
     return commit(peer);
@@ -122,6 +123,46 @@ static pmix_status_t commit_with_and_without_room(void *unused)
 Test(server, refuses_past_its_budget_and_recovers)
 {
     on_thread(commit_with_and_without_room);
+}
+
+static struct peer *rank_of_user(const char *nspace, uid_t uid)
+{
+    struct peer *peer = peer_create(&door, sizeof *peer);
+    struct msg hello = {.command = CMD_HELLO, .id = 1};
+    pmix_proc_t proc;
+
+    PMIx_Load_procid(&proc, nspace, 0);
+    mock_register(nspace);
+    PMIx_server_register_client(&proc, uid, uid, NULL, NULL, NULL);
+    peer->uid = uid;
+    put_hello(&hello.out, ROLE_CLIENT, &proc, (struct infos){0});
+    peer_dispatch(peer, &hello);
+    return peer;
+}
+
+static pmix_status_t commit_beside_a_greedy_user(void *unused)
+{
+    uid_t greedy = getuid() + 1;
+    struct peer *first = rank_of_user("job0", greedy);
+    struct peer *second = rank_of_user("job1", greedy + 1);
+    struct budget *budget = user_budget(greedy);
+    size_t rest = LIMIT_USER_BYTES - budget->used;
+
+    (void)unused;
+    if (!budget_charge(budget, rest) || commit(first) != PMIX_ERR_OUT_OF_RESOURCE)
+        return PMIX_ERROR;
+    rank_of_user("job2", greedy);
+    if (last_status != PMIX_ERR_OUT_OF_RESOURCE)
+        return PMIX_ERROR;
+
+    pmix_status_t status = commit(second);
+    budget_refund(budget, rest);
+    return status;
+}
+
+Test(server, keeps_a_budget_for_each_user)
+{
+    on_thread(commit_beside_a_greedy_user);
 }
 
 static pmix_status_t connect_with_and_without_room(void *unused)
@@ -133,7 +174,7 @@ static pmix_status_t connect_with_and_without_room(void *unused)
     server.budget.limit = before;
     connect_family(parent, "first");
     bool refused = server.budget.used == before;
-    server.budget.limit = LIMIT_SERVER_BYTES;
+    server.budget.limit = LIMIT_USER_BYTES;
     connect_family(parent, "second");
     return refused && server.budget.used > before ? PMIX_SUCCESS : PMIX_ERROR;
 }
