@@ -1,4 +1,4 @@
-/* Peers' interests in events, and the cache. The cache is a ring of slots, and each listener has a
+/* Peers' interests in events, and the cache. Each cached event has a slot, and each listener has a
  * bit for each slot, so that it gets no event twice however its interests change. */
 #include "server/listener.h"
 
@@ -44,6 +44,8 @@ struct notice {
     pmix_nspace_t subject; /* the job that it tells of, or empty */
     uid_t owner;           /* of that job, which may end while the event is kept */
     bool alarm_host;
+    struct list node; /* in the cache */
+    size_t slot;
 };
 
 /* Codes on their way to the host's deregister_events. */
@@ -58,7 +60,8 @@ static struct list unwanted;
 static struct task withdrawing;
 static struct {
     struct notice *slots[SLOTS];
-    size_t next, bytes;
+    struct list notices; /* oldest first */
+    size_t next, count, bytes;
 } cache;
 
 static int64_t session_of(const char *nspace)
@@ -159,25 +162,64 @@ static void notice_free(struct notice *notice)
     free(notice);
 }
 
+static struct notice *notice_after(const struct notice *notice)
+{
+    struct list *node = list_next(&cache.notices, notice ? &notice->node : &cache.notices);
+
+    return node ? CONTAINER_OF(node, struct notice, node) : NULL;
+}
+
 static void evict(size_t slot)
 {
-    if (!cache.slots[slot])
+    struct notice *notice = cache.slots[slot];
+
+    if (!notice)
         return;
-    cache.bytes -= cache.slots[slot]->size;
-    notice_free(cache.slots[slot]);
     cache.slots[slot] = NULL;
+    cache.count--;
+    cache.bytes -= notice->size;
+    list_remove(&notice->node);
+    notice_free(notice);
+}
+
+/* The oldest gives way. But a user who has half of the cache displaces only its own events. */
+static size_t slot_to_free_for(uid_t user)
+{
+    const struct notice *oldest = notice_after(NULL);
+    const struct notice *oldest_own = NULL;
+    size_t count = 0;
+    size_t bytes = 0;
+
+    if (oldest->user == user)
+        return oldest->slot;
+    for (const struct notice *notice = oldest; notice; notice = notice_after(notice)) {
+        if (notice->user != user)
+            continue;
+        if (!oldest_own)
+            oldest_own = notice;
+        count++;
+        bytes += notice->size;
+        if (count > LIMIT_CACHED_EVENTS / 2 || bytes > LIMIT_CACHED_EVENT_BYTES / 2)
+            return oldest_own->slot;
+    }
+    return oldest->slot;
 }
 
 static void keep(struct notice *notice)
 {
-    size_t slot = cache.next;
+    uid_t user = notice->user;
 
-    cache.next = (slot + 1) % SLOTS;
-    evict(cache.next);
-    for (size_t old = cache.next; cache.bytes + notice->size > LIMIT_CACHED_EVENT_BYTES; old++)
-        evict(old % SLOTS);
-    cache.slots[slot] = notice;
+    notice->slot = cache.next;
+    cache.slots[notice->slot] = notice;
+    cache.count++;
     cache.bytes += notice->size;
+    list_append(&cache.notices, &notice->node);
+    while (cache.count > LIMIT_CACHED_EVENTS || cache.bytes > LIMIT_CACHED_EVENT_BYTES) {
+        cache.next = slot_to_free_for(user);
+        evict(cache.next);
+    }
+    while (cache.slots[cache.next])
+        cache.next = (cache.next + 1) % SLOTS;
 }
 
 /* False if the name is no job's, or that of the host's daemons. */
@@ -273,11 +315,11 @@ pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_h
 
 static void catch_up(struct listener *listener)
 {
-    for (size_t i = 0; cache.bytes && i < SLOTS; i++) {
-        size_t slot = (cache.next + i) % SLOTS;
+    for (const struct notice *notice = NULL; (notice = notice_after(notice));) {
+        size_t slot = notice->slot;
 
-        if (cache.slots[slot] && !(listener->sent[slot / CHAR_BIT] >> slot % CHAR_BIT & 1))
-            mark_sent(listener, slot, offer(cache.slots[slot], listener));
+        if (!(listener->sent[slot / CHAR_BIT] >> slot % CHAR_BIT & 1))
+            mark_sent(listener, slot, offer(notice, listener));
     }
 }
 

@@ -1,5 +1,6 @@
 /* On a server that several users share, each sees its own jobs and those that the host has
  * connected it with. Root sees all. */
+#include "../../lib/base/limits.h"
 #include "support/cluster.h"
 #include "support/outcome.h"
 #include "support/peers.h"
@@ -271,6 +272,31 @@ Test(users, get_no_events_or_output_of_each_others_jobs)
                          {"bobs", 2, hear_news, .uid = BOB}},
                 .edit_module = grant_pulls, .edit_job_data = name_alices_set,
                 .while_running = tell_of_alices_job);
+}
+
+RANK_SCENARIO(listen_after_a_flood)
+{
+    CHECK_OK(PMIx_Notify_event(LAST_NEWS, NULL, PMIX_RANGE_LOCAL, NULL, 0, NULL, NULL));
+    mark("told");
+    await_mark("flooded");
+    listen_for_news();
+    EVENTUALLY(has_last);
+    CHECK_EQ(news_count, 0);
+}
+
+RANK_SCENARIO(flood)
+{
+    await_mark("told");
+    for (int i = 0; i < 2 * LIMIT_CACHED_EVENTS; i++)
+        CHECK_OK(PMIx_Notify_event(NEWS, NULL, PMIX_RANGE_LOCAL, NULL, 0, NULL, NULL));
+    mark("flooded");
+}
+
+Test(users, cannot_flush_each_others_events_from_the_cache)
+{
+    need_root();
+    RUN_CLUSTER(.jobs = {{"alices", 1, listen_after_a_flood, .uid = ALICE},
+                         {"bobs", 1, flood, .uid = BOB}});
 }
 
 RANK_SCENARIO(connect_with_other)
