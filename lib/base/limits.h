@@ -9,7 +9,11 @@
 #define LIMIT_NODE_NAME 255
 #define LIMIT_VALUE_BYTES ((size_t)256 << 20)
 #define LIMIT_NESTING 32
-#define LIMIT_CLIENTS 16384
+/* Of one job. PMIX_LOCAL_RANK has 16 bits. */
+#define LIMIT_LOCAL_RANKS 65536
+/* Connections: each of those ranks may speak both PMIx and PMI, and the host and tools need room.
+ */
+#define LIMIT_CLIENTS (2 * LIMIT_LOCAL_RANKS + 4096)
 
 /* A request holds at least one whole value. Replies may be larger: they can carry a segment. */
 #define LIMIT_REQUEST_BYTES (LIMIT_VALUE_BYTES + ((size_t)16 << 20))

@@ -147,7 +147,7 @@ pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal
         return PMIX_ERR_INIT;
     if (!nspace_valid(nspace) || (ninfo && !info))
         return PMIX_ERR_BAD_PARAM;
-    if (nlocalprocs > LIMIT_CLIENTS)
+    if (nlocalprocs > LIMIT_LOCAL_RANKS)
         return PMIX_ERR_OUT_OF_RESOURCE;
 
     struct errand errand = {add_job, .cbfunc = cbfunc, .cbdata = cbdata};

@@ -424,8 +424,11 @@ SCENARIO(register_the_largest_job)
     CHECK_STATUS(
         PMIx_server_register_nspace(first->nspace, 1, INFOS(SIZE(LIMIT_RANKS + 1)), NULL, NULL),
         PMIX_ERR_OUT_OF_RESOURCE);
-    CHECK_STATUS(PMIx_server_register_nspace(first->nspace, LIMIT_CLIENTS + 1, NULL, 0, NULL, NULL),
-                 PMIX_ERR_OUT_OF_RESOURCE);
+    CHECK_OK(PMIx_server_register_nspace(proc_of("full", 0)->nspace, LIMIT_LOCAL_RANKS, NULL, 0,
+                                         NULL, NULL));
+    CHECK_STATUS(
+        PMIx_server_register_nspace(first->nspace, LIMIT_LOCAL_RANKS + 1, NULL, 0, NULL, NULL),
+        PMIX_ERR_OUT_OF_RESOURCE);
     CHECK_OK(PMIx_server_register_nspace(
         first->nspace, 1, INFOS(TEXT_INFO(PMIX_NODE_MAP, nodes), TEXT_INFO(PMIX_PROC_MAP, ranks)),
         NULL, NULL));

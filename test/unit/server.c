@@ -260,6 +260,21 @@ static pmix_status_t fill_with_peers(void *unused)
     return PMIX_SUCCESS;
 }
 
+/* Under pmixrun a rank may speak both PMIx and PMI. */
+static pmix_status_t fill_a_node(void *unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < 2 * (size_t)LIMIT_LOCAL_RANKS; i++)
+        peer_create(&door, sizeof(struct peer));
+    return server.peer_count + LIMIT_GUESTS + LIMIT_STRANGERS < LIMIT_CLIENTS ? PMIX_SUCCESS
+                                                                              : PMIX_ERROR;
+}
+
+Test(server, has_room_for_the_host_and_tools_beside_a_full_node)
+{
+    on_thread(fill_a_node);
+}
+
 static pmix_status_t connect_one_too_many(void *unused)
 {
     struct conn conn = {.frame_limit = LIMIT_HELLO_BYTES};
