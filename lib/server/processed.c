@@ -12,19 +12,24 @@ static const struct {
     const char *const *left_to_host; /* but for these */
     const char *const *handled;      /* or a list of its own */
 } calls[CMD_COUNT] = {
-    [CMD_HELLO] = {"PMIx_tool_init", KEYS(PMIX_TOOL_NSPACE, PMIX_TOOL_RANK, PMIX_LAUNCHER)},
-    [CMD_GET] = {"PMIx_Get"},
-    [CMD_FENCE] = {"PMIx_Fence", KEYS(PMIX_COLLECT_DATA)},
-    [CMD_EVENT_REGISTER] = {"PMIx_Register_event_handler"},
-    [CMD_EVENT_NOTIFY] = {"PMIx_Notify_event", KEYS(PMIX_EVENT_CUSTOM_RANGE)},
-    [CMD_SPAWN] = {"PMIx_Spawn"},
-    [CMD_GROUP_CONSTRUCT] = {"PMIx_Group_construct", KEYS(PMIX_GROUP_ASSIGN_CONTEXT_ID)},
-    [CMD_GROUP_INVITE] = {"PMIx_Group_invite", KEYS(PMIX_GROUP_ASSIGN_CONTEXT_ID)},
-    [CMD_GROUP_JOIN] = {"PMIx_Group_join"},
+    [CMD_HELLO] = {.function = "PMIx_tool_init",
+                   .left_to_host = KEYS(PMIX_TOOL_NSPACE, PMIX_TOOL_RANK, PMIX_LAUNCHER)},
+    [CMD_GET] = {.function = "PMIx_Get"},
+    [CMD_FENCE] = {.function = "PMIx_Fence", .left_to_host = KEYS(PMIX_COLLECT_DATA)},
+    [CMD_EVENT_REGISTER] = {.function = "PMIx_Register_event_handler"},
+    [CMD_EVENT_NOTIFY] = {.function = "PMIx_Notify_event",
+                          .left_to_host = KEYS(PMIX_EVENT_CUSTOM_RANGE)},
+    [CMD_SPAWN] = {.function = "PMIx_Spawn"},
+    [CMD_GROUP_CONSTRUCT] = {.function = "PMIx_Group_construct",
+                             .left_to_host = KEYS(PMIX_GROUP_ASSIGN_CONTEXT_ID)},
+    [CMD_GROUP_INVITE] = {.function = "PMIx_Group_invite",
+                          .left_to_host = KEYS(PMIX_GROUP_ASSIGN_CONTEXT_ID)},
+    [CMD_GROUP_JOIN] = {.function = "PMIx_Group_join"},
     [CMD_QUERY] = {.handled = KEYS(PMIX_QUERY_REFRESH_CACHE)},
     [CMD_LOG] = {.handled = KEYS(PMIX_LOG_AGG, PMIX_LOG_KEY, PMIX_LOG_VAL)},
-    [CMD_IOF_PULL] = {"PMIx_IOF_pull", KEYS(PMIX_IOF_COPY, PMIX_IOF_REDIRECT)},
-    [CMD_IOF_PUSH] = {"PMIx_IOF_push", KEYS(PMIX_IOF_COMPLETE)},
+    [CMD_IOF_PULL] = {.function = "PMIx_IOF_pull",
+                      .left_to_host = KEYS(PMIX_IOF_COPY, PMIX_IOF_REDIRECT)},
+    [CMD_IOF_PUSH] = {.function = "PMIx_IOF_push", .left_to_host = KEYS(PMIX_IOF_COMPLETE)},
 };
 
 static bool is_among(const char *key, const char *const *keys)
