@@ -10,6 +10,7 @@ subdir('wire')
 subdir('runtime')
 subdir('event')
 subdir('pmi')
+subdir('openpmix')
 subdir('client')
 subdir('server')
 

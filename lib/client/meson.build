@@ -18,7 +18,6 @@ lib_sources += files(
   'log.c',
   'publish.c',
   'put.c',
-  'qualified.c',
   'query.c',
   'resolve.c',
   'search.c',

@@ -41,13 +41,19 @@ static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char
                          const pmix_value_t *value)
 {
     struct writer encoded = {0};
+    pmix_key_t qualified;
 
     if (!self_ready())
         return PMIX_ERR_INIT;
     if (!key || !*key || strnlen(key, PMIX_MAX_KEYLEN + 1) > PMIX_MAX_KEYLEN || !value ||
         scope < PMIX_LOCAL || scope > PMIX_INTERNAL)
         return PMIX_ERR_BAD_PARAM;
-    put_value(&encoded, value);
+    if (strcmp(key, PMIX_QUALIFIED_VALUE) == 0) {
+        put_qualified(&encoded, qualified, value);
+        key = qualified;
+    } else {
+        put_value(&encoded, value);
+    }
 
     struct kv_entry entry = {scope, key, encoded.buf.bytes, encoded.buf.size};
     pmix_status_t status = encoded.error;
@@ -59,26 +65,9 @@ static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char
     return status;
 }
 
-/* A qualified value is an array of infos: the key and its value, and then the qualifiers. */
-static pmix_status_t put_any(const pmix_proc_t *proc, pmix_scope_t scope, const char *key,
-                             const pmix_value_t *value)
-{
-    if (!key || strcmp(key, PMIX_QUALIFIED_VALUE) != 0)
-        return put(proc, scope, key, value);
-
-    struct infos infos = value_infos(value);
-    pmix_key_t qualified;
-    if (infos.count < 2 || !infos.items[0].key[0])
-        return PMIX_ERR_BAD_PARAM;
-
-    pmix_status_t status = qualified_key(qualified, infos.items[0].key,
-                                         (struct infos){infos.items + 1, infos.count - 1}, false);
-    return status == PMIX_SUCCESS ? put(proc, scope, qualified, &infos.items[0].value) : status;
-}
-
 pmix_status_t PMIx_Put(pmix_scope_t scope, const char key[], pmix_value_t *val)
 {
-    return put_any(&self.proc, scope, key, val);
+    return put(&self.proc, scope, key, val);
 }
 
 pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char key[], pmix_value_t *val)
@@ -87,7 +76,7 @@ pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char key[], pmi
 
     if (proc && self_ready() && group_find_member(proc, &member))
         proc = &member;
-    return put_any(proc ? proc : &self.proc, PMIX_INTERNAL, key, val);
+    return put(proc ? proc : &self.proc, PMIX_INTERNAL, key, val);
 }
 
 /* Sends the next entries. An empty commit goes too: it tells waiting peers that no key is coming.

@@ -52,6 +52,9 @@ static inline struct job_query job_query_of(const char *key, pmix_rank_t rank, p
 /* PMIX_ERR_NOT_FOUND, or a value that is the caller's. */
 pmix_status_t job_get(const struct segment *job, const struct job_query *query, pmix_value_t *out);
 
+/* Walks the numbers of the job's applications, from a cursor of 0. */
+bool job_next_app(const struct segment *job, uint32_t *cursor, uint32_t *app);
+
 /* Placement. Nodes are numbered from 0 in the map's order, whatever ids the host gave them. */
 uint32_t job_size(const struct segment *job); /* 0 if unknown */
 uint32_t job_node_count(const struct segment *job);

@@ -57,6 +57,20 @@ uint32_t job_query_app(const struct segment *job, const struct job_query *query)
     return is_rank(query->rank) ? JOB_NONE : 0;
 }
 
+bool job_next_app(const struct segment *job, uint32_t *cursor, uint32_t *app)
+{
+    const struct job_fact *fact;
+
+    while ((fact = job_item(job, TABLE_FACTS, *cursor))) {
+        ++*cursor;
+        if (fact->realm == REALM_APP && strcmp(job_text(job, fact->key), PMIX_APPNUM) == 0) {
+            *app = fact->subject;
+            return true;
+        }
+    }
+    return false;
+}
+
 static uint32_t query_node(const struct search *search)
 {
     const struct segment *job = search->target.job;

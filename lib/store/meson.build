@@ -12,5 +12,6 @@ lib_sources += files(
   'kv_find.c',
   'kv_table.c',
   'notation.c',
+  'qualified.c',
   'segment.c',
 )

@@ -1,4 +1,4 @@
-/* The table of data types, and the operations that walk it. Only types/ includes this.
+/* The table of data types, and the operations that walk it. Only types/ and openpmix/ include it.
  *
  * A type is of one kind, and each operation has one case for each kind. A struct is a list of
  * fields, each of which names another row. */

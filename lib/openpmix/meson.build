@@ -1,0 +1,15 @@
+lib_sources += files(
+  'decode.c',
+  'dialect.c',
+  'encode.c',
+  'exceptions.c',
+  'frame.c',
+  'hello.c',
+  'inflate.c',
+  'job_get.c',
+  'job_put.c',
+  'reader.c',
+  'uri.c',
+  'values.c',
+  'writer.c',
+)
