@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/readers.h"
-#include "wire/self.h"
+#include "runtime/self.h"
 
 #include <stdlib.h>
 #include <string.h>

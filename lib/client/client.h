@@ -3,7 +3,7 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
-#include "wire/self.h"
+#include "runtime/self.h"
 
 #include <pmix.h>
 

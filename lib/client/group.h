@@ -2,7 +2,7 @@
 #ifndef CLIENT_GROUP_H
 #define CLIENT_GROUP_H
 
+#include "runtime/membership.h"
 #include "store/qualified.h"
-#include "wire/membership.h"
 
 #endif

@@ -3,8 +3,8 @@
 #include "event/handler.h"
 
 #include "base/limits.h"
-#include "wire/membership.h"
-#include "wire/self.h"
+#include "runtime/membership.h"
+#include "runtime/self.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "event/chain.h"
 #include "progress/progress.h"
-#include "wire/self.h"
+#include "runtime/self.h"
 
 #include <stdlib.h>
 

@@ -19,7 +19,7 @@
 
 #include "base/section.h"
 #include "progress/progress.h"
-#include "wire/self.h"
+#include "runtime/self.h"
 #include "wire/trace.h"
 
 #include <assert.h>

@@ -5,7 +5,7 @@
 
 #include "base/diag.h"
 #include "base/limits.h"
-#include "wire/self.h"
+#include "runtime/self.h"
 
 #include <errno.h>
 #include <fcntl.h>

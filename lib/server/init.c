@@ -3,12 +3,12 @@
 #include "base/limits.h"
 #include "event/listen.h"
 #include "runtime/life.h"
+#include "runtime/self.h"
 #include "server/jobs.h"
 #include "server/user.h"
 #include "types/support.h"
 #include "wire/address.h"
 #include "wire/rendezvous.h"
-#include "wire/self.h"
 
 #include <errno.h>
 #include <stdio.h>

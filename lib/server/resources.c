@@ -1,12 +1,12 @@
 /* The calls that tell the server what every later job is to know: the host's resources, the
  * inventory of nodes, and this node's topology. */
 #include "base/section.h"
+#include "runtime/self.h"
 #include "server/handlers.h"
 #include "server/shared.h"
 #include "store/job.h"
 #include "topology/topology.h"
 #include "types/support.h"
-#include "wire/self.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 /* Admitting a tool. The host judges an ordinary one. A guest, which only looks, is admitted by the
  * library alone, and the host never hears of it. The tool explains a refusal to its user. */
 #include "base/limits.h"
+#include "runtime/self.h"
 #include "server/access.h"
 #include "server/handlers.h"
 #include "server/hello.h"
 #include "server/jobs.h"
-#include "wire/self.h"
 
 #include <stdio.h>
 #include <uvpmix.h>

@@ -8,13 +8,11 @@ lib_sources += files(
   'link.c',
   'link_call.c',
   'loopback.c',
-  'membership.c',
   'msg.c',
   'native_get.c',
   'native_put.c',
   'receive.c',
   'rendezvous.c',
-  'self.c',
   'send.c',
   'trace.c',
 )

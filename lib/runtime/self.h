@@ -1,7 +1,7 @@
 /* What this process is: its name, its role, its links, and the modules that it has used. The parts
  * fill it in as they start (runtime/life.h), and every other call reads it. */
-#ifndef WIRE_SELF_H
-#define WIRE_SELF_H
+#ifndef RUNTIME_SELF_H
+#define RUNTIME_SELF_H
 
 #include "base/list.h"
 #include "wire/link.h"

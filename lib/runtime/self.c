@@ -1,4 +1,4 @@
-#include "wire/self.h"
+#include "runtime/self.h"
 
 #include "base/section.h"
 #include "progress/progress.h"

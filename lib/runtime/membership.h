@@ -1,8 +1,8 @@
 /* The groups that this process is in. It keeps their members, so that a Get by a group's ranks
  * stays on the caller's thread, and event handlers can filter by them. Any thread may call these.
  */
-#ifndef WIRE_MEMBERSHIP_H
-#define WIRE_MEMBERSHIP_H
+#ifndef RUNTIME_MEMBERSHIP_H
+#define RUNTIME_MEMBERSHIP_H
 
 #include <pmix_common.h>
 

@@ -1,8 +1,8 @@
-#include "wire/membership.h"
+#include "runtime/membership.h"
 
 #include "base/map.h"
 #include "base/section.h"
-#include "wire/self.h"
+#include "runtime/self.h"
 
 #include <pmix.h>
 #include <pthread.h>
