@@ -98,7 +98,6 @@ pmix_status_t client_join(void)
     case LAUNCHER_UNKNOWN:
         break;
     }
-    /* Not PMIX_ERR_UNREACH, on which Open MPI would run as a job of one rank. */
     diag("this process is a rank of %s, but has no PMIX_UVPMIX_SERVER: pass on all PMIX_* "
          "variables, or unset PMIX_NAMESPACE to run alone",
          getenv("PMIX_NAMESPACE"));
@@ -115,6 +114,9 @@ static pmix_status_t start(struct init_call *call)
 {
     pmix_status_t status = client_join();
 
+    /* That status tells Open MPI 5 that it is a singleton, and it would go on and hang. */
+    if (status == PMIX_ERR_UNREACH)
+        return PMIX_ERR_INIT;
     if (status != PMIX_SUCCESS)
         return status;
     call->became_singleton = client_is_singleton();

@@ -133,21 +133,23 @@ Test(users, see_only_their_own_jobs_groups_and_sets)
 {
     need_root();
     RUN_CLUSTER(.nodes = 1,
-                .jobs = {{"alices", 1, keep_things, .uid = ALICE},
-                         {"0", 1, look, .uid = ALICE},
-                         {"1", 1, look, .uid = BOB},
-                         {"2", 1, look}},
+                .jobs = {{"alices", .ranks = 1, .scenario = keep_things, .uid = ALICE},
+                         {"0", .ranks = 1, .scenario = look, .uid = ALICE},
+                         {"1", .ranks = 1, .scenario = look, .uid = BOB},
+                         {"2", .ranks = 1, .scenario = look}},
                 .edit_job_data = name_alices_set, .before_fork = define_alices_set);
 }
 
 Test(users, see_only_their_own_jobs_on_other_nodes)
 {
     need_root();
-    RUN_CLUSTER(.nodes = 2, .jobs = {{"alices", 1, keep_things, .nodes = 1,
-                                      .only_where_it_runs = true, .uid = ALICE},
-                                     {"0", 1, look, .first_node = 1, .nodes = 1, .uid = ALICE},
-                                     {"1", 1, look, .first_node = 1, .nodes = 1, .uid = BOB},
-                                     {"2", 1, look, .first_node = 1, .nodes = 1}});
+    RUN_CLUSTER(.nodes = 2,
+                .jobs = {
+                    {"alices", .ranks = 1, .scenario = keep_things, .nodes = 1,
+                     .only_where_it_runs = true, .uid = ALICE},
+                    {"0", .ranks = 1, .scenario = look, .first_node = 1, .nodes = 1, .uid = ALICE},
+                    {"1", .ranks = 1, .scenario = look, .first_node = 1, .nodes = 1, .uid = BOB},
+                    {"2", .ranks = 1, .scenario = look, .first_node = 1, .nodes = 1}});
 }
 
 RANK_SCENARIO(stand_by)
@@ -184,8 +186,8 @@ RANK_SCENARIO(meddle)
 Test(users, cannot_act_on_each_others_jobs)
 {
     need_root();
-    CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{"alices", 1, stand_by, .uid = ALICE},
-                                        {"bobs", 1, meddle, .uid = BOB}})
+    CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{"alices", .ranks = 1, .scenario = stand_by, .uid = ALICE},
+                                        {"bobs", .ranks = 1, .scenario = meddle, .uid = BOB}})
                        ->err,
                    "alices is another user's job");
 }
@@ -268,8 +270,8 @@ static void grant_pulls(pmix_server_module_t *module)
 Test(users, get_no_events_or_output_of_each_others_jobs)
 {
     need_root();
-    RUN_CLUSTER(.jobs = {{"alices", 2, hear_news, .uid = ALICE},
-                         {"bobs", 2, hear_news, .uid = BOB}},
+    RUN_CLUSTER(.jobs = {{"alices", .ranks = 2, .scenario = hear_news, .uid = ALICE},
+                         {"bobs", .ranks = 2, .scenario = hear_news, .uid = BOB}},
                 .edit_module = grant_pulls, .edit_job_data = name_alices_set,
                 .while_running = tell_of_alices_job);
 }
@@ -295,8 +297,8 @@ RANK_SCENARIO(flood)
 Test(users, cannot_flush_each_others_events_from_the_cache)
 {
     need_root();
-    RUN_CLUSTER(.jobs = {{"alices", 1, listen_after_a_flood, .uid = ALICE},
-                         {"bobs", 1, flood, .uid = BOB}});
+    RUN_CLUSTER(.jobs = {{"alices", .ranks = 1, .scenario = listen_after_a_flood, .uid = ALICE},
+                         {"bobs", .ranks = 1, .scenario = flood, .uid = BOB}});
 }
 
 RANK_SCENARIO(connect_with_other)
@@ -341,17 +343,18 @@ Test(users, see_each_other_once_the_host_has_connected_them)
     need_root();
     for (int nodes = 1; nodes <= 2; nodes++)
         RUN_CLUSTER(.nodes = nodes,
-                    .jobs = {{"alices", 1, connect_with_other, .nodes = 1, .uid = ALICE},
-                             {"bobs", 1, connect_with_other, .first_node = nodes - 1, .nodes = 1,
-                              .uid = BOB}},
+                    .jobs = {{"alices", .ranks = 1, .scenario = connect_with_other, .nodes = 1,
+                              .uid = ALICE},
+                             {"bobs", .ranks = 1, .scenario = connect_with_other,
+                              .first_node = nodes - 1, .nodes = 1, .uid = BOB}},
                     .before_finalize = check_host_was_asked);
 }
 
 Test(users, cannot_connect_without_the_host)
 {
     need_root();
-    RUN_CLUSTER(.jobs = {{"alices", 1, connect_with_other, .uid = ALICE},
-                         {"bobs", 1, connect_with_other, .uid = BOB}},
+    RUN_CLUSTER(.jobs = {{"alices", .ranks = 1, .scenario = connect_with_other, .uid = ALICE},
+                         {"bobs", .ranks = 1, .scenario = connect_with_other, .uid = BOB}},
                 .parameter = PMIX_ERR_NO_PERMISSIONS, .edit_module = drop_connect);
 }
 
@@ -406,8 +409,8 @@ SCENARIO(read_by_pmi)
 Test(users, read_only_their_own_keys_through_pmi)
 {
     need_root();
-    RUN_CLUSTER(.jobs = {{"alices", 1, share_with_job, .uid = ALICE},
-                         {"second", 1, read_by_pmi, .uid = ALICE},
-                         {"bobs", 1, read_by_pmi, .uid = BOB}},
+    RUN_CLUSTER(.jobs = {{"alices", .ranks = 1, .scenario = share_with_job, .uid = ALICE},
+                         {"second", .ranks = 1, .scenario = read_by_pmi, .uid = ALICE},
+                         {"bobs", .ranks = 1, .scenario = read_by_pmi, .uid = BOB}},
                 .before_fork = offer_pmi, .before_exec = hand_down_pmi, .after_fork = close_pmi);
 }
