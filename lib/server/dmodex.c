@@ -14,6 +14,7 @@
 #include "server/fence_history.h"
 #include "server/handlers.h"
 #include "server/modex.h"
+#include "server/quirks.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -100,10 +101,25 @@ static pmix_status_t judge(const struct job *job, pmix_rank_t rank)
     return PMIX_ERR_WOULD_BLOCK;
 }
 
+/* Frees the request if a work-around for the host has taken it over. */
+static bool offer_to_quirks(struct dmodex_request *request)
+{
+    if (!quirks()->take_dmodex_request ||
+        !quirks()->take_dmodex_request(&request->proc, request->cbfunc, request->cbdata))
+        return false;
+    list_remove(&request->node);
+    free(request);
+    return true;
+}
+
 static void review(struct dmodex_queue *queue)
 {
-    pmix_status_t status = judge(queue->job, queue->rank);
+    for (struct list *node; (node = list_first(&queue->requests));) {
+        if (!offer_to_quirks(CONTAINER_OF(node, struct dmodex_request, node)))
+            break;
+    }
 
+    pmix_status_t status = judge(queue->job, queue->rank);
     if (status != PMIX_ERR_WOULD_BLOCK)
         serve(queue, status);
 }
@@ -152,6 +168,8 @@ static void enter(struct task *task)
         fail(request, PMIX_ERR_NOT_FOUND);
         return;
     }
+    if (offer_to_quirks(request))
+        return;
 
     struct job *job = jobs_obtain(request->proc.nspace);
     if (!job) {

@@ -1,7 +1,7 @@
 /* Slurm's direct modex carries a rank's number to that rank's node, and any bytes back. The request
  * tells neither who asks nor why. So from a node's first relayed fence on, it answers each request
  * for its leader, its lowest rank, at once, with an envelope that serves both a Get and a fence
- * (docs/formats-wire.md). Whoever asked too early asks again after a pause.
+ * (docs/formats-wire.md). Whoever asked too early asks again after a pause, as a Get does anyway.
  *
  * Node 0 is the hub. It polls the others for their blobs, and they poll it for the result.
  *
@@ -38,7 +38,6 @@ struct envelope {
     pmix_status_t status; /* the answer to a Get, with `record` */
     const char *record;
     size_t record_size;
-    bool committed; /* if not, a Get must ask again */
 };
 
 /* Our requests for another node's leader. */
@@ -104,14 +103,14 @@ static void put_record(struct writer *out, const pmix_proc_t *leader)
     struct writer blob = {0};
     pmix_status_t status = PMIX_SUCCESS;
 
-    if (member && member->version > 0) {
+    if (!member || (member->version == 0 && member_gone(member))) {
+        status = PMIX_ERR_NOT_FOUND;
+    } else {
         blob_begin(&blob, (struct blob_header){.node = server.id});
         modex_begin_job(&blob, member->job);
         modex_put_member(&blob, member);
         blob_end(&blob);
         status = blob.error;
-    } else if (member && member_gone(member)) {
-        status = PMIX_ERR_NOT_FOUND;
     }
     put_int(out, status);
     put_bytes(out, blob.buf.bytes, blob.buf.size);
@@ -154,7 +153,6 @@ static struct envelope open_envelope(const struct upcall *answer, pmix_status_t 
         .status = answer->status,
         .record = answer->data,
         .record_size = answer->size,
-        .committed = true,
     };
 
     *error = answer->status;
@@ -167,7 +165,6 @@ static struct envelope open_envelope(const struct upcall *answer, pmix_status_t 
     *error = in.error;
     if (in.error != PMIX_SUCCESS)
         envelope.status = in.error;
-    envelope.committed = envelope.status != PMIX_SUCCESS || envelope.record_size > 0;
     return envelope;
 }
 
@@ -229,12 +226,6 @@ static void ask(struct task *task)
                     host_upcalls.direct_modex(&channel->leader, NULL, 0, upcall_modex, ticket));
 }
 
-static void ask_now(struct channel *channel)
-{
-    channel->waiting_since_ms = now_ms();
-    progress_post(&channel->task, ask);
-}
-
 static void end_pause(struct timer *timer)
 {
     progress_post(&CONTAINER_OF(timer, struct channel, pause)->task, ask);
@@ -258,16 +249,16 @@ static void on_answer(struct upcall *answer)
     pmix_status_t error;
     struct envelope envelope = open_envelope(answer, &error);
 
-    if (envelope.committed)
-        answer_gets(&channel->gets_asked, envelope.status, envelope.record, envelope.record_size);
-    list_move(&channel->gets, &channel->gets_asked);
+    answer_gets(&channel->gets_asked, envelope.status, envelope.record, envelope.record_size);
 
     if (channel->fence_waits && error != PMIX_SUCCESS)
         finish_fence(error, NULL, 0);
     else if (channel->fence_waits && envelope.round == relay.round)
         take_fence_part(channel, &envelope);
 
-    if (channel->fence_waits || !list_empty(&channel->gets))
+    if (!list_empty(&channel->gets))
+        progress_post(&channel->task, ask);
+    else if (channel->fence_waits)
         ask_later(channel);
 }
 
@@ -288,7 +279,8 @@ static bool await_node(const struct job *step, uint32_t node)
     if (!channel)
         return false;
     channel->fence_waits = true;
-    ask_now(channel);
+    channel->waiting_since_ms = now_ms();
+    progress_post(&channel->task, ask);
     return true;
 }
 
@@ -337,7 +329,7 @@ pmix_status_t slurm_relay_direct_modex(const pmix_proc_t *proc, const pmix_info_
     }
     *get = (struct get){.cbfunc = cbfunc, .cbdata = cbdata};
     list_append(&channel->gets, &get->node);
-    ask_now(channel);
+    progress_post(&channel->task, ask);
     return PMIX_SUCCESS;
 }
 

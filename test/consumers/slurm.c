@@ -32,6 +32,7 @@ static void in_every_way(enum mpi mpi)
          "OMPI_MCA_pmix_base_collect_data=0 OMPI_MCA_pmix_base_async_modex=1 " SRUN " -m cyclic",
          "n1 n2 n3 n1 n2 n3"},
         {WIDE_TREE, SRUN, IN_BLOCKS},
+        {WIDE_TREE, "SLURM_PMIX_DIRECT_CONN=0 " SRUN, IN_BLOCKS},
     };
     const char *program = mpi_program(mpi, "alltoall");
 
@@ -142,6 +143,42 @@ Test(slurm, fence_is_a_barrier_in_a_tree)
     check_success_at(HERE, run_scenario("", "", arrive_in_turn));
 }
 
+Test(slurm, fence_is_a_barrier_when_it_is_forced_into_a_tree_that_does_not_wait)
+{
+    check_success_at(HERE, run_scenario(WIDE_TREE, "SLURM_PMIX_FENCE=tree", arrive_in_turn));
+}
+
+Test(slurm, fence_is_a_barrier_without_direct_connections)
+{
+    check_success_at(HERE, run_scenario(WIDE_TREE, "SLURM_PMIX_DIRECT_CONN=0", arrive_in_turn));
+}
+
+/* The requests that relay a fence are for the nodes' lowest ranks, as these Gets are. */
+RANK_SCENARIO(get_between_fences)
+{
+    barrier();
+    if (me.rank % 2 == 1) {
+        mark(textf("rank %u asks", me.rank));
+        for (pmix_rank_t rank = 0; rank < 6; rank += 2) {
+            pmix_value_t *value = NULL;
+
+            CHECK_OK(PMIx_Get(peer(rank), "word", INFOS(INT_INFO(PMIX_TIMEOUT, 600)), &value));
+            CHECK_STR(value->data.string, textf("from %u", rank));
+            PMIx_Value_free(value, 1);
+        }
+    } else {
+        await_mark(textf("rank %u asks", (me.rank + 3) % 6));
+        put_string("word", textf("from %u", me.rank));
+        CHECK_OK(PMIx_Commit());
+    }
+    barrier();
+}
+
+Test(slurm, gets_wait_for_a_commit_between_fences_that_are_forced_into_a_tree)
+{
+    check_success_at(HERE, run_scenario(WIDE_TREE, "SLURM_PMIX_FENCE=tree", get_between_fences));
+}
+
 RANK_SCENARIO(exit_without_finalize)
 {
     barrier();
@@ -201,6 +238,7 @@ Test(slurm, fences_follow_each_other_and_overlap)
 {
     check_success_at(HERE, run_scenario("", "", fence_many_times));
     check_success_at(HERE, run_scenario(WIDE_TREE, "", fence_many_times));
+    check_success_at(HERE, run_scenario(WIDE_TREE, "SLURM_PMIX_FENCE=tree", fence_many_times));
 }
 
 static _Atomic int open_gets;
