@@ -7,7 +7,7 @@ static void gives(const char *launcher, const char *program, const char *argumen
     struct command *run = RUN_OK("%s %s %s", launcher, program, arguments);
 
     CHECK_STR(run->out, textf("%s\n", result));
-    CHECK_STR(run->err, "");
+    CHECK_NO_COMPLAINT(run);
 }
 
 static void spawns(enum mpi mpi)
@@ -50,7 +50,7 @@ Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
     CHECK_EQ(occurrences(run->out, "mpi://SELF: 1 ranks add up to 0\n"), 10);
     CHECK_EQ(occurrences(run->out, "mpix://SHARED: 5 ranks add up to 10\n"), 2);
     CHECK_EQ(occurrences(run->out, "\n"), 14); /* it cannot use the launcher's sets */
-    CHECK_STR(run->err, "");
+    CHECK_NO_COMPLAINT(run);
 }
 
 Test(dynamics, open_mpi_5_survives_a_killed_rank)

@@ -29,7 +29,7 @@ Test(mpirun, hosts_one_node)
     CHECK_CONTAINS(run->out, "all-to-all of 4 is right");
     CHECK_CONTAINS(run->out, "sharing memory: 4\n");
     CHECK_OURS(run, 4, 4);
-    CHECK_STR(run->err, "");
+    CHECK_NO_COMPLAINT(run);
     CHECK_EQ(RUN("%s -n 4 %s abort", mpirun(), program)->status, 7);
     CHECK_EQ(RUN("%s -n 4 %s kill", mpirun(), program)->status, 137);
 }
@@ -79,7 +79,7 @@ static void spawns(const char *launcher, int ranks, const char *arguments, const
 
     CHECK_CONTAINS(run->out, result);
     CHECK_OURS(run, ranks, ranks);
-    CHECK_STR(run->err, "");
+    CHECK_NO_COMPLAINT(run);
 }
 
 Test(mpirun, hosts_a_spawn)

@@ -16,7 +16,7 @@ static void all_to_all(enum mpi mpi, const char *shared_memory)
         CHECK_CONTAINS(run->out, textf("all-to-all of %d is right", sizes[i]));
         CHECK_CONTAINS(run->out, textf("sharing memory: %d\n", sizes[i]));
         CHECK_OURS(run, sizes[i], sizes[i]);
-        CHECK_STR(run->err, "");
+        CHECK_NO_COMPLAINT(run);
         CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
     }
 }

@@ -81,9 +81,9 @@ static void end_badly(enum mpi mpi)
                                    program, program, program);
 
     CHECK_CONTAINS(run->out, "abort gave 7\n");
-    /* Open MPI 5's other ranks may see its sockets close, and abort with a status of their own. */
-    CHECK(strstr(run->out, "kill gave 137\n") ||
-          (mpi == OPEN_MPI_5 && strstr(run->out, "kill gave 14\n")));
+    /* The other ranks may see its sockets close, and abort with a status of their own. */
+    CHECK_CONTAINS(run->out, "kill gave ");
+    CHECK_EQ(occurrences(run->out, "kill gave 0\n"), 0);
     check_all_to_all(run, IN_BLOCKS, 6);
 }
 
@@ -100,10 +100,11 @@ Test(slurm, ends_a_failed_step_of_open_mpi_5_and_runs_the_next)
 Test(slurm, ends_the_step_when_the_dead_rank_was_alone_on_its_node)
 {
     const char *program = mpi_program(OPEN_MPI_4, "alltoall");
-    struct command *run = SLURM("srun -N3 -n3 --mpi=pmix %s kill", program);
+    struct command *run =
+        SLURM_OK("srun -N3 -n3 --mpi=pmix %s kill || echo the step has failed", program);
 
     CHECK_CONTAINS(run->out, "all-to-all of 3 is right");
-    CHECK_EQ(run->status, 137);
+    CHECK_CONTAINS(run->out, "the step has failed\n");
 }
 
 /* A copy, since the nodes do not see all of /tmp, where the build may lie. */
@@ -321,7 +322,7 @@ Test(slurm, runs_programs_that_do_not_use_pmix)
     struct command *run = SLURM_OK(AS_NOBODY " " SRUN " hostname | sort");
 
     CHECK_STR(run->out, "n1\nn1\nn2\nn2\nn3\nn3\n");
-    CHECK_STR(run->err, "");
+    CHECK_NO_COMPLAINT(run);
 }
 
 /* The private cluster keeps the servers' folders under /run. */

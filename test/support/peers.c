@@ -143,3 +143,13 @@ void check_ours_at(const char *file, int line, const struct command *command, in
     check_number_at(file, line, "the count of other copies of libpmix",
                     occurrences(command->out, " loaded /") - in_ranks - in_hosts, 0);
 }
+
+void check_no_complaint_at(const char *file, int line, const struct command *command)
+{
+    static const char *const signs[] = {"uvpmix: ", "pmixrun: ", "PMIX_ERR", "PMIX ERROR",
+                                        "ORTE_ERROR_LOG"};
+
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        check_number_at(file, line, textf("the count of \"%s\" on standard error", signs[i]),
+                        occurrences(command->err, signs[i]), 0);
+}

@@ -52,4 +52,9 @@ const char *public_library_folder(void);
 #define CHECK_OURS(command, ranks, hosts) check_ours_at(HERE, command, ranks, hosts)
 void check_ours_at(const char *file, int line, const struct command *command, int ranks, int hosts);
 
+/* Checks that standard error has nothing from this project, and no error of PMIx's that a consumer
+ * reports. The rest is the consumer's own, and may depend on the machine or on a race. */
+#define CHECK_NO_COMPLAINT(command) check_no_complaint_at(HERE, command)
+void check_no_complaint_at(const char *file, int line, const struct command *command);
+
 #endif
