@@ -23,7 +23,7 @@ SCENARIO(speak_protocol_one)
     int fd = greet();
     ask(fd, BYTES(COMMIT), BYTES("\x04\x02\x00\xc0"), &reply);
     CHECK_EQ(ask(fd, BYTES(COLLECT), BYTES("\x06\x03\x00\xc0\xa5job0\0"), &reply), 2);
-    ask(fd, BYTES(GET_AT_ONCE "\xa6later\0"), BYTES("\x05\x04\x00\xc0\xa5job0\0"), &reply);
+    ask(fd, BYTES(GET_AT_ONCE "\x00\xa6later\0"), BYTES("\x05\x04\x00\xc0\xa5job0\0"), &reply);
     ask(fd, BYTES("\x7f\x09\x00\xc0"), BYTES("\x7f\x09\xd0\xd1"), &reply);
     CHECK(holds(&reply, BYTES("does not know this request")));
     ask(fd, BYTES(FINALIZE), BYTES("\x02\x05\x00\xc0"), &reply);
