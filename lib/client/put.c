@@ -89,7 +89,7 @@ static pmix_status_t commit_part(struct link *link, size_t *cursor, size_t *left
     size_t count = 0;
 
     for (size_t bytes = 0; count < *left && bytes < PART_BYTES; count++) {
-        const struct kv_entry *entry = map_next(&uncommitted.entries, &ahead);
+        const struct kv_entry *entry = kv_table_next(&uncommitted, &ahead);
 
         bytes += entry->size + strlen(entry->key) + sizeof *entry;
     }
@@ -97,7 +97,7 @@ static pmix_status_t commit_part(struct link *link, size_t *cursor, size_t *left
     put_bool(&request.out, *left == 0);
     put_uint(&request.out, count);
     while (count-- > 0)
-        put_entry(&request.out, map_next(&uncommitted.entries, cursor));
+        put_entry(&request.out, kv_table_next(&uncommitted, cursor));
 
     pmix_status_t status = link_wait(link, &request, &reply);
     msg_free(&reply);
@@ -107,7 +107,7 @@ static pmix_status_t commit_part(struct link *link, size_t *cursor, size_t *left
 static pmix_status_t commit_locked(struct link *link)
 {
     size_t cursor = 0;
-    size_t left = uncommitted.entries.count;
+    size_t left = kv_table_count(&uncommitted);
     pmix_status_t status;
 
     do {

@@ -24,6 +24,7 @@ bool get_entry(struct reader *in, struct kv_entry *entry);
 /* All zeros is an empty table. Its entries are charged to `budget`, if that is not NULL. */
 struct kv_table {
     struct map entries; /* of struct kv_entry, by key */
+    struct map twins;   /* the PMIX_REMOTE entries of keys that have a PMIX_LOCAL one too */
     struct budget *budget;
 };
 
@@ -32,9 +33,13 @@ enum kv_audience {
     KV_OTHER_NODES, /* PMIX_LOCAL entries are left out */
 };
 
-/* Copies the entry, in place of any with its key. */
+/* Copies the entry, in place of any with its key. But a key may have one value for this node and
+ * another for the others, as Open MPI's address for UCX has. Finding it gives the former. */
 pmix_status_t kv_table_set(struct kv_table *table, const struct kv_entry *entry);
 const struct kv_entry *kv_table_find(const struct kv_table *table, const char *key);
+/* These two cover both values of such a key. The walk goes from a cursor of 0 until NULL. */
+size_t kv_table_count(const struct kv_table *table);
+const struct kv_entry *kv_table_next(const struct kv_table *table, size_t *cursor);
 /* Appends the table as a record. */
 void kv_table_write(const struct kv_table *table, enum kv_audience audience, struct writer *out);
 void kv_table_free(struct kv_table *table);

@@ -41,25 +41,73 @@ static struct kv_entry *copy_entry(const struct kv_entry *entry, size_t key_size
     return copy;
 }
 
+/* Takes NULL. */
+static void free_entry(struct kv_table *table, struct kv_entry *entry)
+{
+    if (entry)
+        budget_refund(table->budget, cost_of(entry));
+    free(entry);
+}
+
+/* Takes the entry, unless memory is short. */
+static bool place_entry(struct kv_table *table, struct kv_entry *entry, size_t key_size)
+{
+    struct kv_entry *old = map_get(&table->entries, entry->key, key_size);
+    struct map *map = &table->entries;
+
+    if (old && old->scope == PMIX_REMOTE && entry->scope == PMIX_LOCAL) {
+        if (!map_put(&table->twins, old->key, key_size, old))
+            return false;
+        old = NULL;
+    } else if (old && old->scope == PMIX_LOCAL && entry->scope == PMIX_REMOTE) {
+        map = &table->twins;
+        old = map_get(map, entry->key, key_size);
+    } else if (entry->scope != PMIX_LOCAL && table->twins.count) {
+        free_entry(table, map_remove(&table->twins, entry->key, key_size));
+    }
+    if (!map_put(map, entry->key, key_size, entry))
+        return false;
+    free_entry(table, old);
+    return true;
+}
+
 pmix_status_t kv_table_set(struct kv_table *table, const struct kv_entry *entry)
 {
     size_t key_size = strlen(entry->key);
     size_t cost = cost_of(entry);
-    struct kv_entry *old = map_get(&table->entries, entry->key, key_size);
 
     if (!budget_charge(table->budget, cost))
         return PMIX_ERR_OUT_OF_RESOURCE;
 
     struct kv_entry *copy = copy_entry(entry, key_size);
-    if (!copy || !map_put(&table->entries, copy->key, key_size, copy)) {
+    if (!copy || !place_entry(table, copy, key_size)) {
         budget_refund(table->budget, cost);
         free(copy);
         return PMIX_ERR_NOMEM;
     }
-    if (old)
-        budget_refund(table->budget, cost_of(old));
-    free(old);
     return PMIX_SUCCESS;
+}
+
+size_t kv_table_count(const struct kv_table *table)
+{
+    return table->entries.count + table->twins.count;
+}
+
+/* The cursor runs over the slots of one map, and then over those of the other. */
+const struct kv_entry *kv_table_next(const struct kv_table *table, size_t *cursor)
+{
+    size_t first_twin = table->entries.capacity;
+    const struct kv_entry *entry = NULL;
+
+    if (*cursor < first_twin)
+        entry = map_next(&table->entries, cursor);
+    if (entry)
+        return entry;
+
+    size_t twin_cursor = *cursor - first_twin;
+    entry = map_next(&table->twins, &twin_cursor);
+    *cursor = first_twin + twin_cursor;
+    return entry;
 }
 
 const struct kv_entry *kv_table_find(const struct kv_table *table, const char *key)
@@ -79,13 +127,18 @@ void kv_table_write(const struct kv_table *table, enum kv_audience audience, str
         if (audience == KV_THIS_NODE || entry.scope != PMIX_LOCAL)
             put_entry(out, &entry);
     }
+    cursor = 0;
+    for (const struct kv_entry *twin;
+         audience == KV_OTHER_NODES && (twin = map_next(&table->twins, &cursor));)
+        put_entry(out, twin);
 }
 
 void kv_table_free(struct kv_table *table)
 {
     size_t cursor = 0;
 
-    for (const struct kv_entry *at; (at = map_next(&table->entries, &cursor));)
+    for (const struct kv_entry *at; (at = kv_table_next(table, &cursor));)
         budget_refund(table->budget, cost_of(at));
     map_free(&table->entries, free);
+    map_free(&table->twins, free);
 }

@@ -75,6 +75,37 @@ Test(get, respects_scopes)
                     .parameter = collect);
 }
 
+static void put_for(pmix_scope_t scope, const char *key, const char *text)
+{
+    CHECK_OK(PMIx_Put(scope, key, &(pmix_value_t){PMIX_STRING, .data.string = (char *)text}));
+}
+
+RANK_SCENARIO(put_for_each_side)
+{
+    const pmix_proc_t *near = peer(me.rank ^ 1), *far = peer(me.rank ^ 2);
+
+    put_for(PMIX_REMOTE, "address", "network");
+    put_for(PMIX_LOCAL, "address", "memory");
+    put_for(PMIX_LOCAL, "reversed", "memory");
+    put_for(PMIX_REMOTE, "reversed", "network");
+    exchange();
+    CHECK_STR(get_string(near, "address"), "memory");
+    CHECK_STR(get_string(far, "address"), "network");
+    CHECK_STR(get_string(near, "reversed"), "memory");
+    CHECK_STR(get_string(far, "reversed"), "network");
+    barrier();
+    put_for(PMIX_GLOBAL, "address", "both");
+    exchange();
+    CHECK_STR(get_string(near, "address"), "both");
+    CHECK_STR(get_string(far, "address"), "both");
+    barrier();
+}
+
+Test(get, keeps_a_local_and_a_remote_value_of_one_key)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = put_for_each_side}});
+}
+
 RANK_SCENARIO(send_large_values)
 {
     enum {
