@@ -57,16 +57,14 @@ Test(pmixctl, names_the_rank_that_keeps_out_of_a_fence)
 
 Test(pmixctl, lends_its_words_to_pmixruns_timeout)
 {
-    struct command *job;
-    int seconds = 0;
+    const char *row = " 0-1,3 2 - false -\n";
+    struct command *job =
+        time_out_while_waiting(textf("-n 4 %s", scenario_command(rank_2_stays_out)), row);
 
-    /* On a busy machine the time can run out before the ranks have come to the fence. */
-    EVENTUALLY((job = RUN("pmixrun --timeout %d -n 4 %s 2>&1 | tr -s ' '", ++seconds,
-                          scenario_command(rank_2_stays_out))) &&
-               strstr(job->out, " 0-1,3 2 - false -\n"));
-    CHECK_CONTAINS(job->out, "pmixrun: JOB CALL SECONDS WAITING NOT ARRIVED");
-    CHECK_CONTAINS(job->out, ": 3 ranks: 0-1,3\n");
-    CHECK_CONTAINS(job->out, "pmixrun: PMIx_Fence in libpmix.so.2\n");
+    CHECK_CONTAINS(job->err, row);
+    CHECK_CONTAINS(job->err, "pmixrun: JOB CALL SECONDS WAITING NOT ARRIVED");
+    CHECK_CONTAINS(job->err, ": 3 ranks: 0-1,3\n");
+    CHECK_CONTAINS(job->err, "pmixrun: PMIx_Fence in libpmix.so.2\n");
 }
 
 static struct command *start_sleepers(pid_t pids[2])

@@ -40,6 +40,27 @@ static inline const pmix_value_t *query_one(const char *key, pmix_info_t *qualif
     return &results[0].value;
 }
 
+/* Runs pmixrun into a time limit that passes while `pmixctl why` shows the row, and squeezes the
+ * spaces of its errors. A busy machine may not get that far in time. Such a run proves nothing, so
+ * it is repeated with a longer limit, whatever pmixrun has said in it. */
+static inline struct command *time_out_while_waiting(const char *arguments, const char *row)
+{
+    struct command *run = NULL;
+    bool in_time = false;
+
+    for (int seconds = 1; !in_time; seconds *= 2) {
+        CHECK(seconds <= 32);
+        run = command_start("exec pmixrun --timeout %d %s", seconds, arguments);
+        EVENTUALLY(command_printed(run, "time limit") ||
+                   strstr(RUN("pmixctl why --pid %d | tr -s ' '", (int)run->pid)->out, row));
+        in_time = !command_printed(run, "time limit");
+        command_wait(run);
+    }
+    write_text("errors", run->err);
+    run->err = RUN_OK("tr -s ' ' <errors")->out;
+    return run;
+}
+
 /* Copies pmixctl and this test's program to where every user can run them. Returns the start of a
  * command line, which goes on with `./pmixctl` or `./program`. */
 static inline const char *as_nobody(void)
