@@ -8,9 +8,9 @@
  * gives it to the host's notify_event if the range is PMIX_RANGE_RM or may reach other nodes. That
  * upcall comes in a task of its own, so this is safe anywhere on the progress thread.
  *
- * A NULL source is the server. PMIX_RANGE_PROC_LOCAL means the host's handlers alone. Only that
- * range and PMIX_RANGE_RM reach its default handlers, since Slurm's kills the step. Open MPI's
- * abort too, so put PMIX_EVENT_NON_DEFAULT in the infos of whatever is mere news. */
+ * A NULL source is the server. PMIX_RANGE_PROC_LOCAL means the host's handlers alone. Some
+ * default handlers end the job, so put PMIX_EVENT_NON_DEFAULT in the infos of whatever is mere
+ * news. */
 pmix_status_t server_raise(pmix_status_t code, const pmix_proc_t *source, pmix_data_range_t range,
                            struct infos infos);
 /* The same for the processes of one user. */

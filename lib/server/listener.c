@@ -7,6 +7,7 @@
 #include "server/connect.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
+#include "server/quirks.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -134,7 +135,7 @@ static bool offer(const struct notice *notice, const struct listener *listener)
     struct event event = notice->event;
     struct msg push = {.command = CMD_EVENT};
 
-    if (listener->peer->role == ROLE_HOST && !notice->alarm_host)
+    if (listener->peer->role == ROLE_HOST && quirks()->default_handler_kills && !notice->alarm_host)
         event.flags |= EVENT_NON_DEFAULT;
     if (listener->peer->guest)
         event.flags &= ~(unsigned)EVENT_NON_DEFAULT;

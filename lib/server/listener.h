@@ -9,8 +9,8 @@
 #define ANY_USER ((uid_t)-1)
 
 /* Pushes the event to each listener in its range, and keeps it unless it says otherwise. It is for
- * the processes of one user, or of ANY_USER who may see the job that it tells of. The host's
- * default handlers get it only if it may `alarm_host`. */
+ * the processes of one user, or of ANY_USER who may see the job that it tells of. A host's default
+ * handler that kills the job gets it only if it may `alarm_host`. */
 pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_host);
 
 #endif

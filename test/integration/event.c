@@ -384,10 +384,11 @@ static void listen_as_host(void)
     must_add("", 1, plain);
 }
 
-/* Slurm's default handler would kill the step. */
-static void host_heard_no_more_than_it_named(void)
+static void host_heard_its_ranges_in_both_handlers(void)
 {
-    EXPECT(this_node == 0 ? "rm node session all " : "session all ");
+    EXPECT(this_node == 0
+               ? "rm default-rm node default-node session default-session all default-all "
+               : "session default-session all default-all ");
     CHECK_EQ(host_calls.notify_event, this_node == 0 ? 5 : 0);
 }
 
@@ -398,7 +399,7 @@ Test(event, each_range_reaches_its_processes_on_two_nodes)
                     .jobs = {{.ranks = 4, .scenario = hear_ranges},
                              {.ranks = 2, .scenario = hear_ranges}},
                     .edit_job_data = give_each_job_a_session, .after_init = listen_as_host,
-                    .before_finalize = host_heard_no_more_than_it_named);
+                    .before_finalize = host_heard_its_ranges_in_both_handlers);
 }
 
 RANK_SCENARIO(filter)
