@@ -28,6 +28,7 @@ integration_tests = [
   'pmi',
   'pmixctl',
   'query',
+  'quirks',
   'resources',
   'scarcity',
   'server',
