@@ -10,23 +10,6 @@ static bool was_released; /* a later round of Init goes straight on */
 static sem_t woken;
 static _Atomic pmix_status_t cause;
 
-/* The value is a flag, a rank, or an array of ranks or of processes. */
-static bool names_us(const pmix_value_t *value)
-{
-    const pmix_data_array_t *array = value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
-    size_t count;
-    const pmix_proc_t *procs = value_procs(value, &count);
-    bool named =
-        value->type == PMIX_UNDEF || (value->type == PMIX_BOOL && value->data.flag) ||
-        (value->type == PMIX_PROC_RANK && PMIx_Check_rank(value->data.rank, self.proc.rank));
-
-    for (size_t i = 0; i < count; i++)
-        named |= PMIx_Check_procid(&procs[i], &self.proc);
-    for (size_t i = 0; array && array->type == PMIX_PROC_RANK && i < array->size; i++)
-        named |= PMIx_Check_rank(((const pmix_rank_t *)array->array)[i], self.proc.rank);
-    return named;
-}
-
 static bool is_to_stop(void)
 {
     struct lookup lookup = {self.proc.nspace,
@@ -38,7 +21,7 @@ static bool is_to_stop(void)
     if (cache_lookup(&lookup, &value, &(bool){false}) != PMIX_SUCCESS)
         return false;
 
-    bool stops = names_us(&value);
+    bool stops = value_names_proc(&value, &self.proc);
     PMIx_Value_destruct(&value);
     return stops;
 }

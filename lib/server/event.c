@@ -251,15 +251,31 @@ void server_report_lost_rank(const pmix_proc_t *proc)
     report_loss(*proc, true);
 }
 
+/* The host has no upcall for a tool's Finalize, and may hold its names or other state. */
+static void report_finalized_tool(pmix_proc_t proc)
+{
+    const pmix_info_t infos[] = {
+        {PMIX_EVENT_AFFECTED_PROC, .value = {PMIX_PROC, .data.proc = &proc}},
+        {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
+        {PMIX_EVENT_DO_NOT_CACHE, .value = {PMIX_BOOL, .data.flag = true}},
+    };
+
+    server_raise(PMIX_EVENT_PROC_TERMINATED, &proc, PMIX_RANGE_PROC_LOCAL,
+                 (struct infos){infos, COUNT_OF(infos)});
+}
+
 static void peer_closed(struct peer *peer)
 {
     const struct member *member = peer->member;
+    bool is_hosts_tool = peer->role == ROLE_TOOL && !peer->guest;
 
+    if (peer->finalized && is_hosts_tool)
+        report_finalized_tool(peer->proc);
     if (peer->finalized || (member && member->deregistered))
         return;
     if (member && quirks()->take_lost_rank && quirks()->take_lost_rank(&peer->proc))
         return;
-    if (member || (peer->role == ROLE_TOOL && !peer->guest))
+    if (member || is_hosts_tool)
         report_loss(peer->proc, member != NULL);
 }
 

@@ -42,6 +42,7 @@ lib_sources += files(
   'peer.c',
   'pmi_channel.c',
   'pmi_commands.c',
+  'pmi_hold.c',
   'pmi_job.c',
   'pmi_keys.c',
   'pmi_setup.c',

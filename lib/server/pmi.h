@@ -28,7 +28,9 @@ struct pmi_channel {
     struct pmi_job *job;
     pmix_proc_t proc;
     struct peer *peer;
-    struct ucred sender; /* the kernel's word for who wrote last */
+    struct ucred sender;   /* the kernel's word for who wrote last */
+    struct pmi_call *held; /* its `init`, while that waits for a debugger */
+    bool released;         /* a later `init` goes straight on */
 
     /* The rest is pmi_channel.c's. */
     struct list node;

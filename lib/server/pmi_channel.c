@@ -5,6 +5,7 @@
 #include "base/diag.h"
 #include "base/limits.h"
 #include "server/pmi.h"
+#include "server/pmi_hold.h"
 #include "wire/address.h"
 #include "wire/trace.h"
 
@@ -130,6 +131,8 @@ static void deliver(struct peer *peer, struct msg *msg)
 {
     struct pmi_channel *channel = CONTAINER_OF(peer, struct pmi_peer, peer)->channel;
 
+    if (msg->command == CMD_EVENT && !channel->closed)
+        pmi_release(channel);
     for (struct list *node = list_first(&channel->calls); node && msg->id && !channel->closed;
          node = list_next(&channel->calls, node)) {
         struct pmi_call *call = CONTAINER_OF(node, struct pmi_call, node);

@@ -1,5 +1,6 @@
 /* The table of PMI's commands, and those about a rank's life, its job and published names. */
 #include "server/pmi.h"
+#include "server/pmi_hold.h"
 
 #include <pmix.h>
 #include <stdio.h>
@@ -10,6 +11,9 @@ static void on_greeted(struct pmi_call *call, const struct msg *reply)
     if (reply->status != PMIX_SUCCESS) {
         call->channel->peer->finalized = true; /* it was never a client that could be lost */
         pmi_channel_detach(call->channel);
+    } else if (pmi_must_hold(call->channel)) {
+        pmi_resume(call, pmi_hold);
+        return;
     }
     pmi_finish_status(call, reply->status);
 }

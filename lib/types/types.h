@@ -64,5 +64,7 @@ bool value_integer(const pmix_value_t *value, int64_t *number);
 struct infos value_infos(const pmix_value_t *value);
 /* The processes of a PMIX_PROC or a data array of them; none for any other value, and for NULL. */
 const pmix_proc_t *value_procs(const pmix_value_t *value, size_t *count);
+/* For a value that picks processes of a job: a flag, a rank, or an array of ranks or processes. */
+bool value_names_proc(const pmix_value_t *value, const pmix_proc_t *proc);
 
 #endif

@@ -202,3 +202,28 @@ const pmix_proc_t *value_procs(const pmix_value_t *value, size_t *count)
     *count = value->data.proc != NULL;
     return value->data.proc;
 }
+
+bool value_names_proc(const pmix_value_t *value, const pmix_proc_t *proc)
+{
+    size_t count;
+
+    if (value->type == PMIX_UNDEF)
+        return true;
+    if (value->type == PMIX_BOOL)
+        return value->data.flag;
+    if (value->type == PMIX_PROC_RANK)
+        return PMIx_Check_rank(value->data.rank, proc->rank);
+
+    const pmix_proc_t *procs = value_procs(value, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (PMIx_Check_procid(&procs[i], proc))
+            return true;
+    }
+
+    const pmix_rank_t *ranks = array_items(value, PMIX_PROC_RANK, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (PMIx_Check_rank(ranks[i], proc->rank))
+            return true;
+    }
+    return false;
+}

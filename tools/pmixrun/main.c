@@ -1,12 +1,14 @@
 /* pmixrun: a resource manager for one machine, written on the public PMIx headers alone.
  *
- * One thread runs a libuv loop and owns all state. To learn how a host is written, read server.c
- * (the module table), registration.c (job data) and launch.c (starting ranks), in that order. */
+ * One thread runs a libuv loop and owns all state. To learn how a host is written, read
+ * host/server.c (the module table), host/registration.c (job data) and job/launch.c (starting
+ * ranks), in that order. */
 #include "cli/options.h"
 #include "host/server.h"
-#include "io/input.h"
 #include "io/sink.h"
+#include "io/stdin.h"
 #include "job/launch.h"
+#include "job/loop.h"
 #include "job/process.h"
 #include "job/session.h"
 #include "job/signals.h"
@@ -71,12 +73,12 @@ int main(int argc, char **argv)
     signals_start();
     topology_open();
 
-    sinks_open();
-    supervisor_start(&options);
+    sinks_open(options.verbosity);
+    loop_init(&options);
     server_start(!options.no_redirect);
     start_first_job(&options.spec);
 
-    int status = supervisor_run();
+    int status = loop_run();
 
     server_stop();
     topology_close();

@@ -311,6 +311,24 @@ Test(signals, suspend_and_resume_the_whole_job)
     EVENTUALLY(!process_stopped(rank));
 }
 
+Test(signals, ctrl_c_is_for_a_debugger_unless_it_comes_twice)
+{
+    const char *rank = scenario_command(hears_signals);
+    /* A debugger is known by its name. */
+    struct command *run = command_start("set -- %s; ln -s $1 gdb; shift; "
+                                        "exec pmixrun --grace 0 -n 1 ./gdb \"$@\" : -n 1 %s",
+                                        rank, rank);
+
+    await_mark("ready0");
+    await_mark("ready1");
+    kill(run->pid, SIGINT);
+    EVENTUALLY(command_printed(run, "<2>\n") && command_printed(run, "interrupted the debugger"));
+    check_passed_on(run, SIGUSR1);
+    CHECK_EQ(occurrences(run->out, "<2>"), 1);
+    EVENTUALLY(kill(run->pid, SIGINT) < 0 || !process_lives(run->pid));
+    CHECK_EQ(command_wait(run)->status, 130);
+}
+
 /* Leaves files in both folders, and a daemon that has shed all that ties it to the rank. */
 RANK_SCENARIO(litters)
 {
@@ -344,13 +362,52 @@ static void check_nothing_left(struct command *run)
     CHECK_STR(read_text("precious"), "kept");
 }
 
-Test(leftovers, none_after_success)
+Test(leftovers, none_after_an_interrupt_and_it_says_so)
 {
     struct command *run = start_litter("pmixrun");
 
-    mark("leave");
+    kill(run->pid, SIGTERM);
     check_nothing_left(run);
-    CHECK_EQ(run->status, 0);
+    CHECK_CONTAINS(run->err, "pmixrun: killed what the ranks had left running: ");
+}
+
+Test(leftovers, none_after_a_failure_and_it_says_so)
+{
+    struct command *run = RUN("pmixrun -n 1 sh -c 'setsid sleep 600 & echo $!; "
+                              "until grep -q sleep /proc/$!/comm; do :; done; exit 3'");
+
+    CHECK_EQ(run->status, 3);
+    CHECK_CONTAINS(run->err, textf("left running: sleep (pid %ld)\n", strtol(run->out, NULL, 10)));
+    EVENTUALLY(command_all_ended(run));
+}
+
+Test(leftovers, a_daemon_outlives_a_success)
+{
+    struct command *run = RUN_OK("mkfifo go; pmixrun -n 1 sh -c "
+                                 "'setsid sh -c \"cat go >finished\" >/dev/null 2>&1 &'");
+
+    CHECK_STR(run->err, "");
+    CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
+    RUN_OK("echo work >go");
+    EVENTUALLY(command_all_ended(run));
+    CHECK_STR(read_text("finished"), "work\n");
+}
+
+Test(leftovers, one_that_holds_the_output_is_waited_for)
+{
+    struct command *run = command_start("exec pmixrun -n 1 sh -c '(sleep 1.5; echo late) &'");
+
+    CHECK_EQ(command_wait(run)->status, 0);
+    CHECK_STR(run->out, "late\n");
+    CHECK_STR(run->err, "");
+}
+
+Test(leftovers, the_time_limit_ends_the_wait_for_one)
+{
+    struct command *run = RUN("pmixrun --timeout 1 -n 1 sh -c 'setsid sleep 600 &'");
+
+    CHECK_EQ(run->status, 124);
+    EVENTUALLY(command_all_ended(run));
 }
 
 Test(leftovers, none_after_sigkill_to_the_process_group)

@@ -67,6 +67,42 @@ Test(output, unfinished_lines_are_kept_apart)
     CHECK_STR(RUN_OK("pmixrun -n 3 printf end")->out, "end\nend\nend");
 }
 
+Test(output, flushed_text_needs_no_newline)
+{
+    struct command *run = command_start(
+        "mkfifo go; pmixrun -n 1 sh -c 'printf step; cat go' : -n 1 sh -c 'sleep 600' | cat");
+
+    EVENTUALLY(command_printed(run, "step"));
+    RUN_OK("echo ' done' >go");
+    EVENTUALLY(command_printed(run, "step done\n"));
+}
+
+/* Rank 0's buffer ends inside a line. Rank 1's prompt shows that more than the hold has passed. */
+SCENARIO(spills_a_buffer)
+{
+    if (strcmp(getenv("PMIXRUN_RANK"), "0") == 0) {
+        const char *lines = textf("%04090d\nstart", 0);
+
+        write_all(lines, strlen(lines));
+        mark("spilled");
+        await_mark("go");
+        write_all(" end\n", 5);
+    } else {
+        await_mark("spilled");
+        write_all("prompt", 6);
+        await_mark("go");
+    }
+}
+
+Test(output, a_line_that_a_full_buffer_has_cut_stays_whole)
+{
+    struct command *run = command_start("pmixrun -n 2 %s", scenario_command(spills_a_buffer));
+
+    EVENTUALLY(command_printed(run, "prompt"));
+    mark("go");
+    CHECK_CONTAINS(command_wait(run)->out, "\nstart end\n");
+}
+
 Test(output, channels_tags_and_times)
 {
     const char *rank = "sh -c 'echo one; echo two; echo bad >&2'";
@@ -211,6 +247,24 @@ Test(input, goes_where_it_is_sent)
     CHECK_STR(who_reads("--stdin all"), "0x 1x 2x\n");
     CHECK_STR(who_reads("--stdin none"), "0 1 2\n");
     CHECK_STR(RUN_OK("echo kept | { pmixrun --stdin none true; cat; }")->out, "kept\n");
+}
+
+Test(input, a_rank_that_does_not_read_stalls_no_other_and_loses_nothing)
+{
+    RUN_OK("head -c 5000000 /dev/urandom >in; mkfifo first; pmixrun --stdin all "
+           "-n 1 sh -c 'cmp - in && echo >first' : -n 1 sh -c 'read x <first; cmp - in' : "
+           "-n 2 cmp - in : -n 1 true <in");
+}
+
+Test(input, waits_for_the_slowest_when_nothing_can_be_kept)
+{
+    struct command *run =
+        command_start("seq 500000 >in; mkfifo go; ulimit -f 1024; pmixrun --stdin all "
+                      "-n 1 cmp - in : -n 1 sh -c 'read x <go; cmp - in' <in");
+
+    EVENTUALLY(command_printed(run, "standard input waits for rank 1"));
+    RUN_OK("echo >go");
+    CHECK_EQ(command_wait(run)->status, 0);
 }
 
 Test(input, need_not_be_read_or_end)

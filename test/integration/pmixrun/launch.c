@@ -118,7 +118,6 @@ Test(ranks, a_job_that_cannot_start_is_one_line)
     check_one_line(RUN("pmixrun -n 2 --stdin 2 true"), 1, "rank 2 of 2");
     check_one_line(RUN("pmixrun --cpus-per-rank 60000 true"), 1, "60000 cores");
     check_one_line(RUN("pmixrun -n 65535 true : -n 1 true"), 1, "the limit is 65535");
-    check_one_line(RUN("TMPDIR=/no/where pmixrun true"), 1, "/no/where");
     check_one_line(RUN("ulimit -n 200; pmixrun -n 100 true"), 1, "raise ulimit");
     check_one_line(RUN("ulimit -n 6; pmixrun -n 1 true"), 1, "raise ulimit");
     CHECK_EQ(count_entries(getenv("TMPDIR")), 0);
@@ -241,4 +240,27 @@ Test(binding, is_reported_and_told_to_the_ranks)
 
     CHECK_EQ(occurrences(run->err, ") is bound to CPUs "), 2);
     CHECK_CONTAINS(RUN_OK("pmixrun -n 1 --report-bindings true")->err, ") is not bound\n");
+}
+
+RANK_SCENARIO(uses_the_job_name_as_a_key)
+{
+    put_string(me.nspace, "found");
+    exchange();
+    CHECK_STR(get_string(peer(0), me.nspace), "found");
+    CHECK(strncmp(me.nspace, "pmix", 4) != 0);
+}
+
+Test(launch, a_job_name_is_no_reserved_key)
+{
+    RUN_OK("pmixrun -n 2 %s", scenario_command(uses_the_job_name_as_a_key));
+}
+
+Test(launch, needs_no_tmpdir)
+{
+    const char *rank = scenario_command(uses_the_job_name_as_a_key);
+
+    CHECK_STR(RUN_OK("TMPDIR=$PWD/missing pmixrun -n 2 %s", rank)->err, "");
+    CHECK(access("missing", F_OK) < 0);
+    RUN_OK("touch file; TMPDIR=file pmixrun -n 2 %s", rank);
+    RUN_OK("TMPDIR=missing pmixrun -n 1 sh -c 'pmixctl ps --pid $PPID'");
 }

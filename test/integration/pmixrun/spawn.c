@@ -499,3 +499,114 @@ Test(tools, release_a_job_held_in_init)
     RUN_OK("%s %d", scenario_command(releases_a_job), (int)run->pid);
     CHECK_EQ(command_wait(run)->status, 0);
 }
+
+#define PMI_INIT_SCRIPT                                                                            \
+    "echo cmd=init pmi_version=1 pmi_subversion=1 >&$PMI_FD; read -r reply <&$PMI_FD; "
+
+Test(tools, release_a_pmi_job_held_in_init)
+{
+    const char *round = PMI_INIT_SCRIPT "echo $reply; echo cmd=finalize >&$PMI_FD; read <&$PMI_FD;";
+    struct command *run =
+        command_start("exec pmixrun --stop-in-init -n 2 bash -c '%s %s'", round, round);
+
+    EVENTUALLY(occurrences(RUN("pmixctl why --pid %d", (int)run->pid)->out, "debugger") > 0);
+    CHECK(!command_printed(run, "response_to_init"));
+    RUN_OK("pmixctl release --pid %d", (int)run->pid);
+    CHECK_EQ(command_wait(run)->status, 0);
+    CHECK_EQ(occurrences(run->out, "response_to_init rc=0"), 4);
+}
+
+RANK_SCENARIO(spawns_a_grandchild)
+{
+    CHECK_OK(spawn_shell("exec bash -c '" PMI_INIT_SCRIPT
+                         "echo cmd=get kvsname=$PMI_JOBID key=port >&$PMI_FD; head -1 <&$PMI_FD; "
+                         "echo cmd=finalize >&$PMI_FD; read <&$PMI_FD; echo :$OMPI_PARENT_PORT:'",
+                         1, NULL, 0));
+}
+
+RANK_SCENARIO(spawns_with_keys)
+{
+    pmix_app_t app = scenario_app(spawns_a_grandchild, 1);
+
+    app.env = (char *[]){"UVPMIX_PREPUT_KEY_0=port", "UVPMIX_PREPUT_VALUE_0=secret",
+                         "OMPI_PARENT_PORT=secret", NULL};
+    CHECK_OK(PMIx_Spawn(NULL, 0, &app, 1, child));
+}
+
+Test(spawn, what_names_a_parent_does_not_reach_grandchildren)
+{
+    const char *out = RUN_OK("pmixrun -n 1 %s", scenario_command(spawns_with_keys))->out;
+
+    CHECK_CONTAINS(out, "cmd=get_result");
+    CHECK_EQ(occurrences(out, "secret"), 0);
+}
+
+RANK_SCENARIO(shows_its_place)
+{
+    long long node_rank = get_number(&me, PMIX_NODE_RANK);
+
+    CHECK_EQ(strtol(getenv("OMPI_COMM_WORLD_NODE_RANK"), NULL, 10), node_rank);
+    printf("%lld,%lld,%lld,%lld\n", node_rank, get_number(&me, PMIX_LOCAL_RANK),
+           get_number(&me, PMIX_GLOBAL_RANK), get_number(peer(PMIX_RANK_WILDCARD), PMIX_NODE_SIZE));
+}
+
+RANK_SCENARIO(spawns_twice)
+{
+    pmix_app_t app = scenario_app(shows_its_place, 2);
+
+    listen_for_news();
+    for (int i = 0; i < 2; i++) {
+        CHECK_OK(PMIx_Spawn(INFOS(FLAG(PMIX_NOTIFY_COMPLETION)), &app, 1, child));
+        CHECK_OK(await_end());
+    }
+}
+
+Test(spawn, node_ranks_are_those_that_no_running_rank_has)
+{
+    CHECK_STR(RUN_OK("pmixrun -n 1 %s | sort | xargs", scenario_command(spawns_twice))->out,
+              "1,0,1,3 1,0,3,3 2,1,2,3 2,1,4,3\n");
+}
+
+static sem_t spawn_slots;
+
+static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *unused)
+{
+    (void)nspace, (void)unused;
+    CHECK_OK(status);
+    sem_post(&spawn_slots);
+}
+
+RANK_SCENARIO(keeps_spawns_in_flight)
+{
+    const int in_flight = 24;
+    pmix_app_t app = {.cmd = "true", .argv = (char *[]){"true", NULL}, .maxprocs = 1};
+
+    sem_init(&spawn_slots, 0, in_flight);
+    for (int i = 0; i < 400; i++) {
+        CHECK(sem_wait(&spawn_slots) == 0);
+        CHECK_OK(PMIx_Spawn_nb(NULL, 0, &app, 1, on_spawned, NULL));
+    }
+    for (int i = 0; i < in_flight; i++)
+        CHECK(sem_wait(&spawn_slots) == 0);
+}
+
+Test(spawn, ended_jobs_are_reaped_while_more_are_asked_for)
+{
+    RUN_OK("ulimit -n 400; pmixrun -n 1 %s", scenario_command(keeps_spawns_in_flight));
+}
+
+SCENARIO(publishes_as_a_tool)
+{
+    attach();
+    CHECK_OK(PMIx_Publish(INFOS(TEXT_INFO("service", "here"))));
+    CHECK_OK(PMIx_tool_finalize());
+}
+
+Test(tools, take_their_names_along)
+{
+    struct command *run = command_start("exec pmixrun -n 1 sh -c 'echo ready; exec sleep 600'");
+
+    EVENTUALLY(command_printed(run, "ready"));
+    for (int i = 0; i < 2; i++)
+        RUN_OK("%s %d", scenario_command(publishes_as_a_tool), (int)run->pid);
+}

@@ -20,12 +20,12 @@ void serve_connected(const struct upcall *call)
 {
     struct rank *rank = rank_find(&call->caller);
 
-    if (!rank || !rank->alive) {
+    if (!rank || rank->process == PROCESS_DONE) {
         upcall_answer(call, PMIX_ERR_NOT_FOUND);
         return;
     }
-    rank_initialized(rank);
     upcall_answer(call, job_share_topology(rank->job));
+    supervisor_rank_connected(rank);
 }
 
 void serve_finalized(const struct upcall *call)
@@ -33,7 +33,7 @@ void serve_finalized(const struct upcall *call)
     struct rank *rank = rank_find(&call->caller);
 
     if (rank)
-        rank->initialized = false;
+        supervisor_rank_finalized(rank);
 }
 
 void serve_lost(const struct upcall *call)
@@ -41,9 +41,16 @@ void serve_lost(const struct upcall *call)
     struct rank *rank = rank_find(&call->caller);
 
     if (rank)
-        rank_lost(rank);
+        supervisor_rank_lost(rank);
     else
-        names_forget(&call->caller);
+        serve_tool_gone(call);
+}
+
+/* A tool belongs to no job, and so is an application by itself. */
+void serve_tool_gone(const struct upcall *call)
+{
+    if (!job_find(call->caller.nspace))
+        names_forget_application(&call->caller);
 }
 
 void serve_ready(const struct upcall *call)
@@ -61,20 +68,28 @@ struct order {
     int exit_code; /* of an abort */
 };
 
+static void order_rank(const struct order *order, struct rank *rank)
+{
+    if (!order->ends) {
+        rank_signal(rank, order->signal);
+        return;
+    }
+    rank->commanded = true;
+    if (!rank->ordered_code)
+        rank->ordered_code = order->exit_code;
+    supervisor_end_rank(rank, order->signal);
+}
+
 static void carry_out(const struct order *order, const pmix_proc_t *target)
 {
     struct job *job = job_find(target->nspace);
-    bool all = target->rank == PMIX_RANK_WILDCARD;
 
-    for (uint32_t i = all ? 0 : target->rank; i < (all ? job->size : target->rank + 1); i++) {
-        job->ranks[i].commanded |= order->ends;
-        if (!job->ranks[i].ordered_code)
-            job->ranks[i].ordered_code = order->exit_code;
-        if (order->ends)
-            rank_end(&job->ranks[i], order->signal);
-        else
-            rank_signal(&job->ranks[i], order->signal);
+    if (target->rank != PMIX_RANK_WILDCARD) {
+        order_rank(order, &job->ranks[target->rank]);
+        return;
     }
+    for (uint32_t i = 0; i < job->size; i++)
+        order_rank(order, &job->ranks[i]);
 }
 
 /* No targets mean the caller's own job. Nothing is done unless every target exists. */
@@ -96,28 +111,53 @@ static pmix_status_t give_order(const struct upcall *call, const struct order *o
     return PMIX_SUCCESS;
 }
 
+/* A failure must not read as success because only 8 bits get through. */
+static int exit_code_of_abort(int status)
+{
+    if (status != 0 && (status & 0xff) == 0)
+        return EXIT_FAILURE;
+    return status & 0xff;
+}
+
+/* The caller frees it. */
+static char *describe_abort(const struct upcall *call)
+{
+    /* Open MPI 4 says "N/A" when it has nothing to say. */
+    if (!call->message || !*call->message || strcmp(call->message, "N/A") == 0)
+        return text_format("status %d", call->code);
+    return text_format("status %d: %s", call->code, call->message);
+}
+
+static bool targets_caller(const struct upcall *call)
+{
+    for (size_t i = 0; i < call->proc_count; i++) {
+        if (proc_matches(&call->procs[i], &call->caller))
+            return true;
+    }
+    return call->proc_count == 0;
+}
+
 void serve_abort(const struct upcall *call)
 {
     struct rank *rank = rank_find(&call->caller);
-    bool includes_caller = call->proc_count == 0;
-    /* Open MPI 4 says "N/A" when it has nothing to say. */
-    bool has_message = call->message && *call->message && strcmp(call->message, "N/A") != 0;
-    char *details = text_format("status %d%s%s", call->code, has_message ? ": " : "",
-                                has_message ? call->message : "");
-    /* A failure must not read as success because only 8 bits get through. */
-    int exit_code = call->code && !(call->code & 0xff) ? EXIT_FAILURE : call->code & 0xff;
+    bool aborts_itself = rank && targets_caller(call);
+    char *details = describe_abort(call);
+    struct order order = {
+        .signal = SIGTERM, .ends = true, .exit_code = exit_code_of_abort(call->code)};
 
-    for (size_t i = 0; i < call->proc_count; i++)
-        includes_caller |= proc_matches(&call->procs[i], &call->caller);
-    if (rank && includes_caller)
-        rank_aborted(rank, exit_code, details);
+    if (aborts_itself) {
+        char *cause = text_format("aborted with %s", details);
 
-    pmix_status_t status = give_order(call, &(struct order){SIGTERM, true, exit_code});
+        supervisor_rank_aborted(rank, order.exit_code, cause);
+        free(cause);
+    }
 
-    if (status == PMIX_SUCCESS && !(rank && includes_caller)) {
+    pmix_status_t status = give_order(call, &order);
+
+    if (status == PMIX_SUCCESS && !aborts_itself) {
         char *name = rank ? rank_name(rank) : text_copy("a tool");
 
-        say("%s aborted other processes with %s", name, details);
+        say_at(VERBOSITY_NORMAL, "%s aborted other processes with %s", name, details);
         free(name);
     }
     free(details);

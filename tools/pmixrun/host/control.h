@@ -7,6 +7,7 @@
 void serve_connected(const struct upcall *call);
 void serve_finalized(const struct upcall *call);
 void serve_lost(const struct upcall *call);
+void serve_tool_gone(const struct upcall *call);
 /* Frees the message, which names the breakpoint. */
 void serve_ready(const struct upcall *call);
 void serve_abort(const struct upcall *call);

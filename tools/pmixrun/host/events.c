@@ -75,7 +75,8 @@ void announce_ready(struct rank *rank, const char *breakpoint)
 
     rank->at_breakpoint = true;
     for (const struct rank *other = job->ranks; other < job->ranks + job->size; other++)
-        if (other->alive && !other->at_breakpoint && (other->app->stop_in_init || !in_init))
+        if (other->process == PROCESS_RUNNING && !other->at_breakpoint &&
+            (other->app->stop_in_init || !in_init))
             return;
     for (uint32_t i = 0; i < job->size; i++)
         job->ranks[i].at_breakpoint = false;

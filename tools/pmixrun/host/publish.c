@@ -367,9 +367,8 @@ static void fail_waiters(const pmix_proc_t *gone)
 }
 
 /* A name goes when its persistence says so, or when nobody is left in its range. */
-void names_forget(const pmix_proc_t *gone)
+static void forget(const pmix_proc_t *gone, bool whole_job)
 {
-    bool whole_job = gone->rank == PMIX_RANK_WILDCARD;
     struct name *next;
 
     for (struct name *name = TAILQ_FIRST(&names); name; name = next) {
@@ -383,6 +382,16 @@ void names_forget(const pmix_proc_t *gone)
             name_remove(name);
     }
     fail_waiters(gone);
+}
+
+void names_forget_process(const pmix_proc_t *gone)
+{
+    forget(gone, false);
+}
+
+void names_forget_application(const pmix_proc_t *gone)
+{
+    forget(gone, true);
 }
 
 void names_close(void)

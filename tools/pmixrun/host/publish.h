@@ -7,8 +7,10 @@
 void serve_publish(const struct upcall *call);
 void serve_lookup(const struct upcall *call);
 void serve_unpublish(const struct upcall *call);
-/* A process has ended, or with the wildcard rank a job. */
-void names_forget(const pmix_proc_t *gone);
+/* A rank has ended. */
+void names_forget_process(const pmix_proc_t *gone);
+/* A tool has ended, or with the wildcard rank a job. */
+void names_forget_application(const pmix_proc_t *gone);
 /* Fails the lookups that still wait. */
 void names_close(void);
 

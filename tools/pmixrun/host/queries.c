@@ -5,8 +5,8 @@
 #include "host/spawn.h"
 #include "host/upcall.h"
 #include "job/job.h"
+#include "job/loop.h"
 #include "job/session.h"
-#include "job/supervisor.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,7 +110,7 @@ static pmix_status_t job_status(const struct question *q)
 
 static pmix_status_t time_remaining(const struct question *q)
 {
-    int64_t left = supervisor_time_left(q->job);
+    int64_t left = loop_time_left(q->job);
     uint32_t seconds = left < 0 ? UINT32_MAX : (uint32_t)left;
 
     infos_add(q->results, q->key, &seconds, PMIX_UINT32);
@@ -142,7 +142,8 @@ static pmix_status_t memory_usage(const struct question *q)
     unsigned count = 0;
 
     for (uint32_t i = 0; i < q->job->size; i++) {
-        if (q->job->ranks[i].alive && (q->rank == i || q->rank == PMIX_RANK_WILDCARD)) {
+        if (q->job->ranks[i].process == PROCESS_RUNNING &&
+            (q->rank == i || q->rank == PMIX_RANK_WILDCARD)) {
             average += resident_megabytes(q->job->ranks[i].pid);
             count++;
         }

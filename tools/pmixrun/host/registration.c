@@ -1,5 +1,6 @@
 /* What the library is told about a job. From the two maps and the applications it derives sizes,
- * local ranks, peers and the like, so only bound ranks need data of their own. */
+ * local ranks, peers and the like, so a rank needs data of its own only if it is bound or shares
+ * the machine with another job. */
 #include "host/registration.h"
 
 #include "job/job.h"
@@ -59,6 +60,8 @@ static void add_job(struct infos *infos, const struct job *job)
     add_u32(infos, PMIX_SESSION_ID, (uint32_t)getpid());
     add_u32(infos, PMIX_UNIV_SIZE, job_universe_size(job));
     add_u32(infos, PMIX_JOB_SIZE, job->size);
+    add_u32(infos, PMIX_NODE_SIZE, ranks_alive() + job->size);
+    infos_add(infos, PMIX_NPROC_OFFSET, &job->first_global, PMIX_PROC_RANK);
     add_u32(infos, PMIX_JOB_NUM_APPS, (uint32_t)spec->app_count);
     infos_add(infos, PMIX_JOBID, job->nspace, PMIX_STRING);
     infos_add(infos, PMIX_RM_NAME, "pmixrun", PMIX_STRING);
@@ -82,31 +85,40 @@ static void add_job(struct infos *infos, const struct job *job)
 
 static void add_app(struct infos *infos, const struct app *app, uint32_t number, pmix_rank_t first)
 {
-    struct infos facts = {0};
+    struct infos attributes = {0};
 
-    add_u32(&facts, PMIX_APPNUM, number);
-    add_u32(&facts, PMIX_APP_SIZE, app->size);
-    infos_add(&facts, PMIX_APPLDR, &first, PMIX_PROC_RANK);
-    add_and_free(&facts, PMIX_APP_ARGV, must(PMIx_Argv_join(app->argv, ' ')));
-    add_and_free(&facts, PMIX_WDIR, app->wdir ? text_copy(app->wdir) : getcwd(NULL, 0));
-    add_flag(&facts, PMIX_DEBUG_STOP_IN_INIT, app->stop_in_init);
+    add_u32(&attributes, PMIX_APPNUM, number);
+    add_u32(&attributes, PMIX_APP_SIZE, app->size);
+    infos_add(&attributes, PMIX_APPLDR, &first, PMIX_PROC_RANK);
+    add_and_free(&attributes, PMIX_APP_ARGV, must(PMIx_Argv_join(app->argv, ' ')));
+    add_and_free(&attributes, PMIX_WDIR, app->wdir ? text_copy(app->wdir) : getcwd(NULL, 0));
+    add_flag(&attributes, PMIX_DEBUG_STOP_IN_INIT, app->stop_in_init);
     if (app->psets)
-        add_and_free(&facts, PMIX_PSET_NAME, must(PMIx_Argv_join(app->psets, ',')));
-    infos_nest(infos, PMIX_APP_INFO_ARRAY, &facts);
+        add_and_free(&attributes, PMIX_PSET_NAME, must(PMIx_Argv_join(app->psets, ',')));
+    infos_nest(infos, PMIX_APP_INFO_ARRAY, &attributes);
 }
 
 static void add_binding(struct infos *infos, const struct rank *rank)
 {
     pmix_cpuset_t cpuset = {.source = "hwloc", .bitmap = rank->cpus};
-    struct infos facts = {0};
+    struct infos attributes = {0};
     char *text;
 
-    infos_add(&facts, PMIX_RANK, &rank->number, PMIX_PROC_RANK);
+    infos_add(&attributes, PMIX_RANK, &rank->number, PMIX_PROC_RANK);
     if (PMIx_server_generate_cpuset_string(&cpuset, &text) == PMIX_SUCCESS)
-        add_and_free(&facts, PMIX_CPUSET, text);
+        add_and_free(&attributes, PMIX_CPUSET, text);
     if (PMIx_server_generate_locality_string(&cpuset, &text) == PMIX_SUCCESS)
-        add_and_free(&facts, PMIX_LOCALITY_STRING, text);
-    infos_nest(infos, PMIX_PROC_INFO_ARRAY, &facts);
+        add_and_free(&attributes, PMIX_LOCALITY_STRING, text);
+    infos_nest(infos, PMIX_PROC_INFO_ARRAY, &attributes);
+}
+
+static void add_node_rank(struct infos *infos, const struct rank *rank)
+{
+    struct infos attributes = {0};
+
+    infos_add(&attributes, PMIX_RANK, &rank->number, PMIX_PROC_RANK);
+    infos_add(&attributes, PMIX_NODE_RANK, &rank->node_rank, PMIX_UINT16);
+    infos_nest(infos, PMIX_PROC_INFO_ARRAY, &attributes);
 }
 
 /* Calls take effect in order, so waiting for the last one waits for them all. */
@@ -132,9 +144,12 @@ pmix_status_t job_register(const struct job *job)
     add_job(&infos, job);
     for (uint32_t i = 0; i < job->spec.app_count; first += job->spec.apps[i++].size)
         add_app(&infos, &job->spec.apps[i], i, first);
-    for (uint32_t i = 0; i < job->size; i++)
-        if (job->ranks[i].cpus)
-            add_binding(&infos, &job->ranks[i]);
+    for (const struct rank *rank = job->ranks; rank < job->ranks + job->size; rank++) {
+        if (rank->cpus)
+            add_binding(&infos, rank);
+        if (rank->node_rank != rank->number)
+            add_node_rank(&infos, rank);
+    }
 
     if (succeeded(status))
         status = PMIx_server_register_nspace(job->nspace, (int)job->size, infos.items, infos.count,

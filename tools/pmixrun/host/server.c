@@ -43,14 +43,19 @@ static pmix_status_t on_finalized(const pmix_proc_t *proc, void *object, pmix_op
     return tell(serve_finalized, proc);
 }
 
-static void on_lost(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
+static void on_gone(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
                     size_t count, pmix_info_t *results, size_t result_count,
                     pmix_event_notification_cbfunc_fn_t done, void *cbdata)
 {
     const pmix_proc_t *affected = info_proc(info_find(info, count, PMIX_EVENT_AFFECTED_PROC));
 
-    (void)id, (void)code, (void)results, (void)result_count;
-    tell(serve_lost, affected ? affected : source);
+    (void)id, (void)results, (void)result_count;
+    if (!affected)
+        affected = source;
+    if (code == PMIX_ERR_LOST_CONNECTION)
+        tell(serve_lost, affected);
+    else
+        tell(serve_tool_gone, affected);
     done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, cbdata);
 }
 
@@ -123,6 +128,7 @@ static pmix_status_t on_spawn(const pmix_proc_t *proc, const pmix_info_t info[],
                               void *cbdata)
 {
     return upcall_post(&(struct upcall){.serve = serve_spawn,
+                                        .slow = true,
                                         .caller = *proc,
                                         .info = info,
                                         .info_count = count,
@@ -263,7 +269,7 @@ static void guard_server_folder(void)
 void server_start(bool redirect)
 {
     struct infos infos = {0};
-    pmix_status_t lost = PMIX_ERR_LOST_CONNECTION;
+    pmix_status_t gone[] = {PMIX_ERR_LOST_CONNECTION, PMIX_EVENT_PROC_TERMINATED};
     pmix_status_t ready = PMIX_READY_FOR_DEBUG;
     pmix_info_t own_events = {.key = PMIX_RANGE,
                               .value = {PMIX_DATA_RANGE, .data.range = PMIX_RANGE_RM}};
@@ -274,6 +280,7 @@ void server_start(bool redirect)
     infos_add(&infos, PMIX_SERVER_NSPACE, session.name, PMIX_STRING);
     infos_add(&infos, PMIX_SERVER_RANK, &rank, PMIX_PROC_RANK);
     infos_add(&infos, PMIX_HOSTNAME, session.hostname, PMIX_STRING);
+    infos_add(&infos, PMIX_SERVER_TMPDIR, session.server_tmpdir, PMIX_STRING);
     infos_add(&infos, PMIX_SERVER_TOOL_SUPPORT, &yes, PMIX_BOOL);
     infos_add(&infos, UVPMIX_REDIRECT, &redirect, PMIX_BOOL);
 
@@ -282,7 +289,8 @@ void server_start(bool redirect)
     infos_free(&infos);
     /* Without a callback it returns the handler's id. */
     if (status == PMIX_SUCCESS)
-        status = PMIx_Register_event_handler(&lost, 1, &own_events, 1, on_lost, NULL, NULL);
+        status =
+            PMIx_Register_event_handler(gone, COUNT_OF(gone), &own_events, 1, on_gone, NULL, NULL);
     if (status >= 0)
         status = PMIx_Register_event_handler(&ready, 1, NULL, 0, on_ready, NULL, NULL);
     if (status >= 0)

@@ -9,8 +9,8 @@
 #include "job/environment.h"
 #include "job/job.h"
 #include "job/launch.h"
+#include "job/loop.h"
 #include "job/session.h"
-#include "job/supervisor.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -235,6 +235,9 @@ static void inherit(struct app *app, const struct rank *parent)
 {
     PMIx_Argv_free(app->env);
     app->env = parent->app->env ? must(PMIx_Argv_copy(parent->app->env)) : NULL;
+    /* These are how the parent finds its own parent, by PMI and in Open MPI. */
+    env_unset_prefixed(app->env, "UVPMIX_PREPUT_");
+    env_unset(&app->env, "OMPI_PARENT_PORT");
     text_replace(&app->wdir, parent->app->wdir);
     app->output = parent->app->output;
 }
@@ -272,7 +275,7 @@ static pmix_status_t spawn(const struct upcall *call, struct job **job)
     };
     pmix_status_t status = PMIX_SUCCESS;
 
-    if (supervisor_ending() || (parent && parent->settled))
+    if (!loop_takes_jobs() || (parent && parent->settled))
         return PMIX_ERR_JOB_CANCELED;
     if (call->count == 0 || call->count > MAX_RANKS)
         return PMIX_ERR_BAD_PARAM;

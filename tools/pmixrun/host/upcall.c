@@ -11,6 +11,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static STAILQ_HEAD(, upcall) posted = STAILQ_HEAD_INITIALIZER(posted);
+static size_t posted_count;
 static bool closed;
 static uv_async_t wakeup;
 
@@ -20,38 +21,45 @@ static struct upcall *take(void)
 
     struct upcall *call = STAILQ_FIRST(&posted);
 
-    if (call)
+    if (call) {
         STAILQ_REMOVE_HEAD(&posted, link);
+        posted_count--;
+    }
     pthread_mutex_unlock(&lock);
     return call;
 }
 
 static size_t count_posted(void)
 {
-    size_t count = 0;
-
     pthread_mutex_lock(&lock);
-    for (const struct upcall *call = STAILQ_FIRST(&posted); call; call = STAILQ_NEXT(call, link))
-        count++;
+
+    size_t count = posted_count;
+
     pthread_mutex_unlock(&lock);
     return count;
 }
 
-/* Later ones wait for the next turn, so that busy clients cannot keep the loop from other work. */
-void upcalls_serve(void)
+/* Returns whether it was a slow one. */
+static bool serve_next(void)
 {
-    struct upcall *call;
+    struct upcall *call = take();
+    bool slow = call->slow;
 
-    for (size_t left = count_posted(); left > 0 && (call = take()); left--) {
-        call->serve(call);
-        free(call);
-    }
+    call->serve(call);
+    free(call);
+    return slow;
 }
 
+/* Busy clients must not keep the loop from reaping ranks and reading their output. So upcalls that
+ * are posted meanwhile wait for the next turn, as do those behind a slow one. */
 static void on_wakeup(uv_async_t *handle)
 {
-    (void)handle;
-    upcalls_serve();
+    for (size_t left = count_posted(); left > 0; left--) {
+        if (serve_next()) {
+            uv_async_send(handle);
+            return;
+        }
+    }
 }
 
 void upcalls_open(void)
@@ -73,6 +81,7 @@ pmix_status_t upcall_post(const struct upcall *call)
 
     if (accepted) {
         STAILQ_INSERT_TAIL(&posted, copy, link);
+        posted_count++;
         uv_async_send(&wakeup);
     }
     pthread_mutex_unlock(&lock);
@@ -87,7 +96,8 @@ void upcalls_close(void)
     pthread_mutex_lock(&lock);
     closed = true;
     pthread_mutex_unlock(&lock);
-    upcalls_serve();
+    while (count_posted() > 0)
+        serve_next();
 }
 
 const pmix_info_t *upcall_info(const struct upcall *call, const char *key)

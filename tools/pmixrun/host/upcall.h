@@ -12,6 +12,7 @@ struct upcall {
     STAILQ_ENTRY(upcall) link;
     /* The upcall is freed when this returns: copy it to answer later. */
     void (*serve)(const struct upcall *call);
+    bool slow; /* the loop gets a turn after it */
 
     pmix_proc_t caller;
     const pmix_proc_t *procs;
@@ -40,8 +41,6 @@ struct upcall {
 void upcalls_open(void);
 /* From any thread. Copies the upcall. */
 pmix_status_t upcall_post(const struct upcall *call);
-/* Serves what has been posted so far. */
-void upcalls_serve(void);
 /* Serves the last ones, and refuses any more. */
 void upcalls_close(void);
 /* One of its directives, or NULL. */

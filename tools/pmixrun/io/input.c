@@ -1,211 +1,254 @@
 /* The ranks' standard input: a pipe each, fed by tools and from pmixrun's own. A sender is answered
- * when its bytes are in the pipes, so it goes no faster than the ranks read. */
+ * when one of its targets has taken the whole payload, so it goes as fast as the fastest reader.
+ * What the other targets still lack moves to the spool. If that is full, the sender waits for all.
+ */
 #include "io/input.h"
 
 #include "host/upcall.h"
 #include "io/sink.h"
+#include "io/spool.h"
 #include "job/job.h"
-#include "job/supervisor.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <pthread.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <uv.h>
 
 enum {
-    READ_BYTES = 64 << 10,
-    BACKGROUND_PAUSE_MILLISECONDS = 200,
+    SPOOL_READ_BYTES = 64 << 10,
+};
+
+/* Bytes that one rank is yet to get. */
+struct extent {
+    TAILQ_ENTRY(extent) link;
+    LIST_ENTRY(extent) push_link;
+    struct input *input;
+    struct push *push; /* whose payload has them, or NULL for the spool */
+    size_t start;
+    size_t end;
 };
 
 struct input {
-    uv_pipe_t pipe;
-    size_t writes;
-    bool at_end; /* closes after the last write */
+    uv_poll_t watcher;
+    int fd;
+    struct rank *rank;
+    TAILQ_HEAD(extents, extent) backlog;
+    bool at_end; /* it closes once the backlog is written */
 };
 
 /* One payload on its way to several ranks. */
 struct push {
     struct upcall call;
-    size_t references;
-    bool delivered;
+    LIST_HEAD(, extent) extents;
+    bool delivered; /* to some rank */
 };
 
-struct write {
-    uv_write_t request;
-    struct push *push;
-};
+static void push_answer(struct push *push)
+{
+    upcall_answer(&push->call, push->delivered ? PMIX_SUCCESS : PMIX_ERR_IOF_FAILURE);
+    free(push);
+}
+
+static void move_to_spool(struct extent *extent, size_t offset)
+{
+    struct extent *previous = TAILQ_PREV(extent, extents, link);
+
+    extent->push = NULL;
+    extent->start += offset;
+    extent->end += offset;
+    /* A rank that never reads has one extent, however much it is sent. */
+    if (previous && !previous->push && previous->end == extent->start) {
+        previous->end = extent->end;
+        TAILQ_REMOVE(&extent->input->backlog, extent, link);
+        free(extent);
+        return;
+    }
+    spool_ref();
+}
+
+static bool push_spool(struct push *push)
+{
+    static bool warned;
+    const pmix_byte_object_t *payload = push->call.payload;
+    struct extent *next;
+    size_t offset;
+
+    if (!spool_append(payload->bytes, payload->size, &offset)) {
+        if (!warned)
+            say("standard input waits for rank %u, as no more can be kept for it: %s",
+                LIST_FIRST(&push->extents)->input->rank->number, strerror(errno));
+        warned = true;
+        return false;
+    }
+    for (struct extent *extent = LIST_FIRST(&push->extents); extent; extent = next) {
+        next = LIST_NEXT(extent, push_link);
+        move_to_spool(extent, offset);
+    }
+    return true;
+}
+
+/* Answers and frees the push if it need not wait any longer. */
+static void push_review(struct push *push)
+{
+    if (LIST_EMPTY(&push->extents))
+        push_answer(push);
+    else if (push->delivered && push_spool(push))
+        push_answer(push);
+}
+
+static void remove_first(struct input *input)
+{
+    struct extent *extent = TAILQ_FIRST(&input->backlog);
+    struct push *push = extent->push;
+
+    TAILQ_REMOVE(&input->backlog, extent, link);
+    if (push) {
+        LIST_REMOVE(extent, push_link);
+        if (extent->start == extent->end)
+            push->delivered = true;
+        push_review(push);
+    } else {
+        spool_unref();
+    }
+    free(extent);
+}
 
 static void on_closed(uv_handle_t *handle)
 {
     free(handle->data);
 }
 
-static void close_pipe(struct input *input)
+void input_close(struct rank *rank)
 {
-    if (!uv_is_closing((uv_handle_t *)&input->pipe))
-        uv_close((uv_handle_t *)&input->pipe, on_closed);
+    struct input *input = rank->input;
+
+    if (!input)
+        return;
+    while (!TAILQ_EMPTY(&input->backlog))
+        remove_first(input);
+    uv_close((uv_handle_t *)&input->watcher, on_closed);
+    close(input->fd);
+    rank->input = NULL;
+}
+
+/* As write. */
+static ssize_t write_some(int fd, const struct extent *extent)
+{
+    static char bytes[SPOOL_READ_BYTES];
+    size_t size = extent->end - extent->start;
+
+    if (extent->push)
+        return write(fd, extent->push->call.payload->bytes + extent->start, size);
+    if (size > sizeof(bytes))
+        size = sizeof(bytes);
+    if (spool_read(bytes, size, extent->start) != (ssize_t)size)
+        die(EXIT_FAILURE, "cannot read back the standard input that was kept for a rank");
+    return write(fd, bytes, size);
+}
+
+static void on_writable(uv_poll_t *watcher, int status, int events)
+{
+    struct input *input = watcher->data;
+    struct extent *extent = TAILQ_FIRST(&input->backlog);
+    ssize_t written = write_some(input->fd, extent);
+
+    (void)events;
+    if (status < 0 || (written < 0 && errno != EAGAIN)) {
+        input_close(input->rank);
+        return;
+    }
+    if (written > 0)
+        extent->start += (size_t)written;
+    if (extent->start == extent->end)
+        remove_first(input);
+    if (!TAILQ_EMPTY(&input->backlog))
+        return;
+    uv_poll_stop(watcher);
+    if (input->at_end)
+        input_close(input->rank);
 }
 
 int input_open(struct rank *rank)
 {
     int ends[2];
 
-    if (uv_pipe(ends, 0, 0) < 0)
+    if (pipe2(ends, O_CLOEXEC) < 0)
         return -1;
-    rank->input = allocate(1, sizeof(*rank->input));
-    rank->input->pipe.data = rank->input;
-    uv_pipe_init(uv_default_loop(), &rank->input->pipe, 0);
-    uv_pipe_open(&rank->input->pipe, ends[1]);
+
+    struct input *input = allocate(1, sizeof(*input));
+    int error = uv_poll_init(uv_default_loop(), &input->watcher, ends[1]);
+
+    if (error) {
+        close(ends[0]);
+        close(ends[1]);
+        free(input);
+        errno = -error;
+        return -1;
+    }
+    input->watcher.data = input;
+    input->fd = ends[1];
+    input->rank = rank;
+    TAILQ_INIT(&input->backlog);
+    rank->input = input;
     return ends[0];
 }
 
-void input_close(struct rank *rank)
+/* Most payloads fit the pipe at once. A failure shows again in on_writable. */
+static void send_payload(struct input *input, struct push *push)
 {
-    if (rank->input)
-        close_pipe(rank->input);
-    rank->input = NULL;
-}
+    struct extent rest = {.input = input, .push = push, .end = push->call.payload->size};
 
-static void push_release(struct push *push)
-{
-    if (--push->references > 0)
-        return;
-    upcall_answer(&push->call, push->delivered ? PMIX_SUCCESS : PMIX_ERR_IOF_FAILURE);
-    free(push);
-}
+    if (TAILQ_EMPTY(&input->backlog)) {
+        ssize_t written = write_some(input->fd, &rest);
 
-static void on_written(uv_write_t *request, int status)
-{
-    struct write *write = (struct write *)request;
-    struct input *input = request->handle->data;
-
-    write->push->delivered |= status == 0;
-    push_release(write->push);
-    free(write);
-    if (--input->writes == 0 && input->at_end)
-        close_pipe(input);
-}
-
-static void send_bytes(struct input *input, struct push *push)
-{
-    const pmix_byte_object_t *payload = push->call.payload;
-    uv_buf_t bytes = {.base = payload->bytes, .len = payload->size};
-    struct write *write = allocate(1, sizeof(*write));
-
-    write->push = push;
-    if (uv_write(&write->request, (uv_stream_t *)&input->pipe, &bytes, 1, on_written) < 0) {
-        free(write);
-        return;
+        if (written > 0)
+            rest.start = (size_t)written;
+        if (rest.start == rest.end) {
+            push->delivered = true;
+            return;
+        }
+        uv_poll_start(&input->watcher, UV_WRITABLE, on_writable);
     }
-    push->references++;
-    input->writes++;
+
+    struct extent *extent = allocate(1, sizeof(*extent));
+
+    *extent = rest;
+    TAILQ_INSERT_TAIL(&input->backlog, extent, link);
+    LIST_INSERT_HEAD(&push->extents, extent, push_link);
 }
 
 static void push_to(struct rank *rank, struct push *push)
 {
     const struct upcall *call = &push->call;
+    struct input *input = rank->input;
     bool empty = !call->payload || call->payload->size == 0;
 
+    if (!input || input->at_end)
+        return;
     if (empty)
         push->delivered = true;
     else
-        send_bytes(rank->input, push);
-    if (empty || info_true(upcall_info(call, PMIX_IOF_COMPLETE))) {
-        rank->input->at_end = true;
-        if (rank->input->writes == 0)
-            close_pipe(rank->input);
-        rank->input = NULL;
-    }
+        send_payload(input, push);
+    input->at_end = empty || info_true(upcall_info(call, PMIX_IOF_COMPLETE));
+    if (input->at_end && TAILQ_EMPTY(&input->backlog))
+        input_close(rank);
 }
 
 void serve_stdin(const struct upcall *call)
 {
     struct push *push = allocate(1, sizeof(*push));
 
-    *push = (struct push){.call = *call, .references = 1};
-    for (const pmix_proc_t *target = call->procs; target < call->procs + call->proc_count;
-         target++) {
+    push->call = *call;
+    for (size_t i = 0; i < call->proc_count; i++) {
+        const pmix_proc_t *target = &call->procs[i];
         struct job *job = job_find(target->nspace);
 
-        for (uint32_t i = 0; job && i < job->size; i++)
-            if (job->ranks[i].input && (target->rank == i || target->rank == PMIX_RANK_WILDCARD))
-                push_to(&job->ranks[i], push);
+        for (uint32_t rank = 0; job && rank < job->size; rank++) {
+            if (target->rank == rank || target->rank == PMIX_RANK_WILDCARD)
+                push_to(&job->ranks[rank], push);
+        }
     }
-    push_release(push);
-}
-
-/* pmixrun's own standard input may be a file, and must stay blocking for those who share it. So a
- * thread reads it, and pushes each piece just as a tool would. */
-static struct {
-    pmix_proc_t target;
-    sem_t answered;
-    pmix_status_t status;
-} reader;
-
-static void on_pushed(pmix_status_t status, void *unused)
-{
-    (void)unused;
-    reader.status = status;
-    sem_post(&reader.answered);
-}
-
-/* 0 at the end, or when it cannot be read. */
-static size_t read_some(char *bytes)
-{
-    for (;;) {
-        ssize_t size = read(STDIN_FILENO, bytes, READ_BYTES);
-
-        if (size >= 0)
-            return (size_t)size;
-        if (errno == EAGAIN)
-            poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1);
-        else if (errno == EIO && isatty(STDIN_FILENO))
-            poll(NULL, 0, BACKGROUND_PAUSE_MILLISECONDS); /* until fg */
-        else if (errno != EINTR)
-            return 0;
-    }
-}
-
-static void *copy_input(void *unused)
-{
-    static char bytes[READ_BYTES];
-    static pmix_byte_object_t payload = {.bytes = bytes};
-    const struct upcall call = {.serve = serve_stdin,
-                                .procs = &reader.target,
-                                .proc_count = 1,
-                                .payload = &payload,
-                                .done.op = on_pushed};
-
-    do {
-        payload.size = read_some(bytes);
-        if (upcall_post(&call) != PMIX_SUCCESS)
-            break;
-        while (sem_wait(&reader.answered) < 0)
-            continue;
-    } while (payload.size > 0 && reader.status == PMIX_SUCCESS);
-    return unused;
-}
-
-void input_forward(const struct job *job)
-{
-    pthread_t thread;
-
-    if (job->spec.stdin_rank == PMIX_RANK_UNDEF)
-        return;
-    reader.target = job_proc(job, job->spec.stdin_rank);
-    sem_init(&reader.answered, 0, 0);
-
-    int error = pthread_create(&thread, NULL, copy_input, NULL);
-
-    if (error) {
-        say("cannot forward standard input: %s", strerror(error));
-        supervisor_fail(EXIT_FAILURE);
-        return;
-    }
-    pthread_detach(thread);
+    push_review(push);
 }

@@ -5,12 +5,11 @@
 #include "host/upcall.h"
 #include "job/job.h"
 
-void serve_stdin(const struct upcall *call);
-
 /* Returns the rank's end of its standard input, or -1 and errno. */
 int input_open(struct rank *rank);
+/* Drops what the rank has not been given yet. It need not be open. */
 void input_close(struct rank *rank);
-/* Starts to copy pmixrun's standard input to the job. */
-void input_forward(const struct job *job);
+/* Pushes the payload to the targets. An empty one ends their input. */
+void serve_stdin(const struct upcall *call);
 
 #endif

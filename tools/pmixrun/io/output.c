@@ -1,19 +1,21 @@
-/* Reads the ranks' output and passes it on in whole lines. A stream outlives its rank, since the
- * pipe may still hold output. When pmixrun writes to a terminal so does each rank, through a
- * pseudo-terminal, so that the C library flushes its lines. */
+/* Reads the ranks' output and passes it on in whole lines. When pmixrun writes to a terminal so
+ * does each rank, through a pseudo-terminal, so that the C library flushes its lines.
+ *
+ * Text with no newline is either meant to be seen, like a prompt or a progress bar, or is where a
+ * program's full buffer happened to end. The first kind is passed on after a moment. The second is
+ * held while other ranks could break into the line, and is known by its size. */
 #include "io/output.h"
 
 #include "host/tools.h"
+#include "io/pattern.h"
 #include "io/sink.h"
 #include "job/job.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pty.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -22,90 +24,150 @@ enum {
     /* Past either limit an unfinished line is passed on in pieces. */
     LINE_BYTES = 4 << 20,
     ALL_LINES_BYTES = 64 << 20,
-    /* A terminal shows an unfinished line, such as a prompt, after this long. */
-    PROMPT_MILLISECONDS = 50,
+    /* The least that a C library or a language's runtime writes when its buffer is full. */
+    FULL_BUFFER_BYTES = 4096,
+    /* How long an unfinished line is held. For a file it matters more that lines stay whole. */
+    TERMINAL_HOLD_MILLISECONDS = 50,
+    FILE_HOLD_MILLISECONDS = 500,
     /* Enough to empty a pipe or a pseudo-terminal of the usual size. */
     CATCH_UP_READS = 32,
 };
 
 struct stream {
     uv_poll_t watcher;
-    TAILQ_ENTRY(stream) link, paused_link;
+    TAILQ_ENTRY(stream) link;
+    TAILQ_ENTRY(stream) paused_link;
+    TAILQ_ENTRY(stream) held_link; /* while it has an unfinished line */
     int fd;
     uint64_t id;
-    pmix_proc_t proc;
-    uint32_t job_number;
-    pmix_iof_channel_t channel;
+    struct rank *rank; /* NULL once that is done */
+    struct output_source source;
     struct output_style style;
-    struct sink *sink;
+    struct sink *own_sink;  /* pmixrun's output or error, or NULL */
+    struct sink *file_sink; /* or NULL */
     struct buffer unfinished;
     uint64_t held_since;
+    size_t last_read_size;
     bool paused;
 };
 
 TAILQ_HEAD(streams, stream);
 static struct streams streams = TAILQ_HEAD_INITIALIZER(streams);
 static struct streams paused = TAILQ_HEAD_INITIALIZER(paused);
+static struct streams held = TAILQ_HEAD_INITIALIZER(held);
+static size_t stream_count;
 static size_t unfinished_bytes;
-static uv_timer_t prompt_timer;
+static uv_timer_t hold_timer;
 static bool finishing;
 
 static void emit(const struct stream *stream, const char *bytes, size_t size)
 {
-    char prefix[96] = "";
-    size_t length = 0;
+    char *prefix = pattern_prefix(&stream->style, &stream->source);
 
-    if (stream->style.timestamp) {
-        time_t now = time(NULL);
-        struct tm local;
-
-        length = strftime(prefix, sizeof(prefix), "[%FT%T] ", localtime_r(&now, &local));
-    }
-    if (stream->style.tag)
-        snprintf(prefix + length, sizeof(prefix) - length, "[%u,%u]<%s>: ", stream->job_number,
-                 stream->proc.rank,
-                 stream->channel == PMIX_FWD_STDOUT_CHANNEL ? "stdout" : "stderr");
-    sink_write(stream->sink, stream->id, prefix, bytes, size);
+    if (stream->own_sink)
+        sink_write(stream->own_sink, stream->id, prefix, bytes, size);
+    if (stream->file_sink)
+        sink_write(stream->file_sink, stream->id, prefix, bytes, size);
+    free(prefix);
 }
 
 static void emit_unfinished(struct stream *stream)
 {
+    if (stream->unfinished.size == 0)
+        return;
     emit(stream, stream->unfinished.bytes, stream->unfinished.size);
     unfinished_bytes -= stream->unfinished.size;
     buffer_free(&stream->unfinished);
+    TAILQ_REMOVE(&held, stream, held_link);
 }
 
-static void on_prompt_timer(uv_timer_t *timer)
+static bool goes_to_terminal(const struct stream *stream)
 {
-    for (struct stream *stream = TAILQ_FIRST(&streams); stream; stream = TAILQ_NEXT(stream, link)) {
-        if (!stream->unfinished.size || !sink_is_terminal(stream->sink))
-            continue;
-        if (!stream->paused && uv_now(timer->loop) >= stream->held_since + PROMPT_MILLISECONDS)
+    return stream->own_sink && sink_is_terminal(stream->own_sink);
+}
+
+static bool is_meant_to_be_seen(const struct stream *stream)
+{
+    const struct buffer *text = &stream->unfinished;
+
+    if (goes_to_terminal(stream) || ranks_alive() <= 1)
+        return true;
+    if (text->size >= FULL_BUFFER_BYTES)
+        return memchr(text->bytes, '\r', FULL_BUFFER_BYTES) != NULL;
+    return stream->last_read_size < FULL_BUFFER_BYTES;
+}
+
+static bool is_due(const struct stream *stream, uint64_t now)
+{
+    uint64_t hold = FILE_HOLD_MILLISECONDS;
+
+    if (goes_to_terminal(stream))
+        hold = TERMINAL_HOLD_MILLISECONDS;
+    return !stream->paused && now >= stream->held_since + hold && is_meant_to_be_seen(stream);
+}
+
+/* On a busy machine the rest of the line may be there already, unread. */
+static bool has_unread_bytes(const struct stream *stream)
+{
+    int unread = 0;
+
+    return ioctl(stream->fd, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+static void on_hold_timer(uv_timer_t *timer)
+{
+    struct stream *next;
+
+    for (struct stream *stream = TAILQ_FIRST(&held); stream; stream = next) {
+        next = TAILQ_NEXT(stream, held_link);
+        if (is_due(stream, uv_now(timer->loop)) && !has_unread_bytes(stream))
             emit_unfinished(stream);
-        else
-            uv_timer_start(timer, on_prompt_timer, PROMPT_MILLISECONDS, 0);
     }
+    if (TAILQ_EMPTY(&held))
+        uv_timer_stop(timer);
+}
+
+static void hold(struct stream *stream, const char *bytes, size_t size)
+{
+    /* A progress bar never pauses, so its age counts from the start of what is held. */
+    if (stream->unfinished.size == 0) {
+        stream->held_since = uv_now(uv_default_loop());
+        TAILQ_INSERT_TAIL(&held, stream, held_link);
+    }
+    buffer_append(&stream->unfinished, bytes, size);
+    unfinished_bytes += size;
+    if (stream->unfinished.size > LINE_BYTES || unfinished_bytes > ALL_LINES_BYTES)
+        emit_unfinished(stream);
+    if (!uv_is_active((uv_handle_t *)&hold_timer))
+        uv_timer_start(&hold_timer, on_hold_timer, TERMINAL_HOLD_MILLISECONDS,
+                       TERMINAL_HOLD_MILLISECONDS);
 }
 
 static void split_lines(struct stream *stream, const char *bytes, size_t size)
 {
-    const char *last = memrchr(bytes, '\n', size);
-    size_t whole = last ? (size_t)(last - bytes) + 1 : 0;
+    const char *last_newline = memrchr(bytes, '\n', size);
+    size_t whole = 0;
 
-    if (whole) {
+    stream->last_read_size = size;
+    if (last_newline) {
+        whole = (size_t)(last_newline - bytes) + 1;
         emit_unfinished(stream);
         emit(stream, bytes, whole);
     }
-    /* A progress bar never pauses, so its age counts from the start of what is held. */
-    if (!stream->unfinished.size)
-        stream->held_since = uv_now(uv_default_loop());
-    buffer_append(&stream->unfinished, bytes + whole, size - whole);
-    unfinished_bytes += size - whole;
-    if (stream->unfinished.size > LINE_BYTES || unfinished_bytes > ALL_LINES_BYTES)
-        emit_unfinished(stream);
-    if (stream->unfinished.size && sink_is_terminal(stream->sink) &&
-        !uv_is_active((uv_handle_t *)&prompt_timer))
-        uv_timer_start(&prompt_timer, on_prompt_timer, PROMPT_MILLISECONDS, 0);
+    if (whole < size)
+        hold(stream, bytes + whole, size - whole);
+}
+
+static struct stream **slot_in_rank(const struct stream *stream)
+{
+    return &stream->rank->output[stream->source.channel == PMIX_FWD_STDERR_CHANNEL];
+}
+
+/* Returns whether a tool takes the bytes in place of the sinks. */
+static bool offer_to_tools(const struct stream *stream, const char *bytes, size_t size)
+{
+    return tools_deliver(&stream->source.proc, stream->source.channel, bytes, size,
+                         stream->style.for_tool);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -116,10 +178,15 @@ static void on_closed(uv_handle_t *handle)
 static void stream_close(struct stream *stream)
 {
     emit_unfinished(stream);
-    tools_deliver(&stream->proc, stream->channel, NULL, 0, stream->style.for_tool);
-    TAILQ_REMOVE(&streams, stream, link);
+    offer_to_tools(stream, NULL, 0);
+    if (stream->file_sink)
+        sink_release_file(stream->file_sink);
+    if (stream->rank)
+        *slot_in_rank(stream) = NULL;
     if (stream->paused)
         TAILQ_REMOVE(&paused, stream, paused_link);
+    TAILQ_REMOVE(&streams, stream, link);
+    stream_count--;
     uv_close((uv_handle_t *)&stream->watcher, on_closed);
     close(stream->fd);
 }
@@ -130,20 +197,33 @@ static bool stream_read(struct stream *stream)
     static char bytes[READ_BYTES];
     ssize_t size = read(stream->fd, bytes, sizeof(bytes));
 
+    if (size < 0 && errno == EAGAIN && !finishing)
+        return false;
+    /* A pseudo-terminal ends with EIO. */
     if (size <= 0) {
-        /* A pseudo-terminal ends with EIO. */
-        if (size == 0 || errno != EAGAIN || finishing)
-            stream_close(stream);
+        stream_close(stream);
         return false;
     }
-    if (!tools_deliver(&stream->proc, stream->channel, bytes, (size_t)size, stream->style.for_tool))
+    if (!offer_to_tools(stream, bytes, (size_t)size))
         split_lines(stream, bytes, (size_t)size);
     return true;
 }
 
+static void stream_catch_up(struct stream *stream)
+{
+    for (int reads = 0; reads < CATCH_UP_READS; reads++) {
+        if (!stream_read(stream))
+            return;
+    }
+}
+
 static bool has_room(const struct stream *stream)
 {
-    return !sink_full(stream->sink) && !tools_full();
+    if (stream->own_sink && sink_full(stream->own_sink))
+        return false;
+    if (stream->file_sink && sink_full(stream->file_sink))
+        return false;
+    return !tools_full();
 }
 
 /* Paused streams wait in line, so that none starves. */
@@ -156,9 +236,10 @@ static void stream_pause(struct stream *stream)
 
 static void stream_serve(struct stream *stream)
 {
-    while (has_room(stream))
+    while (has_room(stream)) {
         if (!stream_read(stream) || !finishing)
             return;
+    }
     stream_pause(stream);
 }
 
@@ -186,16 +267,36 @@ void output_resume(void)
     }
 }
 
-void output_catch_up(const struct rank *rank)
+void output_catch_up(struct rank *rank)
 {
-    pmix_proc_t proc = job_proc(rank->job, rank->number);
+    for (size_t i = 0; i < COUNT_OF(rank->output); i++) {
+        if (rank->output[i])
+            stream_catch_up(rank->output[i]);
+    }
+}
+
+void output_detach(struct rank *rank)
+{
+    for (size_t i = 0; i < COUNT_OF(rank->output); i++) {
+        if (rank->output[i])
+            rank->output[i]->rank = NULL;
+        rank->output[i] = NULL;
+    }
+}
+
+size_t output_stream_count(void)
+{
+    return stream_count;
+}
+
+void output_reclaim(void)
+{
     struct stream *next;
 
     for (struct stream *stream = TAILQ_FIRST(&streams); stream; stream = next) {
         next = TAILQ_NEXT(stream, link);
-        if (same_proc(&stream->proc, &proc))
-            for (int reads = 0; reads < CATCH_UP_READS && stream_read(stream);)
-                reads++;
+        if (!stream->rank || stream->rank->process == PROCESS_REAPED)
+            stream_catch_up(stream);
     }
 }
 
@@ -224,8 +325,8 @@ static bool open_terminal(int ends[2])
 
     if (openpty(&ends[0], &ends[1], NULL, NULL, NULL) < 0)
         return false;
-    for (int i = 0; i < 2; i++)
-        fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     if (tcgetattr(ends[1], &modes) == 0) {
         cfmakeraw(&modes);
         tcsetattr(ends[1], TCSANOW, &modes);
@@ -235,41 +336,79 @@ static bool open_terminal(int ends[2])
     return true;
 }
 
-int output_open(const struct rank *rank, int fd)
+/* Returns 0, or ECANCELED once it has said why not. */
+static int open_sinks(struct stream *stream, int fd)
 {
-    static uint64_t last_id;
-    struct sink *sink = sink_for(fd);
+    char *path = pattern_file(&stream->style, &stream->source);
+    int error = 0;
+
+    if (!path || !stream->style.files_only)
+        stream->own_sink = sink_for(fd);
+    if (!path)
+        return 0;
+    stream->file_sink = sink_open_file(path);
+    if (!stream->file_sink) {
+        say("cannot write %s: %s", path, strerror(errno));
+        error = ECANCELED;
+    }
+    free(path);
+    return error;
+}
+
+/* Returns 0 or an errno. */
+static int open_pipe(struct stream *stream, int *ranks_end)
+{
+    bool wants_terminal =
+        stream->source.channel == PMIX_FWD_STDOUT_CHANNEL && goes_to_terminal(stream);
     int ends[2];
+    bool opened = wants_terminal && open_terminal(ends);
 
-    if (!(fd == STDOUT_FILENO && sink_is_terminal(sink) && open_terminal(ends)) &&
-        pipe2(ends, O_CLOEXEC) < 0)
-        return -1;
-    if (last_id == 0)
-        uv_timer_init(uv_default_loop(), &prompt_timer);
+    if (!opened && pipe2(ends, O_CLOEXEC) < 0)
+        return errno;
 
-    struct stream *stream = allocate(1, sizeof(*stream));
-
-    *stream = (struct stream){
-        .watcher.data = stream,
-        .fd = ends[0],
-        .id = ++last_id,
-        .proc = job_proc(rank->job, rank->number),
-        .job_number = rank->job->number,
-        .channel = fd == STDOUT_FILENO ? PMIX_FWD_STDOUT_CHANNEL : PMIX_FWD_STDERR_CHANNEL,
-        .style = rank->app->output,
-        .sink = sink,
-    };
-
-    int error = uv_poll_init(uv_default_loop(), &stream->watcher, stream->fd);
-
+    int error = uv_poll_init(uv_default_loop(), &stream->watcher, ends[0]);
     if (error) {
         close(ends[0]);
         close(ends[1]);
+        return -error;
+    }
+    stream->watcher.data = stream;
+    stream->fd = ends[0];
+    *ranks_end = ends[1];
+    return 0;
+}
+
+int output_open(struct rank *rank, int fd)
+{
+    static uint64_t last_id;
+    struct stream *stream = allocate(1, sizeof(*stream));
+    int ranks_end = -1;
+
+    if (last_id == 0)
+        uv_timer_init(uv_default_loop(), &hold_timer);
+    stream->id = ++last_id;
+    stream->rank = rank;
+    stream->style = rank->app->output;
+    stream->source = (struct output_source){
+        .proc = job_proc(rank->job, rank->number),
+        .job_number = rank->job->number,
+        .job_size = rank->job->size,
+        .channel = fd == STDOUT_FILENO ? PMIX_FWD_STDOUT_CHANNEL : PMIX_FWD_STDERR_CHANNEL,
+    };
+
+    int error = open_sinks(stream, fd);
+    if (!error)
+        error = open_pipe(stream, &ranks_end);
+    if (error) {
+        if (stream->file_sink)
+            sink_release_file(stream->file_sink);
         free(stream);
-        errno = -error;
+        errno = error;
         return -1;
     }
     uv_poll_start(&stream->watcher, UV_READABLE, on_readable);
     TAILQ_INSERT_TAIL(&streams, stream, link);
-    return ends[1];
+    stream_count++;
+    *slot_in_rank(stream) = stream;
+    return ranks_end;
 }

@@ -6,10 +6,18 @@
 
 #include "job/job.h"
 
-/* Returns the rank's end of a new stream for STDOUT_FILENO or STDERR_FILENO, or -1 and errno. */
-int output_open(const struct rank *rank, int fd);
+/* Returns the rank's end of a new stream for STDOUT_FILENO or STDERR_FILENO. On failure it returns
+ * -1 and errno, which is ECANCELED if it has said why. */
+int output_open(struct rank *rank, int fd);
 /* Forwards what the rank has written so far, full sink or not. */
-void output_catch_up(const struct rank *rank);
+void output_catch_up(struct rank *rank);
+/* The rank is done. Its streams stay until they are empty and nobody holds the other end. */
+void output_detach(struct rank *rank);
+/* How many streams are open. */
+size_t output_stream_count(void);
+/* Frees descriptors at the cost of memory: reads the streams of ranks that have been reaped, full
+ * sink or not. */
+void output_reclaim(void);
 /* There is room again. */
 void output_resume(void);
 /* No writer is worth waiting for: each stream ends once it is empty. */

@@ -8,6 +8,7 @@
 enum output_file_form {
     OUTPUT_FILE_NONE,
     OUTPUT_FILE_JOB_FOLDERS,    /* Open MPI 4: NAME/JOB/rank.RANK/stdout */
+    OUTPUT_FILE_RANK_FOLDERS,   /* the same with :nojobid: NAME/rank.RANK/stdout */
     OUTPUT_FILE_NSPACE_FOLDERS, /* Open MPI 5's dir=: NAME/NSPACE/rank.RANK/stdout */
     OUTPUT_FILE_NSPACE_NAMES,   /* Open MPI 5's file=: NAME.NSPACE.RANK.out */
     OUTPUT_FILE_PATTERN,        /* Hydra: NAME is a pattern, which ranks may share */
@@ -19,8 +20,9 @@ struct output_file {
 };
 
 /* The strings are borrowed, and must outlive every job. A pattern is text in which these are
- * replaced: %r the rank, %g the job from 0, %p the node (0), %h its name, %t the time, %j the job
- * from 1, %n its namespace, %c "stdout" or "stderr", and %% a percent sign. */
+ * replaced: %r the rank, %g the job from 0, %p the node (0), %h its name, %t the seconds since
+ * pmixrun's start, %j the job from 1, %n its namespace, %c "stdout" or "stderr", and %% a percent
+ * sign. */
 struct output_style {
     bool tag;           /* as the prefix "[%j,%r]<%c>: " */
     const char *prefix; /* a pattern for the start of each line, or NULL */
@@ -34,9 +36,9 @@ struct output_style {
 
 /* How much pmixrun says of its own. */
 enum verbosity {
-    VERBOSITY_NORMAL,
-    VERBOSITY_QUIET,   /* only why pmixrun itself cannot go on */
-    VERBOSITY_VERBOSE, /* also each rank's start and end */
+    VERBOSITY_QUIET = -1, /* only what pmixrun itself cannot do, and time limits */
+    VERBOSITY_NORMAL,     /* also which rank has failed, and what was killed */
+    VERBOSITY_VERBOSE,    /* also each rank's start and end */
 };
 
 #endif

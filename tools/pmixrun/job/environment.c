@@ -44,6 +44,21 @@ void env_unset(char ***env, const char *name)
     }
 }
 
+void env_unset_prefixed(char **env, const char *prefix)
+{
+    char **kept = env;
+
+    if (!env)
+        return;
+    for (; *env; env++) {
+        if (strncmp(*env, prefix, strlen(prefix)) == 0)
+            free(*env);
+        else
+            *kept++ = *env;
+    }
+    *kept = NULL;
+}
+
 void env_merge(char ***env, char **more)
 {
     for (; more && *more; more++) {
@@ -124,14 +139,14 @@ void environment_for_app(const struct job *job, struct app *app)
 pmix_status_t environment_for_rank(const struct rank *rank, char ***env, int *pmi_fd)
 {
     static const char *const numbers[] = {"PMIXRUN_RANK", "OMPI_COMM_WORLD_RANK",
-                                          "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK",
-                                          "MPI_LOCALRANKID"};
+                                          "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"};
     pmix_proc_t proc = job_proc(rank->job, rank->number);
 
     *pmi_fd = -1;
     *env = must(PMIx_Argv_copy(rank->app->env));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         set_number(env, numbers[i], rank->number);
+    set_number(env, "OMPI_COMM_WORLD_NODE_RANK", rank->node_rank);
 
     pmix_status_t status = PMIx_server_setup_fork(&proc, env);
 

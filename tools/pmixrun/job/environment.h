@@ -6,6 +6,8 @@
 
 void env_set(char ***env, const char *name, const char *value);
 void env_unset(char ***env, const char *name);
+/* Unsets every variable whose name starts so. */
+void env_unset_prefixed(char **env, const char *prefix);
 /* Sets each NAME=VALUE of `more`, which may be NULL. */
 void env_merge(char ***env, char **more);
 const char *env_get(char **env, const char *name);

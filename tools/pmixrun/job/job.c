@@ -2,9 +2,10 @@
  * the library: its parent may yet read its data, and a tool its process table. */
 #include "job/job.h"
 
-#include "cleanup/watchdog.h"
+#include "cleanup/files.h"
 #include "cli/spec.h"
 #include "io/input.h"
+#include "io/output.h"
 #include "job/session.h"
 
 #include <search.h>
@@ -23,15 +24,47 @@ struct jobs jobs = TAILQ_HEAD_INITIALIZER(jobs);
 
 static void *ranks_by_pid;
 static uint32_t alive_count;
+static hwloc_bitmap_t node_ranks_in_use;
 
 static void choose_name(struct job *job)
 {
     static uint32_t last;
 
     do {
-        job->number = last = last % LAST_JOB_NUMBER + 1;
+        last = last % LAST_JOB_NUMBER + 1;
+        job->number = last;
         session_name_job(job->number, job->nspace);
     } while (job_find(job->nspace));
+}
+
+static void create_ranks(struct job *job)
+{
+    struct rank *rank = job->ranks;
+    int node_rank = -1;
+
+    if (!node_ranks_in_use)
+        node_ranks_in_use = must(hwloc_bitmap_alloc());
+    for (struct app *app = job->spec.apps; app < job->spec.apps + job->spec.app_count; app++) {
+        for (uint32_t i = 0; i < app->size; i++, rank++) {
+            node_rank = hwloc_bitmap_next_unset(node_ranks_in_use, node_rank);
+            rank->job = job;
+            rank->app = app;
+            rank->number = (pmix_rank_t)(rank - job->ranks);
+            rank->node_rank = (uint16_t)node_rank;
+            rank->state = PMIX_PROC_STATE_PREPPED;
+        }
+    }
+}
+
+/* They start over after two billion ranks. */
+static void choose_global_ranks(struct job *job)
+{
+    static pmix_rank_t next;
+
+    if (next > INT32_MAX - job->size)
+        next = 0;
+    job->first_global = next;
+    next += job->size;
 }
 
 struct job *job_create(struct spec *spec)
@@ -42,16 +75,12 @@ struct job *job_create(struct spec *spec)
     *spec = (struct spec){0};
     choose_name(job);
     job->folder = text_format("%s/%u", session.folder, job->number);
+    job->spawned_by_tool = job->spec.parent.nspace[0] && !job_find(job->spec.parent.nspace);
     for (size_t i = 0; i < job->spec.app_count; i++)
         job->size += job->spec.apps[i].size;
     job->ranks = allocate(job->size, sizeof(*job->ranks));
-
-    pmix_rank_t number = 0;
-
-    for (struct app *app = job->spec.apps; number < job->size; app++)
-        for (uint32_t i = 0; i < app->size; i++, number++)
-            job->ranks[number] = (struct rank){
-                .job = job, .app = app, .number = number, .state = PMIX_PROC_STATE_PREPPED};
+    create_ranks(job);
+    choose_global_ranks(job);
     TAILQ_INSERT_TAIL(&jobs, job, link);
     return job;
 }
@@ -60,8 +89,10 @@ void job_destroy(struct job *job)
 {
     PMIx_server_deregister_nspace(job->nspace, ignore_result, NULL);
     TAILQ_REMOVE(&jobs, job, link);
-    for (uint32_t i = 0; i < job->size; i++)
+    for (uint32_t i = 0; i < job->size; i++) {
+        output_detach(&job->ranks[i]);
         hwloc_bitmap_free(job->ranks[i].cpus);
+    }
     remove_tree(job->folder);
     spec_free(&job->spec);
     free(job->folder);
@@ -134,9 +165,10 @@ void rank_started(struct rank *rank, pid_t pid)
 {
     rank->pid = pid;
     rank->state = PMIX_PROC_STATE_RUNNING;
-    rank->alive = true;
+    rank->process = PROCESS_RUNNING;
     rank->job->alive++;
     alive_count++;
+    hwloc_bitmap_set(node_ranks_in_use, rank->node_rank);
     must(tsearch(rank, &ranks_by_pid, compare_pids));
 }
 
@@ -154,17 +186,19 @@ struct rank *rank_reaped(pid_t pid)
     if (!rank)
         return NULL;
     tdelete(rank, &ranks_by_pid, compare_pids);
-    rank->alive = false;
-    rank->job->alive--;
+    rank->process = PROCESS_REAPED;
     alive_count--;
+    hwloc_bitmap_clr(node_ranks_in_use, rank->node_rank);
     input_close(rank);
     return rank;
 }
 
 void rank_signal(const struct rank *rank, int signal)
 {
+    if (rank->process != PROCESS_RUNNING)
+        return;
     /* The rank may have moved to another group. */
-    if (rank->alive && (kill(-rank->pid, signal) < 0 || getpgid(rank->pid) != rank->pid))
+    if (kill(-rank->pid, signal) < 0 || getpgid(rank->pid) != rank->pid)
         kill(rank->pid, signal);
 }
 

@@ -9,6 +9,7 @@
 #include "io/sink.h"
 #include "job/environment.h"
 #include "job/job.h"
+#include "job/loop.h"
 #include "job/process.h"
 #include "job/program.h"
 #include "job/supervisor.h"
@@ -32,6 +33,18 @@ static bool descriptors_suffice(size_t ranks, size_t each)
     return ranks * each + SPARE_DESCRIPTORS <= process_descriptor_limit();
 }
 
+/* Ranks that have just ended, or whose output waits for a slow reader, still hold some. */
+static void reclaim_descriptors(size_t new_ranks)
+{
+    size_t sockets = (size_t)ranks_alive() * (DESCRIPTORS_PER_RANK - 2);
+    size_t wanted = sockets + output_stream_count() + new_ranks * DESCRIPTORS_PER_RANK;
+
+    if (descriptors_suffice(wanted, 1))
+        return;
+    loop_reap();
+    output_reclaim();
+}
+
 /* How many ranks the machine holds without sharing a core. */
 static uint32_t slots(const struct spec *spec)
 {
@@ -49,6 +62,8 @@ static pmix_status_t settle_sizes(struct spec *spec)
             spec->apps[i].size = slots(spec) ? slots(spec) : 1;
         size += spec->apps[i].size;
     }
+
+    reclaim_descriptors(size);
 
     size_t all = size + ranks_alive();
 
@@ -108,7 +123,7 @@ static int open_streams(struct rank *rank, int stdio[3])
         return errno;
     if (rank->app->output.merge)
         stdio[2] = fcntl(stdio[1], F_DUPFD_CLOEXEC, 0);
-    else if (descriptors_suffice(all, DESCRIPTORS_PER_RANK))
+    else if (descriptors_suffice(all, DESCRIPTORS_PER_RANK) || rank->app->output.stderr_file.form)
         stdio[2] = output_open(rank, STDERR_FILENO);
     else
         return 0;
@@ -125,9 +140,13 @@ static pmix_status_t run(struct rank *rank, struct process *process)
         error = process_start(process, &pid, &step);
     if (!error) {
         rank_started(rank, pid);
+        say_at(VERBOSITY_VERBOSE, "rank %u (pid %d) of job %u runs %s", rank->number, (int)pid,
+               rank->job->number, rank->app->path);
         return PMIX_SUCCESS;
     }
     input_close(rank);
+    if (error == ECANCELED)
+        return PMIX_ERR_JOB_FAILED_TO_LAUNCH;
     if (step) {
         say("cannot %s rank %u: %s", step, rank->number, strerror(error));
         return PMIX_ERR_JOB_FAILED_TO_LAUNCH;
@@ -170,7 +189,7 @@ static void take_back(struct job *job)
 {
     for (uint32_t i = 0; i < job->size; i++)
         rank_signal(&job->ranks[i], SIGKILL);
-    for (uint32_t i = 0; i < job->size && job->ranks[i].alive; i++) {
+    for (uint32_t i = 0; i < job->size && job->ranks[i].process == PROCESS_RUNNING; i++) {
         waitpid(job->ranks[i].pid, NULL, 0);
         rank_reaped(job->ranks[i].pid);
     }
@@ -199,7 +218,7 @@ pmix_status_t launch(struct spec *spec, struct job **launched)
     }
     for (uint32_t i = 0; i < job->size && job->spec.report_bindings; i++)
         topology_report(&job->ranks[i]);
-    supervisor_watch(job);
+    supervisor_job_started(job);
     *launched = job;
     return PMIX_SUCCESS;
 }

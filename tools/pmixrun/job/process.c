@@ -2,7 +2,7 @@
  * pmixrun has grown; posix_spawn and uv_spawn cannot bind the child or tie its life to ours. */
 #include "job/process.h"
 
-#include "cleanup/watchdog.h"
+#include "cleanup/descendants.h"
 #include "job/signals.h"
 
 #include <errno.h>
@@ -65,7 +65,7 @@ static const char *become(const struct child *child)
 {
     const struct process *process = child->process;
 
-    watchdog_mark();
+    descendants_mark();
     errno = ESRCH; /* if pmixrun has gone */
     if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != child->parent)
         return "start";

@@ -2,6 +2,8 @@
  * their temporary files and their shared memory. */
 #include "job/session.h"
 
+#include "cleanup/descendants.h"
+#include "cleanup/files.h"
 #include "cleanup/watchdog.h"
 
 #include <dirent.h>
@@ -74,7 +76,7 @@ static const char *folder_from(const char *variable, const char *otherwise)
  * watchdog. An older folder with our pid is that of a server in another pid namespace. */
 static void remove_unnamed_server_folder(void)
 {
-    const char *parent = folder_from("PMIX_SERVER_TMPDIR", folder_from("TMPDIR", "/tmp"));
+    const char *parent = session.server_tmpdir;
     DIR *folder = shared->server_unnamed_since ? opendir(parent) : NULL;
     char *prefix = text_format("uvpmix.%d.", (int)shared->pid);
 
@@ -122,20 +124,39 @@ static char *make_folder(const char *parent)
     return NULL;
 }
 
+/* A batch job's TMPDIR is often carried to where it does not exist, as into a container. */
+static const char *choose_tmpdir(void)
+{
+    const char *choices[] = {folder_from("TMPDIR", "/tmp"), "/tmp", "/var/tmp", "/dev/shm"};
+
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        struct stat status;
+
+        if (stat(choices[i], &status) == 0 && S_ISDIR(status.st_mode) &&
+            access(choices[i], W_OK | X_OK) == 0)
+            return choices[i];
+    }
+    return choices[0];
+}
+
 void session_open(char **argv)
 {
-    const char *tmpdir = folder_from("TMPDIR", "/tmp");
+    const char *tmpdir = choose_tmpdir();
 
     shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED || getrandom(&session.id, sizeof(session.id), 0) < 0 ||
         gethostname(session.hostname, sizeof(session.hostname) - 1) < 0)
         die(EXIT_FAILURE, "cannot name the session: %s", strerror(errno));
-    snprintf(session.name, sizeof(session.name), "pmixrun-%d-%06" PRIx64, (int)getpid(),
+    /* Programs build keys from a job's name, and keys that start with "pmix" are reserved. */
+    snprintf(session.name, sizeof(session.name), "run-%d-%06" PRIx64, (int)getpid(),
              session.id & 0xffffff);
+    session.started = time(NULL);
+    session.server_tmpdir = folder_from("PMIX_SERVER_TMPDIR", tmpdir);
 
     shared->pid = getpid();
-    shared->server_unnamed_since = time(NULL);
-    watchdog_start(argv, session.id, clear_up_after_death);
+    shared->server_unnamed_since = session.started;
+    descendants_init(session.id);
+    watchdog_start(argv, clear_up_after_death);
     session.folder = make_folder(tmpdir);
     if (!session.folder)
         die(EXIT_FAILURE, "cannot make a folder in %s: %s", tmpdir, strerror(errno));

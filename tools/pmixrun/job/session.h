@@ -8,6 +8,8 @@ struct session {
     char name[64]; /* the start of every namespace */
     char hostname[256];
     uint64_t id;
+    time_t started;
+    const char *server_tmpdir; /* where the library makes its own folder */
     char *folder;
     char *shm_folder; /* NULL without a usable /dev/shm */
 };

@@ -3,7 +3,10 @@
  * signals once, from here. */
 #include "job/signals.h"
 
+#include "io/sink.h"
+#include "job/debugger.h"
 #include "job/job.h"
+#include "job/loop.h"
 #include "job/supervisor.h"
 
 #include <errno.h>
@@ -14,23 +17,45 @@
 #include <unistd.h>
 #include <uv.h>
 
+enum {
+    DOUBLE_CTRL_C_MILLISECONDS = 1000,
+};
+
 static sigset_t original_mask;
 static uv_poll_t watcher;
 static int signal_fd;
 static bool interrupted;
 
+/* It is for a debugger if a rank has one, unless it comes twice in a row. */
+static void on_ctrl_c(void)
+{
+    static uint64_t debugged_at;
+    uint64_t now = uv_now(uv_default_loop());
+    bool doubled = debugged_at && now - debugged_at < DOUBLE_CTRL_C_MILLISECONDS;
+
+    if (doubled || supervisor_ending() || !debuggers_interrupt()) {
+        interrupted = true;
+        loop_interrupt(SIGINT);
+        return;
+    }
+    if (!debugged_at)
+        say_at(VERBOSITY_NORMAL, "interrupted the debugger; Ctrl-C twice in a second ends the job");
+    debugged_at = now;
+}
+
 static void act_on(int signal)
 {
     switch (signal) {
     case SIGCHLD:
-        supervisor_reap();
+        loop_reap();
         break;
     case SIGINT:
+        on_ctrl_c();
+        break;
     case SIGTERM:
     case SIGHUP:
     case SIGQUIT:
-        interrupted |= signal == SIGINT;
-        supervisor_interrupt(signal);
+        loop_interrupt(signal);
         break;
     case SIGTSTP:
         jobs_signal(SIGTSTP);
