@@ -64,6 +64,43 @@ static inline struct list *list_pop(struct list *head)
     return node;
 }
 
+/* The struct that has the node at that offset, or NULL for no node. */
+static inline void *list_item(const struct list *node, size_t offset)
+{
+    if (!node)
+        return NULL;
+    return (char *)node - offset;
+}
+
+/* These give the struct whose `member` is the node, or NULL. */
+#define LIST_FIRST_ITEM(head, type, member)                                                        \
+    ((type *)list_item(list_first(head), offsetof(type, member)))
+#define LIST_POP_ITEM(head, type, member)                                                          \
+    ((type *)list_item(list_pop(head), offsetof(type, member)))
+
+/* A walk over a list, during which the item at hand may be removed, but no other:
+ *
+ *     struct list_walk walk = LIST_WALK(&pulls, struct pull, node);
+ *     for (struct pull *pull; (pull = list_walk_next(&walk));)
+ */
+struct list_walk {
+    const struct list *head;
+    const struct list *next;
+    size_t offset;
+};
+
+#define LIST_WALK(head, type, member)                                                              \
+    ((struct list_walk){(head), list_first(head), offsetof(type, member)})
+
+static inline void *list_walk_next(struct list_walk *walk)
+{
+    const struct list *node = walk->next;
+
+    if (node)
+        walk->next = list_next(walk->head, node);
+    return list_item(node, walk->offset);
+}
+
 /* Moves every node of `from` to the end of `to`. */
 static inline void list_move(struct list *to, struct list *from)
 {
