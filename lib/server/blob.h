@@ -20,9 +20,18 @@ enum section {
     SECTION_RECORD = 2,
     SECTION_JOB = 3,   /* a job's segment */
     SECTION_OWNER = 4, /* the uid of a job's user */
+    SECTION_TERMS = 5, /* first in a collective's blob: see exchange.h */
+};
+
+/* What a node says of its round. */
+enum {
+    TERMS_TIMED = 1 << 0,   /* a call has a time limit */
+    TERMS_EXPIRED = 1 << 1, /* a call has timed out */
 };
 
 void blob_begin(struct writer *out, struct blob_header header);
+/* `rest` is the size of the sections that follow, so that a survey can step over them. */
+void blob_put_terms(struct writer *out, unsigned terms, size_t rest);
 void blob_put_nspace(struct writer *out, const char *nspace);
 void blob_put_record(struct writer *out, const struct kv_record *record);
 void blob_put_job(struct writer *out, const struct segment *job);
@@ -41,5 +50,16 @@ struct blob_visitor {
 /* Reads any number of blobs. What the visitor is given points into `bytes`. */
 pmix_status_t blobs_read(const char *bytes, size_t size, const struct blob_visitor *visitor,
                          void *context);
+
+/* What the blobs of one collective say of their terms. Set the first two, and zero the rest. */
+struct blob_survey {
+    uint64_t node, fence; /* our own */
+    size_t other_nodes;
+    unsigned terms; /* ORed */
+    bool unfit;     /* a blob is damaged, has no terms, has failed or is of another collective */
+};
+
+/* Adds any number of blobs. Its cost does not grow with what they hold. */
+void blobs_survey(const char *bytes, size_t size, struct blob_survey *survey);
 
 #endif

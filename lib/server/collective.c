@@ -1,23 +1,70 @@
+/* The state machine of collectives. A collective exists while it has a call, a round, a failure to
+ * report or a member that is behind. Only `advance` begins a round or frees a collective, and it
+ * runs in a task of its own. */
 #include "server/collective.h"
 
 #include "base/hash.h"
 #include "server/handlers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What a collective that needs a dead rank fails with. */
-#define MEMBER_DIED PMIX_ERR_PROC_TERM_WO_SYNC
+enum transition {
+    ALL_ARRIVED,  /* every local member has a call queued, or need not be waited for */
+    LOCAL_FAILED, /* a member has died, and the local calls have been failed */
+    CONFIRM,      /* the host has answered, and some node had a time limit */
+    VOID,         /* a call has timed out, here or on another node */
+    FINISH,
+};
 
-struct seat {
+static const struct {
+    enum collective_state from;
+    enum transition by;
+    enum collective_state to;
+} transitions[] = {
+    {COLLECTIVE_GATHERING, ALL_ARRIVED, COLLECTIVE_RUNNING},
+    {COLLECTIVE_GATHERING, LOCAL_FAILED, COLLECTIVE_REPORTING},
+    {COLLECTIVE_RUNNING, CONFIRM, COLLECTIVE_CONFIRMING},
+    {COLLECTIVE_RUNNING, VOID, COLLECTIVE_GATHERING},
+    {COLLECTIVE_RUNNING, FINISH, COLLECTIVE_GATHERING},
+    {COLLECTIVE_CONFIRMING, VOID, COLLECTIVE_GATHERING},
+    {COLLECTIVE_CONFIRMING, FINISH, COLLECTIVE_GATHERING},
+    {COLLECTIVE_REPORTING, FINISH, COLLECTIVE_GATHERING},
+};
+
+/* What has become of a participant's call in the round. */
+enum call_state {
+    CALL_NONE,
+    CALL_WAITING,
+    CALL_ORPHANED,  /* its member has finalized; it still counts */
+    CALL_LOST,      /* its member has died; it counts unless the round is voided */
+    CALL_WITHDRAWN, /* the member's next call takes its place */
+    CALL_EXPIRED,   /* so it does here, but the round is voided if it can be */
+};
+
+struct participant {
     uint64_t serial;       /* the member's */
     const struct job *job; /* and its job; only compared, since that may have gone */
     struct collective *collective;
     struct list queue;
-    size_t left_behind;      /* calls that still count, of a member that has finalized since */
-    size_t failures;         /* calls that failed here and that other nodes must hear of */
-    struct request *playing; /* its call in the running round */
-    bool vacant;             /* that call has timed out or been withdrawn */
+    size_t orphans;  /* queued calls that still count, though the member has finalized since */
+    size_t failures; /* calls that failed here and that other nodes must hear of */
+    size_t behind;   /* rounds that succeeded after its call had timed out */
+    bool hurries;    /* its oldest call has asked for collective_hurry */
+
+    enum call_state call_state;
+    struct request *call; /* while that is CALL_WAITING */
+    unsigned call_flags;
+};
+
+/* What a collective that needs a dead rank fails with. */
+#define MEMBER_DIED PMIX_ERR_PROC_TERM_WO_SYNC
+
+/* How long past its time limit a call waits for the confirmation. It must stay below the grace that
+ * a client gives its server (patience_ms). */
+enum {
+    CONFIRMATION_MS = 1000
 };
 
 static struct map collectives; /* by key */
@@ -25,19 +72,31 @@ static struct list yielded;
 
 static void advance(struct task *task);
 
+static void change_state(struct collective *collective, enum transition by)
+{
+    for (size_t i = 0; i < COUNT_OF(transitions); i++) {
+        if (transitions[i].from == collective->state && transitions[i].by == by) {
+            collective->state = transitions[i].to;
+            return;
+        }
+    }
+    assert(!"the collective's state has no such transition");
+}
+
 static void schedule(struct collective *collective)
 {
     progress_post(&collective->task, advance);
 }
 
-static bool has_arrived(const struct seat *seat)
+static bool has_arrived(const struct participant *participant)
 {
-    return seat && (seat->left_behind || !list_empty(&seat->queue));
+    return participant && (participant->orphans || !list_empty(&participant->queue));
 }
 
-static struct seat *find_seat(const struct collective *collective, const struct member *member)
+static struct participant *find_participant(const struct collective *collective,
+                                            const struct member *member)
 {
-    return map_get(&collective->seats, &member->serial, sizeof member->serial);
+    return map_get(&collective->participants, &member->serial, sizeof member->serial);
 }
 
 static struct request *first_request(const struct list *list)
@@ -54,13 +113,19 @@ static void collective_free(void *value)
     progress_cancel(&collective->task);
     progress_cancel(&collective->again);
     list_remove(&collective->yielding);
+    exchange_clear(&collective->exchange);
+    buf_free(&collective->scratch);
     request_release(collective->lead);
-    free(collective->state);
     request_release(collective->last_failed);
-    map_free(&collective->seats, free);
+    map_free(&collective->participants, free);
     buf_free(&collective->key.buf);
     free(collective->set.procs);
     free(collective);
+}
+
+static bool is_absent(const struct collective *collective, const struct member *member)
+{
+    return member && member_gone(member) && !has_arrived(find_participant(collective, member));
 }
 
 static void count_job(struct collective *collective, const struct job *job)
@@ -68,22 +133,29 @@ static void count_job(struct collective *collective, const struct job *job)
     uint32_t size = job_rank_count(job);
 
     collective->expected += job->local_count;
-    collective->crosses_nodes |= size ? size > job->local_count : collective->kind->host_can();
-    for (struct list *node = list_first(&job->gone); node; node = list_next(&job->gone, node))
-        collective->absent +=
-            !has_arrived(find_seat(collective, CONTAINER_OF(node, struct member, gone_node)));
+    if (size > job->local_count)
+        collective->crosses_nodes = true;
+    if (size == 0 && collective->kind->host_can())
+        collective->crosses_nodes = true; /* only the host knows */
+    for (struct list *node = list_first(&job->gone); node; node = list_next(&job->gone, node)) {
+        if (!has_arrived(
+                find_participant(collective, CONTAINER_OF(node, struct member, gone_node))))
+            collective->absent++;
+    }
 }
 
 static void count_rank(struct collective *collective, const struct job *job, pmix_rank_t rank)
 {
     enum place place = job_place(job, rank);
-    const struct member *member = job_member(job, rank);
 
-    collective->counted &= place != PLACE_UNKNOWN;
-    collective->crosses_nodes |= place == PLACE_ELSEWHERE;
-    collective->expected += place == PLACE_HERE || place == PLACE_NOWHERE;
-    collective->absent += place == PLACE_NOWHERE || (member && member_gone(member) &&
-                                                     !has_arrived(find_seat(collective, member)));
+    if (place == PLACE_UNKNOWN)
+        collective->counted = false;
+    else if (place == PLACE_ELSEWHERE)
+        collective->crosses_nodes = true;
+    else
+        collective->expected++;
+    if (place == PLACE_NOWHERE || is_absent(collective, job_member(job, rank)))
+        collective->absent++;
 }
 
 static void count_members(struct collective *collective)
@@ -111,20 +183,21 @@ static void count_members(struct collective *collective)
 }
 
 /* Returns how many calls that was. */
-static size_t fail_seat(struct seat *seat, pmix_status_t status)
+static size_t fail_participant(struct participant *participant, pmix_status_t status)
 {
-    struct collective *collective = seat->collective;
-    size_t calls = seat->left_behind;
+    struct collective *collective = participant->collective;
+    size_t calls = participant->orphans;
 
-    collective->seated -= has_arrived(seat);
-    for (struct request *req; (req = first_request(&seat->queue)); calls++) {
+    if (has_arrived(participant))
+        collective->arrived--;
+    for (struct request *req; (req = first_request(&participant->queue)); calls++) {
         request_hold(req);
         request_release(collective->last_failed);
         collective->last_failed = req;
         req->on_settled = NULL;
         request_reply(req, status);
     }
-    seat->left_behind = 0;
+    participant->orphans = 0;
     return calls;
 }
 
@@ -132,27 +205,66 @@ static void fail_queued(struct collective *collective, pmix_status_t status, boo
 {
     size_t cursor = 0;
 
-    for (struct seat *seat; (seat = map_next(&collective->seats, &cursor));) {
-        size_t calls = fail_seat(seat, status);
+    for (struct participant *participant;
+         (participant = map_next(&collective->participants, &cursor));) {
+        size_t calls = fail_participant(participant, status);
 
-        seat->failures += tell_others ? calls : 0;
-        if (seat->failures > collective->failures)
-            collective->failures = seat->failures;
+        if (tell_others)
+            participant->failures += calls;
+        if (participant->failures > collective->failures)
+            collective->failures = participant->failures;
     }
     collective->stale = true;
 }
 
-static void play(struct collective *collective, struct seat *seat, struct request *req)
+static void enter_round(struct participant *participant, struct request *req)
 {
     list_remove(&req->waiting);
-    list_append(&collective->present, &req->waiting);
-    seat->playing = req;
-    seat->vacant = false;
+    list_append(&participant->collective->present, &req->waiting);
+    participant->call_state = CALL_WAITING;
+    participant->call = req;
+    participant->call_flags = req->flags;
+}
+
+/* Moves the oldest call of a participant that has arrived into the round. */
+static void take_call(struct participant *participant)
+{
+    struct collective *collective = participant->collective;
+
+    if (participant->orphans) {
+        participant->orphans--;
+        participant->call_state = CALL_ORPHANED;
+        collective->stale = true; /* if it has gone since, it is absent from now on */
+    } else {
+        enter_round(participant, first_request(&participant->queue));
+    }
+    if (!has_arrived(participant))
+        collective->arrived--;
+}
+
+/* The reverse, for whatever is left of the call. */
+static void return_call(struct participant *participant)
+{
+    struct collective *collective = participant->collective;
+    bool had_arrived = has_arrived(participant);
+
+    if (participant->call_state == CALL_WAITING) {
+        list_remove(&participant->call->waiting);
+        if (list_empty(&participant->queue))
+            list_append(&participant->queue, &participant->call->waiting);
+        else
+            list_append(list_first(&participant->queue), &participant->call->waiting);
+    } else if (participant->call_state == CALL_ORPHANED) {
+        participant->orphans++;
+    } else if (participant->call_state == CALL_LOST) {
+        collective->lost_flags |= participant->call_flags;
+    }
+    if (!had_arrived && has_arrived(participant))
+        collective->arrived++;
 }
 
 static void run_round(struct collective *collective, pmix_status_t status, struct request *lead)
 {
-    collective->running = true;
     collective->status = status;
     collective->lead = lead;
     if (lead) {
@@ -166,21 +278,38 @@ static void begin_round(struct collective *collective)
 {
     size_t cursor = 0;
 
-    for (struct seat *seat; (seat = map_next(&collective->seats, &cursor));) {
-        struct request *req = first_request(&seat->queue);
-
-        if (seat->left_behind) {
-            seat->left_behind--;
-            collective->stale = true; /* if it has gone since, it is absent from now on */
-        } else if (req) {
-            play(collective, seat, req);
-            collective->flags |= req->flags;
-        } else {
-            continue;
+    change_state(collective, ALL_ARRIVED);
+    for (struct participant *participant;
+         (participant = map_next(&collective->participants, &cursor));) {
+        if (has_arrived(participant))
+            take_call(participant);
+        if (participant->call) {
+            collective->flags |= participant->call->flags;
+            collective->timed |= participant->call->timer.handle != NULL;
         }
-        collective->seated -= !has_arrived(seat);
     }
     run_round(collective, PMIX_SUCCESS, first_request(&collective->present));
+}
+
+static void report_failure(struct collective *collective)
+{
+    change_state(collective, LOCAL_FAILED);
+    collective->failures_reported++;
+    run_round(collective, MEMBER_DIED, collective->last_failed);
+}
+
+static bool is_complete(const struct collective *collective)
+{
+    if (!collective->arrived || !collective->counted)
+        return false;
+    return collective->hurried || collective->arrived + collective->absent >= collective->expected;
+}
+
+static bool is_needed(const struct collective *collective)
+{
+    if (collective->tolerant && collective->lost_flags)
+        return true;
+    return collective->arrived || collective->failures || collective->behind;
 }
 
 static void advance(struct task *task)
@@ -196,42 +325,117 @@ static void advance(struct task *task)
         fail_queued(collective, PMIX_ERR_NOT_SUPPORTED, false);
     else if (collective->absent && !collective->tolerant)
         fail_queued(collective, MEMBER_DIED, collective->crosses_nodes);
-    if (collective->running)
+    if (collective_has_round(collective))
         return;
 
-    if (collective->failures_told < collective->failures) {
-        collective->failures_told++;
-        run_round(collective, MEMBER_DIED, collective->last_failed);
-    } else if (collective->seated && collective->counted &&
-               (collective->hurried ||
-                collective->seated + collective->absent >= collective->expected)) {
+    if (collective->failures_reported < collective->failures) {
+        report_failure(collective);
+    } else if (is_complete(collective)) {
         begin_round(collective);
-    } else if (!collective->seated && !collective->failures &&
-               !(collective->tolerant && collective->lost_flags)) {
+    } else if (!is_needed(collective)) {
         map_remove(&collectives, collective->key.buf.bytes, collective->key.buf.size);
         collective_free(collective);
     }
 }
 
-void collective_finish(struct collective *collective, pmix_status_t status, const char *reason)
+static void end_round(struct collective *collective, enum transition by)
 {
     size_t cursor = 0;
 
-    for (struct request *req; (req = first_request(&collective->present));) {
-        if (status == PMIX_SUCCESS && collective->kind->fill)
-            collective->kind->fill(collective, req);
-        request_reply(req, reason ? request_refuse(req, status, "%s", reason) : status);
+    change_state(collective, by);
+    collective->hurried = false;
+    for (struct participant *participant;
+         (participant = map_next(&collective->participants, &cursor));) {
+        participant->call_state = CALL_NONE;
+        participant->call = NULL;
+        collective->hurried |= participant->hurries;
     }
-    for (struct seat *seat; (seat = map_next(&collective->seats, &cursor));)
-        seat->vacant = false;
+    exchange_clear(&collective->exchange);
+    buf_free(&collective->scratch);
     request_release(collective->lead);
-    free(collective->state);
     collective->lead = NULL;
-    collective->state = NULL;
-    collective->flags = collective->lost_flags = 0;
-    collective->hurried = collective->goes_first = false;
-    collective->running = false;
+    collective->flags = 0;
+    collective->timed = false;
+    collective->expired = false;
+    collective->goes_first = false;
     schedule(collective);
+}
+
+/* The round has succeeded on other nodes, so each call that timed out is made up for by the next.
+ */
+static void catch_up(struct collective *collective)
+{
+    size_t cursor = 0;
+
+    for (struct participant *participant;
+         (participant = map_next(&collective->participants, &cursor));) {
+        if (participant->call_state != CALL_EXPIRED)
+            continue;
+        if (has_arrived(participant)) {
+            take_call(participant);
+        } else {
+            participant->behind++;
+            collective->behind++;
+        }
+    }
+}
+
+void collective_finish(struct collective *collective, pmix_status_t status, const char *reason)
+{
+    const struct collective_kind *kind = collective->kind;
+
+    if (status == PMIX_SUCCESS && collective->expired && kind->catches_up)
+        catch_up(collective);
+    for (struct request *req; (req = first_request(&collective->present));) {
+        if (status == PMIX_SUCCESS && kind->fill)
+            kind->fill(collective, req);
+        if (reason)
+            request_refuse(req, status, "%s", reason);
+        request_reply(req, status);
+    }
+    collective->lost_flags = 0;
+    end_round(collective, FINISH);
+}
+
+void collective_void(struct collective *collective)
+{
+    size_t cursor = 0;
+
+    for (struct participant *participant;
+         (participant = map_next(&collective->participants, &cursor));)
+        return_call(participant);
+    collective->stale = true;
+    end_round(collective, VOID);
+}
+
+void collective_confirm(struct collective *collective)
+{
+    uint64_t now = now_ms();
+
+    change_state(collective, CONFIRM);
+    if (collective->expired || collective->tolerant)
+        return; /* the round is void anyway, or the kind keeps its own clock */
+    for (struct request *req = NULL; (req = collective_next_call(collective, req));) {
+        uint64_t limit = timeout_ms(req->directives);
+        uint64_t deadline = req->began + limit + CONFIRMATION_MS;
+
+        if (limit && deadline > now)
+            request_set_timeout(req, deadline - now);
+    }
+}
+
+struct request *collective_next_call(const struct collective *collective, const struct request *req)
+{
+    if (!req)
+        return first_request(&collective->present);
+
+    struct list *node = list_next(&collective->present, &req->waiting);
+    return node ? CONTAINER_OF(node, struct request, waiting) : NULL;
+}
+
+struct infos collective_directives(const struct collective *collective)
+{
+    return collective->lead ? collective->lead->directives : (struct infos){0};
 }
 
 static void run_again(struct task *task)
@@ -246,29 +450,73 @@ void collective_run_again(struct collective *collective)
     progress_post(&collective->again, run_again);
 }
 
-static bool is_busy_with(const struct collective *collective, const struct procset *set)
+static bool has_set(const struct collective *collective, const struct procset *set)
 {
-    bool busy =
-        collective->set.count == set->count &&
-        (collective->running || collective->failures_told < collective->failures ||
-         (collective->seated && (collective->stale || collective->seated >= collective->expected)));
+    if (collective->set.count != set->count)
+        return false;
+    for (size_t i = 0; i < set->count; i++) {
+        const pmix_proc_t *own = &collective->set.procs[i];
 
-    for (size_t i = 0; busy && i < set->count; i++)
-        busy = collective->set.procs[i].rank == set->procs[i].rank &&
-               strcmp(collective->set.procs[i].nspace, set->procs[i].nspace) == 0;
-    return busy;
+        if (own->rank != set->procs[i].rank || strcmp(own->nspace, set->procs[i].nspace) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool is_busy(const struct collective *collective)
+{
+    if (collective_has_round(collective) || collective->failures_reported < collective->failures)
+        return true;
+    return collective->arrived &&
+           (collective->stale || collective->arrived >= collective->expected);
+}
+
+/* For kinds that use no label. */
+static struct collective *find(const char *kind_name, const struct procset *set)
+{
+    size_t cursor = 0;
+
+    for (struct collective *collective; (collective = collectives_next(&cursor));) {
+        if (strcmp(collective->kind->name, kind_name) == 0 && has_set(collective, set))
+            return collective;
+    }
+    return NULL;
 }
 
 struct collective *collective_rival(const struct collective *collective, const char *kind_name)
 {
-    size_t cursor = 0;
-    struct collective *other;
+    struct collective *rival = find(kind_name, &collective->set);
 
-    while ((other = collectives_next(&cursor))) {
-        if (strcmp(other->kind->name, kind_name) == 0 && is_busy_with(other, &collective->set))
-            break;
-    }
-    return other;
+    return rival && is_busy(rival) ? rival : NULL;
+}
+
+bool collective_is_behind(const struct member *member, const struct collective_kind *kind,
+                          const struct procset *set)
+{
+    const struct collective *collective = find(kind->name, set);
+    const struct participant *participant =
+        collective ? find_participant(collective, member) : NULL;
+
+    return participant && participant->behind;
+}
+
+static void forget_behind(struct collective *collective)
+{
+    size_t cursor = 0;
+
+    for (struct participant *participant;
+         (participant = map_next(&collective->participants, &cursor));)
+        participant->behind = 0;
+    collective->behind = 0;
+    schedule(collective);
+}
+
+void collective_forget_behind(const struct collective_kind *kind, const struct procset *set)
+{
+    struct collective *collective = find(kind->name, set);
+
+    if (collective)
+        forget_behind(collective);
 }
 
 void collective_yield(struct collective *collective)
@@ -282,19 +530,35 @@ void collective_put_first(struct collective *collective)
     schedule(collective); /* it may have yielded */
 }
 
+static enum call_state fate_of(const struct request *req)
+{
+    if (!req->settled)
+        return CALL_WITHDRAWN;
+    if (req->reply.status == PMIX_ERR_TIMEOUT)
+        return CALL_EXPIRED;
+    if (!req->peer->closed)
+        return CALL_NONE;
+    return req->peer->finalized ? CALL_ORPHANED : CALL_LOST;
+}
+
+/* The request has left its list by now. */
 static void on_settled(struct request *req)
 {
-    struct seat *seat = req->context;
-    struct collective *collective = seat->collective;
+    struct participant *participant = req->context;
+    struct collective *collective = participant->collective;
 
-    if (seat->playing == req) {
-        seat->playing = NULL;
-        seat->vacant = !req->settled || req->reply.status == PMIX_ERR_TIMEOUT;
+    participant->hurries = false;
+    if (participant->call == req) {
+        participant->call = NULL;
+        participant->call_state = fate_of(req);
+        collective->expired |= participant->call_state == CALL_EXPIRED;
     } else if (req->peer->closed && req->peer->finalized) {
-        seat->left_behind++;
+        participant->orphans++;
     } else {
-        collective->lost_flags |= req->peer->closed ? req->flags : 0;
-        collective->seated -= !has_arrived(seat);
+        if (req->peer->closed)
+            collective->lost_flags |= req->flags;
+        if (!has_arrived(participant))
+            collective->arrived--;
         collective->stale = true;
         schedule(collective);
     }
@@ -302,7 +566,7 @@ static void on_settled(struct request *req)
 
 void collective_withdraw(struct request *req)
 {
-    if (req->on_settled != on_settled)
+    if (!collective_has(req))
         return;
     list_remove(&req->waiting);
     req->on_settled = NULL;
@@ -311,25 +575,15 @@ void collective_withdraw(struct request *req)
 
 void collective_hurry(struct request *req)
 {
-    const struct seat *seat = req->on_settled == on_settled ? req->context : NULL;
+    if (!collective_has(req))
+        return;
 
-    if (seat && seat->playing != req) {
-        seat->collective->hurried = true;
-        schedule(seat->collective);
+    struct participant *participant = req->context;
+    participant->hurries = true;
+    if (participant->call != req) {
+        participant->collective->hurried = true;
+        schedule(participant->collective);
     }
-}
-
-struct infos collective_directives(struct collective *collective, struct infos ours)
-{
-    struct request *lead = collective->lead;
-    pmix_info_t status = {PMIX_LOCAL_COLLECTIVE_STATUS,
-                          .value = {PMIX_STATUS, .data.status = collective->status}};
-
-    if (!lead)
-        return (struct infos){0};
-    if (collective->status != PMIX_SUCCESS)
-        ours = request_overlay(lead, ours, (struct infos){&status, 1});
-    return request_overlay(lead, lead->directives, ours);
 }
 
 /* Consumes the set. */
@@ -342,14 +596,19 @@ static struct collective *obtain(const struct collective_kind *kind, const char 
     put_str(&key, kind->name);
     put_items(&key, PMIX_PROC, set.procs, set.count);
 
-    struct collective *collective = map_get(&collectives, key.buf.bytes, key.buf.size);
-    struct collective *fresh = collective || key.error ? NULL : calloc(1, sizeof *fresh);
+    struct collective *known = NULL;
+    struct collective *fresh = NULL;
+    if (key.error == PMIX_SUCCESS)
+        known = map_get(&collectives, key.buf.bytes, key.buf.size);
+    if (key.error == PMIX_SUCCESS && !known)
+        fresh = calloc(1, sizeof *fresh);
     if (!fresh || !map_put(&collectives, key.buf.bytes, key.buf.size, fresh)) {
         free(fresh);
         free(set.procs);
         buf_free(&key.buf);
-        return key.error ? NULL : collective;
+        return known;
     }
+
     struct reader in = reader_of(key.buf.bytes, key.buf.size);
     fresh->kind = kind;
     fresh->label = get_str(&in);
@@ -360,16 +619,34 @@ static struct collective *obtain(const struct collective_kind *kind, const char 
     return fresh;
 }
 
-static struct seat *obtain_seat(struct collective *collective, const struct member *member)
+static struct participant *obtain_participant(struct collective *collective,
+                                              const struct member *member)
 {
-    struct seat *seat =
-        map_ensure(&collective->seats, &member->serial, sizeof member->serial, sizeof *seat);
+    struct participant *participant = map_ensure(&collective->participants, &member->serial,
+                                                 sizeof member->serial, sizeof *participant);
 
-    if (seat) {
-        seat->job = member->job;
-        seat->collective = collective;
+    if (participant) {
+        participant->job = member->job;
+        participant->collective = collective;
     }
-    return seat;
+    return participant;
+}
+
+static bool has_vacancy(const struct participant *participant)
+{
+    return participant->call_state == CALL_WITHDRAWN || participant->call_state == CALL_EXPIRED;
+}
+
+static pmix_status_t answer_behind(struct participant *participant, struct request *req)
+{
+    struct collective *collective = participant->collective;
+
+    participant->behind--;
+    collective->behind--;
+    if (collective->kind->fill)
+        collective->kind->fill(collective, req);
+    schedule(collective);
+    return PMIX_OPERATION_SUCCEEDED;
 }
 
 pmix_status_t collective_join(struct request *req, const struct collective_kind *kind,
@@ -385,21 +662,25 @@ pmix_status_t collective_join(struct request *req, const struct collective_kind 
     struct collective *collective = obtain(kind, label, set);
     if (!collective)
         return PMIX_ERR_NOMEM;
-    struct seat *seat = obtain_seat(collective, member);
-    if (collective->stale || collective->absent || collective->seated + 1 >= collective->expected)
+    struct participant *participant = obtain_participant(collective, member);
+    if (collective->stale || collective->absent || collective->arrived + 1 >= collective->expected)
         schedule(collective);
-    if (!seat)
+    if (!participant)
         return PMIX_ERR_NOMEM;
+    if (participant->behind)
+        return answer_behind(participant, req);
 
-    req->context = seat;
+    req->context = participant;
     req->on_settled = on_settled;
     collective->stale |= collective->absent > 0; /* a lost member may be back */
     collective->tolerant |= req->flags & COLLECTIVE_TOLERANT;
-    if (seat->vacant && !has_arrived(seat)) {
-        play(collective, seat, req);
+    if (has_arrived(participant)) {
+        list_append(&participant->queue, &req->waiting);
+    } else if (has_vacancy(participant)) {
+        enter_round(participant, req);
     } else {
-        collective->seated += !has_arrived(seat);
-        list_append(&seat->queue, &req->waiting);
+        list_append(&participant->queue, &req->waiting);
+        collective->arrived++;
     }
     return PMIX_SUCCESS;
 }
@@ -417,9 +698,9 @@ struct collective *collectives_next(size_t *cursor)
 const struct request *collective_arrival(const struct collective *collective,
                                          const struct member *member)
 {
-    const struct seat *seat = find_seat(collective, member);
+    const struct participant *participant = find_participant(collective, member);
 
-    return seat ? first_request(&seat->queue) : NULL;
+    return participant ? first_request(&participant->queue) : NULL;
 }
 
 static void recount(struct job *job)
@@ -439,27 +720,28 @@ static void on_member_gone(struct member *member)
     recount(member->job);
 }
 
-/* The count of failures has kept these alive, and nobody is left to add to it. In a tolerant one
- * the other jobs' calls go on waiting for each other. */
+/* Frees the collectives that only their failures, or members that are behind, have kept: no
+ * participant is left to call again. In a tolerant one the other jobs' calls go on waiting. */
 static void on_job_removed(struct job *job)
 {
     size_t cursor = 0;
 
     for (struct collective *collective; (collective = collectives_next(&cursor));) {
-        size_t seat_cursor = 0;
+        size_t participant_cursor = 0;
 
         if (!procset_has_nspace(&collective->set, job->name))
             continue;
-        collective->failures = collective->failures_told = 0;
-        for (struct seat *seat; (seat = map_next(&collective->seats, &seat_cursor));) {
-            seat->failures = 0;
-            if (!collective->tolerant || seat->job == job)
-                fail_seat(seat, MEMBER_DIED);
+        collective->failures = collective->failures_reported = 0;
+        for (struct participant *participant;
+             (participant = map_next(&collective->participants, &participant_cursor));) {
+            participant->failures = 0;
+            if (!collective->tolerant || participant->job == job)
+                fail_participant(participant, MEMBER_DIED);
         }
-        if (!collective->seated)
+        if (!collective->arrived)
             collective->lost_flags = 0;
         collective->stale = true;
-        schedule(collective);
+        forget_behind(collective);
     }
 }
 

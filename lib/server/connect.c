@@ -3,7 +3,6 @@
 #include "server/connect.h"
 
 #include "server/access.h"
-#include "server/blob.h"
 #include "server/collective.h"
 #include "server/event.h"
 #include "server/get.h"
@@ -26,6 +25,8 @@ struct connection {
     struct procset set;
     size_t charged;
 };
+
+static const struct collective_kind connect_kind, disconnect_kind;
 
 static struct map connections; /* by key */
 static struct list connection_list;
@@ -192,12 +193,13 @@ static void finish_connect(struct collective *connect, pmix_status_t status)
         status = connection_add(&connect->set);
     if (connections.count > known)
         tell_of_early_deaths(&connect->set);
+    if (status == PMIX_SUCCESS)
+        collective_forget_behind(&disconnect_kind, &connect->set);
     collective_finish(connect, status, NULL);
 }
 
-static void on_exchanged(struct upcall *answer)
+static void on_exchanged(struct collective *connect, const struct exchange_answer *answer)
 {
-    struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
     pmix_status_t status = answer->status;
     size_t nodes;
 
@@ -218,29 +220,24 @@ static void on_exchanged(struct upcall *answer)
 static void exchange(struct collective *connect)
 {
     static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
-    struct writer blob = {0};
+    struct writer sections = {0};
 
     if (!connect->goes_first && collective_rival(connect, "fence")) {
         collective_yield(connect);
         return;
     }
     collective_put_first(connect);
-    blob_begin(&blob, (struct blob_header){server.id, connect->hash, connect->status});
-    modex_put_set(&blob, &connect->set, !server.host.direct_modex);
-    blob_end(&blob);
-    if (blob.error != PMIX_SUCCESS) {
-        buf_free(&blob.buf);
-        finish_connect(connect, blob.error);
-        return;
-    }
-    fence_upcall(&connect->set, (struct infos){&collect, 1}, blob.buf,
-                 upcall_begin(&connect->upcall, on_exchanged));
+    modex_put_set(&sections, &connect->set, !server.host.direct_modex);
+    exchange_begin(connect, (struct exchange_request){
+                                .route = &exchange_by_fence,
+                                .ours = {&collect, 1},
+                                .data = exchange_blob(connect, &sections),
+                                .done = on_exchanged,
+                            });
 }
 
-static void on_connected(struct upcall *answer)
+static void on_connected(struct collective *connect, const struct exchange_answer *answer)
 {
-    struct collective *connect = CONTAINER_OF(answer, struct collective, upcall);
-
     if (answer->status != PMIX_SUCCESS || !server.host.fence_nb || !connect->crosses_nodes) {
         finish_connect(connect, answer->status != PMIX_SUCCESS ? answer->status : connect->status);
         return;
@@ -249,23 +246,19 @@ static void on_connected(struct upcall *answer)
     exchange(connect);
 }
 
-static void ask_host(struct collective *collective, pmix_server_connect_fn_t upcall,
-                     void (*done)(struct upcall *))
+static void ask_host(struct collective *collective, const struct exchange_route *route,
+                     exchange_done_fn *done)
 {
-    struct infos infos = collective_directives(collective, (struct infos){0});
-
-    if (collective->lead && !infos.items) {
-        collective_finish(collective, PMIX_ERR_NOMEM, NULL);
-        return;
-    }
-    void *ticket = upcall_begin(&collective->upcall, done);
-    upcall_returned(ticket, upcall(collective->set.procs, collective->set.count, infos.items,
-                                   infos.count, upcall_op, ticket));
+    exchange_begin(collective, (struct exchange_request){
+                                   .route = route,
+                                   .given = collective_directives(collective),
+                                   .done = done,
+                               });
 }
 
 static pmix_status_t check_directives(const struct collective *collective, const char *function)
 {
-    return collective->lead ? support_check(function, collective->lead->directives) : PMIX_SUCCESS;
+    return support_check(function, collective_directives(collective));
 }
 
 static bool host_can_connect(void)
@@ -283,7 +276,7 @@ static void run_connect(struct collective *connect)
     else if (spans_users && !server.host.connect)
         finish_connect(connect, PMIX_ERR_NO_PERMISSIONS);
     else if (connect->crosses_nodes || spans_users)
-        ask_host(connect, server.host.connect, on_connected);
+        ask_host(connect, &exchange_by_connect, on_connected);
     else
         finish_connect(connect, check_directives(connect, "PMIx_Connect"));
 }
@@ -293,15 +286,22 @@ static void fill(struct collective *connect, struct request *req)
     reply_put_jobs(req, &connect->set);
 }
 
+static const struct collective_kind connect_kind = {
+    .name = "connect",
+    .host_can = host_can_connect,
+    .run = run_connect,
+    .fill = fill,
+    .catches_up = true,
+};
+
 static pmix_status_t join_connect(struct request *req)
 {
-    static const struct collective_kind kind = {"connect", host_can_connect, run_connect, fill};
     const struct job_fetch *fetch = req->state;
     struct procset set;
 
     /* Now that the jobs' sizes are known, it takes the form that other nodes give it. */
     req->in.error = procset_copy(&set, fetch->set.procs, fetch->set.count);
-    return collective_join(req, &kind, "", set);
+    return collective_join(req, &connect_kind, "", set);
 }
 
 pmix_status_t on_connect(struct request *req)
@@ -321,14 +321,16 @@ pmix_status_t on_connect(struct request *req)
 
 static void finish_disconnect(struct collective *disconnect, pmix_status_t status)
 {
-    if (status == PMIX_SUCCESS)
+    if (status == PMIX_SUCCESS) {
         connection_remove(connection_find(&disconnect->set, &status));
+        collective_forget_behind(&connect_kind, &disconnect->set);
+    }
     collective_finish(disconnect, status, NULL);
 }
 
-static void on_disconnected(struct upcall *answer)
+static void on_disconnected(struct collective *disconnect, const struct exchange_answer *answer)
 {
-    finish_disconnect(CONTAINER_OF(answer, struct collective, upcall), answer->status);
+    finish_disconnect(disconnect, answer->status);
 }
 
 static bool host_can_disconnect(void)
@@ -340,7 +342,7 @@ static void run_disconnect(struct collective *disconnect)
 {
     if (disconnect->crosses_nodes ||
         (server.host.disconnect && procset_spans_users(&disconnect->set)))
-        ask_host(disconnect, server.host.disconnect, on_disconnected);
+        ask_host(disconnect, &exchange_by_disconnect, on_disconnected);
     else
         finish_disconnect(disconnect, check_directives(disconnect, "PMIx_Disconnect"));
 }
@@ -358,16 +360,22 @@ static pmix_status_t check_connected(const struct procset *set)
                                                                    : PMIX_ERR_INVALID_OPERATION;
 }
 
+static const struct collective_kind disconnect_kind = {
+    .name = "disconnect",
+    .host_can = host_can_disconnect,
+    .run = run_disconnect,
+    .catches_up = true,
+};
+
 pmix_status_t on_disconnect(struct request *req)
 {
-    static const struct collective_kind kind = {"disconnect", host_can_disconnect, run_disconnect,
-                                                NULL};
     struct procset set = request_get_procset(req);
 
     request_get_directives(req);
-    if (req->in.error == PMIX_SUCCESS)
+    if (req->in.error == PMIX_SUCCESS &&
+        !collective_is_behind(req->peer->member, &disconnect_kind, &set))
         req->in.error = check_connected(&set);
-    return collective_join(req, &kind, "", set);
+    return collective_join(req, &disconnect_kind, "", set);
 }
 
 /* One event tells all who are connected to it. A rank that finalizes without disconnecting is no

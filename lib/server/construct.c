@@ -93,13 +93,13 @@ static void choose_id(const struct collective *round, struct tally *tally, struc
     tally->has_id = true;
 }
 
-static void hear_departures(const struct collective *round, unsigned stamp)
+/* The round's scratch holds the news of departures that came while the host had it. */
+static void hear_departures(struct collective *round, unsigned stamp)
 {
-    struct part *part = round->state;
-    struct buf heard = part->departures;
+    struct buf heard = round->scratch;
     const struct news *news = (const void *)heard.bytes;
 
-    part->departures = (struct buf){0}; /* any that fits no member comes back there */
+    round->scratch = (struct buf){0}; /* any that fits no member comes back there */
     for (size_t i = 0; i < heard.size / sizeof *news; i++) {
         if (news[i].bits == stamp)
             group_hear(&news[i]);
@@ -130,7 +130,8 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
         if (tally->has_id)
             group_raise(&event, members);
     }
-    for (struct request *req; status == PMIX_SUCCESS && (req = present_after(round, NULL));) {
+    for (struct request *req;
+         status == PMIX_SUCCESS && (req = collective_next_call(round, NULL));) {
         put_raw(&req->reply.out, fields.buf.bytes, fields.buf.size);
         reply_put_jobs(req, &round->set);
         request_reply(req, whole ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS);
@@ -158,7 +159,7 @@ static pmix_status_t decide(struct collective *round, struct tally *tally, struc
         group_raise(&event, &tally->members);
     }
     if (bereaved && shared && (flags & (GROUP_NOTIFIES | GROUP_OPTIONAL)) == GROUP_NOTIFIES) {
-        for (struct request *req; (req = present_after(round, NULL));)
+        for (struct request *req; (req = collective_next_call(round, NULL));)
             consult(req, tally);
         return PMIX_SUCCESS;
     }
@@ -186,17 +187,17 @@ static void take_job_info(const struct collective *round, const pmix_value_t *va
     PMIx_Data_buffer_destruct(&buffer);
 }
 
-static pmix_status_t conclude(struct collective *round, struct infos results)
+static pmix_status_t conclude(struct collective *round, const struct buf *own,
+                              const struct exchange_answer *answer)
 {
-    const struct part *own = round->state;
-    const pmix_value_t *data = infos_find(results, PMIX_GROUP_ENDPT_DATA);
+    struct infos results = answer->results;
     struct tally tally = {0};
-    pmix_status_t status = PMIX_SUCCESS;
     size_t nodes;
 
     take_job_info(round, infos_find(results, PMIX_GROUP_JOB_INFO));
-    if (data && data->type == PMIX_BYTE_OBJECT)
-        status = tally_add(&tally, data->data.bo.bytes, data->data.bo.size);
+    if (answer->can_confirm)
+        tally.flags = GROUP_CONFIRMS;
+    pmix_status_t status = tally_add(&tally, answer->data, answer->size);
 
     bool shared = is_shared(round, &tally, tally.has_own);
     if (status == PMIX_SUCCESS && !tally.has_own)
@@ -214,40 +215,56 @@ static pmix_status_t conclude(struct collective *round, struct infos results)
     return status;
 }
 
-static void on_answer(struct upcall *answer)
+/* A host that has nothing to say of a local group leaves it to us, if we can meet its directives.
+ */
+static bool host_agrees(const struct collective *round, pmix_status_t status)
 {
-    struct collective *round = CONTAINER_OF(answer, struct collective, upcall);
-    struct reader in = reader_of(answer->results.buf.bytes, answer->results.buf.size);
-    pmix_status_t status = answer->status;
-    size_t count = 0;
-    pmix_info_t *results = reader_more(&in) ? get_items(&in, PMIX_INFO, &count) : NULL;
+    if (status == PMIX_SUCCESS || status == PMIX_ERR_PARTIAL_SUCCESS)
+        return true;
+    return status == PMIX_ERR_NOT_SUPPORTED && !round->crosses_nodes && round->lead &&
+           support_check("PMIx_Group_construct", round->lead->directives) == PMIX_SUCCESS;
+}
 
-    if (status == PMIX_SUCCESS || status == PMIX_ERR_PARTIAL_SUCCESS ||
-        (status == PMIX_ERR_NOT_SUPPORTED && !round->crosses_nodes && round->lead &&
-         support_check("PMIx_Group_construct", round->lead->directives) == PMIX_SUCCESS))
-        status = in.error != PMIX_SUCCESS ? in.error : round->status;
+static void on_answer(struct collective *round, const struct exchange_answer *answer)
+{
+    pmix_status_t status = host_agrees(round, answer->status) ? round->status : answer->status;
+
     if (status == PMIX_SUCCESS)
-        status = conclude(round, (struct infos){results, count});
-    items_free(PMIX_INFO, results, count);
-    buf_free(&((struct part *)round->state)->departures);
+        status = conclude(round, &round->exchange.sent, answer);
     collective_finish(round, status, NULL);
 }
 
-static void ask_host(struct collective *round, struct part *part)
+static void ask_host(struct collective *round)
 {
-    pmix_info_t ours[4] = {
+    pmix_info_t ours[3] = {
         {PMIX_GROUP_LOCAL_ONLY, .value = {PMIX_BOOL, .data.flag = !round->crosses_nodes}}};
     size_t count = 1;
 
-    if (round->crosses_nodes)
-        ours[count++] =
-            (pmix_info_t){PMIX_GROUP_ENDPT_DATA,
-                          .value = {PMIX_BYTE_OBJECT, .data.bo = {part->bytes, part->size}}};
     if (round->flags & GROUP_ASSIGNS_ID)
         PMIx_Info_load(&ours[count++], PMIX_GROUP_ASSIGN_CONTEXT_ID, &(bool){true}, PMIX_BOOL);
     if (round->tolerant)
         PMIx_Info_load(&ours[count++], PMIX_GROUP_FT_COLLECTIVE, &(bool){true}, PMIX_BOOL);
-    group_ask_host(round, PMIX_GROUP_CONSTRUCT, (struct infos){ours, count}, on_answer);
+    /* A join cannot be tried again, so the others would wait in vain after a voided round. */
+    if (round->flags & GROUP_INVITED)
+        round->timed = false;
+    exchange_begin(round, (struct exchange_request){
+                              .route = &exchange_by_construct,
+                              .given = collective_directives(round),
+                              .ours = {ours, count},
+                              .data = part_write(round),
+                              .done = on_answer,
+                          });
+}
+
+static void conclude_alone(struct collective *round)
+{
+    struct writer part = part_write(round);
+    pmix_status_t status = part.error;
+
+    if (status == PMIX_SUCCESS)
+        status = conclude(round, &part.buf, &(struct exchange_answer){0});
+    buf_free(&part.buf);
+    collective_finish(round, status, NULL);
 }
 
 static void run(struct collective *round)
@@ -255,26 +272,24 @@ static void run(struct collective *round)
     /* Its members have stopped waiting for these latecomers, and made the group. */
     if (round->hurried && group_overlaps(round->label, &round->set))
         collective_finish(round, PMIX_ERR_TIMEOUT, NULL);
-    else if (!(round->state = part_write(round)))
-        collective_finish(round, PMIX_ERR_NOMEM, NULL);
     else if (server.host.group)
-        ask_host(round, round->state);
+        ask_host(round);
     else
-        collective_finish(round, conclude(round, (struct infos){0}), NULL);
+        conclude_alone(round);
 }
 
-static const struct collective_kind kind = {"group-construct", group_host_can, run, NULL};
+static const struct collective_kind kind = {"group-construct", group_host_can, .run = run};
 
 void construct_hear(const struct news *news)
 {
     size_t cursor = 0;
 
     for (struct collective *round; (round = collectives_next(&cursor));) {
-        struct part *part = round->kind == &kind ? round->state : NULL;
         struct news kept = {news->kind, round->label, .about = news->about, .bits = news->bits};
 
-        if (part && strcmp(round->label, news->name) == 0)
-            buf_append(&part->departures, &kept, sizeof kept);
+        if (round->kind == &kind && collective_has_round(round) &&
+            strcmp(round->label, news->name) == 0)
+            buf_append(&round->scratch, &kept, sizeof kept);
     }
 }
 

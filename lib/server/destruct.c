@@ -1,6 +1,7 @@
 /* Destructing a group: a collective over the members that have not left. */
 #include "server/grouping.h"
 #include "server/handlers.h"
+#include "server/tally.h"
 #include "types/support.h"
 
 #include <string.h>
@@ -9,33 +10,44 @@ static void finish_destruct(struct collective *round, pmix_status_t status)
 {
     struct group *group = round->lead ? group_with(round->label, &round->lead->peer->proc) : NULL;
 
-    for (struct list *node = NULL;
-         !group && (node = list_next(&round->present, node ? node : &round->present));)
-        group = group_with(round->label, &CONTAINER_OF(node, struct request, waiting)->peer->proc);
+    for (const struct request *req = NULL; !group && (req = collective_next_call(round, req));)
+        group = group_with(round->label, &req->peer->proc);
     if (group && status == PMIX_SUCCESS && round->status == PMIX_SUCCESS)
         group_remove(group);
     collective_finish(round, status, NULL);
 }
 
-static void on_destructed(struct upcall *answer)
+static void on_destructed(struct collective *round, const struct exchange_answer *answer)
 {
-    struct collective *round = CONTAINER_OF(answer, struct collective, upcall);
     bool spared = answer->status == PMIX_ERR_PARTIAL_SUCCESS ||
                   (answer->status == PMIX_ERR_NOT_SUPPORTED && !round->crosses_nodes);
 
     finish_destruct(round, spared ? PMIX_SUCCESS : answer->status);
 }
 
-static void run_destruct(struct collective *round)
+static void ask_host(struct collective *round)
 {
     const pmix_info_t ours[] = {
         {PMIX_GROUP_LOCAL_ONLY, .value = {PMIX_BOOL, .data.flag = !round->crosses_nodes}},
         {PMIX_GROUP_FT_COLLECTIVE, .value = {PMIX_BOOL, .data.flag = true}},
     };
+    struct exchange_request request = {
+        .route = &exchange_by_destruct,
+        .given = collective_directives(round),
+        .ours = {ours, round->tolerant ? 2 : 1},
+        .done = on_destructed,
+    };
 
+    /* A node that cannot confirm sends no part, so only the construct can have told us of one. */
+    if (round->flags & GROUP_CONFIRMS)
+        request.data = part_of_blob(exchange_blob(round, &(struct writer){0}));
+    exchange_begin(round, request);
+}
+
+static void run_destruct(struct collective *round)
+{
     if (server.host.group)
-        group_ask_host(round, PMIX_GROUP_DESTRUCT, (struct infos){ours, round->tolerant ? 2 : 1},
-                       on_destructed);
+        ask_host(round);
     else
         finish_destruct(round, PMIX_SUCCESS);
 }
@@ -43,14 +55,16 @@ static void run_destruct(struct collective *round)
 /* The dead still count, since the nodes do not hear of a death at the same time. */
 static pmix_status_t join_destruct(struct request *req)
 {
-    static const struct collective_kind kind = {"group-destruct", group_host_can, run_destruct,
-                                                NULL};
+    static const struct collective_kind kind = {"group-destruct", group_host_can,
+                                                .run = run_destruct};
     const struct group *group = group_with(req->key, &req->peer->proc);
     struct procset set;
 
     if (!group)
         return PMIX_ERR_NOT_FOUND;
-    req->flags = group->options & GROUP_SURVIVES ? COLLECTIVE_TOLERANT : 0;
+    req->flags = group->options & GROUP_CONFIRMS;
+    if (group->options & GROUP_SURVIVES)
+        req->flags |= COLLECTIVE_TOLERANT;
     req->in.error = roll_select(&group->members, GROUP_MEMBER | GROUP_MEMBER_DEAD, &set);
     if (req->in.error == PMIX_SUCCESS)
         req->in.error = procset_normalize(&set);

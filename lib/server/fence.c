@@ -1,15 +1,11 @@
 /* Fences. One whose members are all on this node never reaches the host. */
 #include "server/access.h"
 #include "server/bell.h"
-#include "server/blob.h"
 #include "server/collective.h"
 #include "server/handlers.h"
 #include "server/modex.h"
-#include "server/orte.h"
 #include "server/slurm.h"
 #include "types/support.h"
-
-#include <stdlib.h>
 
 enum {
     FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1,
@@ -19,11 +15,6 @@ enum {
 static bool host_can(void)
 {
     return server.host.fence_nb;
-}
-
-static struct infos directives_of(const struct collective *fence)
-{
-    return fence->lead ? fence->lead->directives : (struct infos){0};
 }
 
 /* Even a fence that collects nothing replaces local records that clients may hold out of date. */
@@ -47,15 +38,14 @@ static bool crossed_connect(struct collective *fence)
 {
     struct collective *connect = collective_rival(fence, "connect");
 
-    if (!connect || !connect->running)
+    if (!connect || !collective_has_round(connect))
         return false;
     collective_put_first(connect);
     return true;
 }
 
-static void on_answer(struct upcall *answer)
+static void on_answer(struct collective *fence, const struct exchange_answer *answer)
 {
-    struct collective *fence = CONTAINER_OF(answer, struct collective, upcall);
     pmix_status_t status = fence->status != PMIX_SUCCESS ? fence->status : answer->status;
     size_t other_nodes = 0;
 
@@ -74,38 +64,16 @@ static void on_answer(struct upcall *answer)
     }
 }
 
-/* The lead's directives, borrowed, with those that only we can give. NULL if memory is short. */
-static pmix_info_t *host_directives(const struct collective *fence, size_t *count)
-{
-    struct infos given = directives_of(fence);
-    pmix_info_t *infos = calloc(given.count + 2, sizeof *infos);
-    bool collects = fence->flags & FENCE_COLLECTS;
-
-    *count = 0;
-    if (!infos)
-        return NULL;
-    for (size_t i = 0; i < given.count; i++) {
-        if (!PMIx_Check_key(given.items[i].key, PMIX_COLLECT_DATA) &&
-            !PMIx_Check_key(given.items[i].key, PMIX_LOCAL_COLLECTIVE_STATUS))
-            infos[(*count)++] = given.items[i];
-    }
-    if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING))
-        PMIx_Info_load(&infos[(*count)++], PMIX_COLLECT_DATA, &collects, PMIX_BOOL);
-    if (fence->status != PMIX_SUCCESS)
-        PMIx_Info_load(&infos[(*count)++], PMIX_LOCAL_COLLECTIVE_STATUS, &fence->status,
-                       PMIX_STATUS);
-    return infos;
-}
-
 static void ask_host(struct collective *fence)
 {
-    struct writer blob = {0};
-    size_t count;
+    bool collects = fence->flags & FENCE_COLLECTS;
+    pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = collects}};
+    struct writer sections = {0};
 
-    blob_begin(&blob, (struct blob_header){server.id, fence->hash, fence->status});
-    if (fence->flags & FENCE_COLLECTS && fence->status == PMIX_SUCCESS)
-        modex_put_set(&blob, &fence->set, false);
-    blob_end(&blob);
+    if (collects && fence->status == PMIX_SUCCESS)
+        modex_put_set(&sections, &fence->set, false);
+
+    struct writer blob = exchange_blob(fence, &sections);
     if (blob.error != PMIX_SUCCESS && fence->status == PMIX_SUCCESS) {
         fence->status = blob.error; /* the other nodes must hear of it, or they would wait */
         buf_free(&blob.buf);
@@ -113,15 +81,15 @@ static void ask_host(struct collective *fence)
         return;
     }
 
-    free(fence->state);
-    fence->state = host_directives(fence, &count);
-    if (!fence->state || blob.error != PMIX_SUCCESS) {
-        buf_free(&blob.buf);
-        finish(fence, PMIX_ERR_NOMEM);
-        return;
-    }
-    fence_upcall(&fence->set, (struct infos){fence->state, count}, blob.buf,
-                 upcall_begin(&fence->upcall, on_answer));
+    struct exchange_request request = {
+        .route = &exchange_by_fence,
+        .given = collective_directives(fence),
+        .data = blob,
+        .done = on_answer,
+    };
+    if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING))
+        request.ours = (struct infos){&collect, 1};
+    exchange_begin(fence, request);
 }
 
 static void run(struct collective *fence)
@@ -135,7 +103,7 @@ static void run(struct collective *fence)
     else if (fence->crosses_nodes)
         ask_host(fence);
     else
-        finish(fence, support_check("PMIx_Fence", directives_of(fence)));
+        finish(fence, support_check("PMIx_Fence", collective_directives(fence)));
 }
 
 static void fill(struct collective *fence, struct request *req)
@@ -145,7 +113,7 @@ static void fill(struct collective *fence, struct request *req)
 
 pmix_status_t on_fence(struct request *req)
 {
-    static const struct collective_kind kind = {"fence", host_can, run, fill};
+    static const struct collective_kind kind = {"fence", host_can, run, fill, .catches_up = true};
 
     request_get_holdings(req);
     struct procset set = request_get_procset(req);

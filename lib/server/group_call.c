@@ -1,4 +1,4 @@
-/* What the calls on groups have in common, on their way in and on their way to the host. */
+/* What the calls on groups have in common. */
 #include "server/grouping.h"
 #include "types/support.h"
 
@@ -93,19 +93,4 @@ pmix_status_t group_call_prepare(struct request *req, handler_fn *then)
 bool group_host_can(void)
 {
     return server.host.group;
-}
-
-void group_ask_host(struct collective *round, pmix_group_operation_t operation, struct infos ours,
-                    void (*done)(struct upcall *))
-{
-    struct infos infos = collective_directives(round, ours);
-
-    if (round->lead && !infos.items) {
-        collective_finish(round, PMIX_ERR_NOMEM, NULL);
-        return;
-    }
-    void *ticket = upcall_begin(&round->upcall, done);
-    upcall_returned(ticket, server.host.group(operation, (char *)round->label, round->set.procs,
-                                              round->set.count, infos.items, infos.count,
-                                              upcall_infos, ticket));
 }

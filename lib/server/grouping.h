@@ -22,6 +22,7 @@ enum {
     GROUP_LEADER_LOST = COLLECTIVE_TOLERANT << 8,
     GROUP_ELECTING = COLLECTIVE_TOLERANT << 9, /* the members have been asked for a new leader */
     GROUP_ABORTS = COLLECTIVE_TOLERANT << 10,
+    GROUP_CONFIRMS = COLLECTIVE_TOLERANT << 11, /* all its nodes can void a round: exchange.h */
 };
 
 /* The `state` of a construct, an invitation or a join. */
@@ -82,9 +83,6 @@ void group_call_set_members(struct request *req, const struct procset *members);
 /* A handler's last call: fetches the members' jobs, and goes on with `then`. */
 pmix_status_t group_call_prepare(struct request *req, handler_fn *then);
 bool group_host_can(void);
-/* Makes the round's upcall. */
-void group_ask_host(struct collective *round, pmix_group_operation_t operation, struct infos ours,
-                    void (*done)(struct upcall *));
 
 /* construct.c */
 

@@ -204,7 +204,7 @@ static void call_rank(struct roll *roll, const struct job *job, pmix_rank_t rank
 
     if (req)
         note_arrival(roll, req);
-    if (req || (member && roll->collective->running && !member_gone(member)))
+    if (req || (member && collective_has_round(roll->collective) && !member_gone(member)))
         ranks_add(&roll->arrived, job->name, rank);
     else if (job_place(job, rank) == PLACE_ELSEWHERE)
         ranks_add(&roll->elsewhere, job->name, rank);
@@ -249,7 +249,7 @@ static void add_collective(struct info_array *list, const struct question *quest
         .question = question,
         .collective = collective,
         .wait = {collective->kind->name, collective->label, .began = now_ms(),
-                 .on_host = collective->running},
+                 .on_host = collective_has_round(collective)},
     };
 
     for (struct list *node = list_first(&collective->present); node;

@@ -15,6 +15,7 @@ lib_sources += files(
   'destruct.c',
   'dmodex.c',
   'event.c',
+  'exchange.c',
   'fence.c',
   'fence_history.c',
   'flow.c',

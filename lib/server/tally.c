@@ -20,9 +20,9 @@ static bool gives_order(const struct collective *round, const pmix_proc_t *proc)
            strcmp(proc->nspace, first->nspace) == 0;
 }
 
-static void put_notes(struct writer *out, struct collective *round)
+static void put_notes(struct writer *out, const struct collective *round)
 {
-    for (const struct request *req = NULL; (req = present_after(round, req));) {
+    for (const struct request *req = NULL; (req = collective_next_call(round, req));) {
         const struct group_call *call = req->state;
         struct infos shared = value_infos(infos_find(req->directives, PMIX_GROUP_INFO));
         struct writer share = {0};
@@ -40,36 +40,47 @@ static void put_notes(struct writer *out, struct collective *round)
     }
 }
 
-/* A later release adds its fields inside the bytes of the body. */
-struct part *part_write(struct collective *round)
+/* Consumes `section`. */
+static void put_section(struct writer *out, struct writer *section)
+{
+    if (section->error != PMIX_SUCCESS)
+        writer_fail(out, section->error);
+    put_bytes(out, section->buf.bytes, section->buf.size);
+    buf_free(&section->buf);
+}
+
+/* Consumes both writers. A later release adds its fields inside the bytes of the body. */
+static struct writer make_part(unsigned flags, struct writer blob, struct writer notes)
 {
     static unsigned rounds;
-    struct writer blob = {0}, notes = {0}, body = {0}, out = {0};
+    struct writer body = {0};
+    struct writer part = {0};
 
-    blob_begin(&blob, (struct blob_header){server.id, round->hash, round->status});
-    if (round->crosses_nodes && round->status == PMIX_SUCCESS)
-        modex_put_set(&blob, &round->set, !server.host.direct_modex);
-    blob_end(&blob);
-    put_notes(&notes, round);
     put_uint(&body, server.id);
-    put_uint(&body, round->lost_flags & GROUP_LEADS ? GROUP_LEADER_LOST : 0);
-    put_bytes(&body, blob.buf.bytes, blob.buf.size);
-    put_bytes(&body, notes.buf.bytes, notes.buf.size);
+    put_uint(&body, flags);
+    put_section(&body, &blob);
+    put_section(&body, &notes);
     put_uint(&body, (unsigned)(server.id + ++rounds));
-    put_uint(&out, PART_VERSION);
-    put_bytes(&out, body.buf.bytes, body.buf.size);
-
-    bool written = !blob.error && !notes.error && !body.error && !out.error;
-    struct part *part = written ? malloc(sizeof *part + out.buf.size) : NULL;
-    if (part) {
-        *part = (struct part){.size = out.buf.size};
-        memcpy(part->bytes, out.buf.bytes, part->size);
-    }
-    buf_free(&blob.buf);
-    buf_free(&notes.buf);
-    buf_free(&body.buf);
-    buf_free(&out.buf);
+    put_uint(&part, PART_VERSION);
+    put_section(&part, &body);
     return part;
+}
+
+struct writer part_write(const struct collective *round)
+{
+    unsigned flags = round->lost_flags & GROUP_LEADS ? GROUP_LEADER_LOST : 0;
+    struct writer sections = {0};
+    struct writer notes = {0};
+
+    if (round->crosses_nodes && round->status == PMIX_SUCCESS)
+        modex_put_set(&sections, &round->set, !server.host.direct_modex);
+    put_notes(&notes, round);
+    return make_part(flags, exchange_blob(round, &sections), notes);
+}
+
+struct writer part_of_blob(struct writer blob)
+{
+    return make_part(0, blob, (struct writer){0});
 }
 
 static struct reader get_section(struct reader *in)
@@ -79,6 +90,56 @@ static struct reader get_section(struct reader *in)
 
     return reader_of(bytes, size);
 }
+
+static void survey_parts(const char *bytes, size_t size, struct blob_survey *survey)
+{
+    struct reader in = reader_of(bytes, size);
+
+    while (!survey->unfit && reader_more(&in)) {
+        uint64_t version = get_uint(&in);
+        struct reader body = get_section(&in);
+        size_t blob_size;
+
+        get_uint(&body); /* the node */
+        get_uint(&body); /* its flags */
+        const char *blob = get_bytes(&body, &blob_size);
+        if (version == PART_VERSION && body.error == PMIX_SUCCESS)
+            blobs_survey(blob, blob_size, survey);
+        else
+            survey->unfit = true;
+    }
+}
+
+static pmix_status_t call_group(pmix_group_operation_t operation, const struct collective *round,
+                                struct infos directives, void *ticket)
+{
+    return server.host.group(operation, (char *)round->label, round->set.procs, round->set.count,
+                             directives.items, directives.count, upcall_infos, ticket);
+}
+
+static pmix_status_t call_construct(struct collective *round, struct infos directives, void *ticket)
+{
+    return call_group(PMIX_GROUP_CONSTRUCT, round, directives, ticket);
+}
+
+static pmix_status_t call_destruct(struct collective *round, struct infos directives, void *ticket)
+{
+    return call_group(PMIX_GROUP_DESTRUCT, round, directives, ticket);
+}
+
+const struct exchange_route exchange_by_construct = {
+    .call = call_construct,
+    .data_key = PMIX_GROUP_ENDPT_DATA,
+    .wrap = part_of_blob,
+    .survey = survey_parts,
+};
+
+const struct exchange_route exchange_by_destruct = {
+    .call = call_destruct,
+    .data_key = PMIX_GROUP_ENDPT_DATA,
+    .wrap = part_of_blob,
+    .survey = survey_parts,
+};
 
 static void read_note(struct tally *tally, struct reader *in)
 {

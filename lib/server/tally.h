@@ -11,13 +11,6 @@ enum {
     TALLY_PRESENT = 1 << 1,
 };
 
-/* The `state` of a round. */
-struct part {
-    struct buf departures; /* of struct news, heard while the host has the round */
-    size_t size;
-    char bytes[];
-};
-
 /* What the parts add up to. */
 struct tally {
     unsigned flags, stamp;
@@ -33,16 +26,13 @@ struct tally {
     size_t context_id;
 };
 
-/* Walks the round's calls from NULL until NULL. */
-static inline struct request *present_after(struct collective *round, const struct request *req)
-{
-    struct list *node = list_next(&round->present, req ? &req->waiting : &round->present);
+/* The host's `group` upcall, which carries parts. */
+extern const struct exchange_route exchange_by_construct, exchange_by_destruct;
 
-    return node ? CONTAINER_OF(node, struct request, waiting) : NULL;
-}
-
-/* This node's, from malloc. NULL if memory is short. */
-struct part *part_write(struct collective *round);
+/* This node's part in a construct. The caller frees its `buf`. */
+struct writer part_write(const struct collective *round);
+/* A part that holds nothing but the blob, which it consumes. */
+struct writer part_of_blob(struct writer blob);
 /* Adds any number of parts. All zeros is an empty tally. */
 pmix_status_t tally_add(struct tally *tally, const char *bytes, size_t size);
 /* Works out `roll` and `members`, which the host's results may narrow. Unless the tally is `shared`

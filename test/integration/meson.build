@@ -33,6 +33,7 @@ integration_tests = [
   'scarcity',
   'server',
   'spawn',
+  'timeouts',
   'tools',
   'users',
   'values',

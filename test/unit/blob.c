@@ -63,3 +63,37 @@ Test(blob, of_a_later_format_or_another_fence_is_not_read_on_a_guess, .init = cr
     cr_assert_eq(take(BYTES("\x01\x07\x05\x00" NSPACE RECORD END), &nodes), PMIX_ERR_COMM_FAILURE);
     cr_assert_null(jobs_find("job0"));
 }
+
+#define TIMED_TERMS "\x05\x01\x1e\xc4\x00"
+
+static struct blob_survey survey_of(const char *bytes, size_t size)
+{
+    struct blob_survey survey = {.node = 8, .fence = FENCE};
+
+    blobs_survey(bytes, size, &survey);
+    return survey;
+}
+
+Test(blob, has_terms_that_a_survey_reads_without_the_rest)
+{
+    struct writer out = {0};
+
+    blob_put_terms(&out, TERMS_TIMED, sizeof(NSPACE RECORD) - 1);
+    cr_assert_eq(out.buf.size, sizeof TIMED_TERMS - 1);
+    cr_assert_arr_eq(out.buf.bytes, TIMED_TERMS, out.buf.size);
+    buf_free(&out.buf);
+
+    struct blob_survey survey =
+        survey_of(BYTES(HEAD TIMED_TERMS NSPACE RECORD END HEAD "\x05\x00\x00\xc4\x00" END));
+    cr_assert_not(survey.unfit);
+    cr_assert_eq(survey.other_nodes, 2);
+    cr_assert_eq(survey.terms, TERMS_TIMED);
+}
+
+Test(blob, with_no_terms_or_wrong_ones_is_unfit_for_a_confirmation)
+{
+    cr_assert(survey_of(BYTES(HEAD TIMED_TERMS NSPACE RECORD END HEAD NSPACE RECORD END)).unfit);
+    cr_assert(survey_of(BYTES(HEAD TIMED_TERMS NSPACE END)).unfit);
+    cr_assert(survey_of(BYTES("\x02" HEAD END)).unfit);
+    cr_assert(survey_of(BYTES("\x01\x07\x05\x00" TIMED_TERMS NSPACE RECORD END)).unfit);
+}

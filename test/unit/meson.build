@@ -2,6 +2,7 @@
 unit_tests = [
   'blob',
   'buf',
+  'collective',
   'loopback',
   'messages',
   'pmi',
