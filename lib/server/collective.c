@@ -380,7 +380,7 @@ static void catch_up(struct collective *collective)
     }
 }
 
-void collective_finish(struct collective *collective, pmix_status_t status, const char *reason)
+void collective_finish(struct collective *collective, pmix_status_t status)
 {
     const struct collective_kind *kind = collective->kind;
 
@@ -389,8 +389,6 @@ void collective_finish(struct collective *collective, pmix_status_t status, cons
     for (struct request *req; (req = first_request(&collective->present));) {
         if (status == PMIX_SUCCESS && kind->fill)
             kind->fill(collective, req);
-        if (reason)
-            request_refuse(req, status, "%s", reason);
         request_reply(req, status);
     }
     collective->lost_flags = 0;

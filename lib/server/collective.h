@@ -96,8 +96,8 @@ void collective_hurry(struct request *req);
 
 /* For a kind. */
 
-/* Replies to the round's requests, with a line for the user if `reason` is not NULL. */
-void collective_finish(struct collective *collective, pmix_status_t status, const char *reason);
+/* Replies to the round's requests, and ends it. */
+void collective_finish(struct collective *collective, pmix_status_t status);
 /* Has the kind run the round once more, in a new task. */
 void collective_run_again(struct collective *collective);
 /* Walks the round's requests from NULL until NULL. */

@@ -8,7 +8,7 @@
 #include "server/get.h"
 #include "server/handlers.h"
 #include "server/modex.h"
-#include "server/orte.h"
+#include "server/quirks.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -158,11 +158,12 @@ static void tell_of_death(pmix_proc_t dead, const struct procset *set)
         {PMIX_EVENT_CUSTOM_RANGE, .value = {PMIX_DATA_ARRAY, .data.darray = &targets}},
         {PMIX_EVENT_NON_DEFAULT, .value = {PMIX_BOOL, .data.flag = true}},
     };
+    pmix_data_range_t range = PMIX_RANGE_CUSTOM;
 
-    /* orted cannot pass on a list of targets, and ends the jobs anyway. */
-    server_raise(PMIX_ERR_PROC_TERM_WO_SYNC, &dead,
-                 procset_is_local(set) || orte_is_host() ? PMIX_RANGE_LOCAL : PMIX_RANGE_CUSTOM,
-                 (struct infos){infos, COUNT_OF(infos)});
+    /* A host that cannot pass on a list of targets ends the jobs anyway. */
+    if (procset_is_local(set) || quirks()->no_custom_range)
+        range = PMIX_RANGE_LOCAL;
+    server_raise(PMIX_ERR_PROC_TERM_WO_SYNC, &dead, range, (struct infos){infos, COUNT_OF(infos)});
 }
 
 /* Members that died while the host had their connect were not connected yet, so nobody was told. */
@@ -195,7 +196,7 @@ static void finish_connect(struct collective *connect, pmix_status_t status)
         tell_of_early_deaths(&connect->set);
     if (status == PMIX_SUCCESS)
         collective_forget_behind(&disconnect_kind, &connect->set);
-    collective_finish(connect, status, NULL);
+    collective_finish(connect, status);
 }
 
 static void on_exchanged(struct collective *connect, const struct exchange_answer *answer)
@@ -325,7 +326,7 @@ static void finish_disconnect(struct collective *disconnect, pmix_status_t statu
         connection_remove(connection_find(&disconnect->set, &status));
         collective_forget_behind(&connect_kind, &disconnect->set);
     }
-    collective_finish(disconnect, status, NULL);
+    collective_finish(disconnect, status);
 }
 
 static void on_disconnected(struct collective *disconnect, const struct exchange_answer *answer)

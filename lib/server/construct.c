@@ -231,7 +231,7 @@ static void on_answer(struct collective *round, const struct exchange_answer *an
 
     if (status == PMIX_SUCCESS)
         status = conclude(round, &round->exchange.sent, answer);
-    collective_finish(round, status, NULL);
+    collective_finish(round, status);
 }
 
 static void ask_host(struct collective *round)
@@ -264,14 +264,14 @@ static void conclude_alone(struct collective *round)
     if (status == PMIX_SUCCESS)
         status = conclude(round, &part.buf, &(struct exchange_answer){0});
     buf_free(&part.buf);
-    collective_finish(round, status, NULL);
+    collective_finish(round, status);
 }
 
 static void run(struct collective *round)
 {
     /* Its members have stopped waiting for these latecomers, and made the group. */
     if (round->hurried && group_overlaps(round->label, &round->set))
-        collective_finish(round, PMIX_ERR_TIMEOUT, NULL);
+        collective_finish(round, PMIX_ERR_TIMEOUT);
     else if (server.host.group)
         ask_host(round);
     else

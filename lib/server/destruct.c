@@ -14,7 +14,7 @@ static void finish_destruct(struct collective *round, pmix_status_t status)
         group = group_with(round->label, &req->peer->proc);
     if (group && status == PMIX_SUCCESS && round->status == PMIX_SUCCESS)
         group_remove(group);
-    collective_finish(round, status, NULL);
+    collective_finish(round, status);
 }
 
 static void on_destructed(struct collective *round, const struct exchange_answer *answer)

@@ -3,7 +3,6 @@
 #include "server/exchange.h"
 
 #include "server/collective.h"
-#include "server/orte.h"
 
 #include <stdlib.h>
 
@@ -25,8 +24,8 @@ static pmix_status_t call_fence(struct collective *collective, struct infos dire
 
     struct buf blob = *data;
     *data = (struct buf){0};
-    fence_upcall(&collective->set, directives, blob, ticket);
-    return PMIX_SUCCESS;
+    return server.host.fence_nb(collective->set.procs, collective->set.count, directives.items,
+                                directives.count, blob.bytes, blob.size, upcall_modex, ticket);
 }
 
 static pmix_status_t call_connect(struct collective *collective, struct infos directives,
@@ -190,7 +189,7 @@ static void on_votes(struct upcall *upcall)
         status = PMIX_ERR_COMM_FAILURE;
 
     if (status != PMIX_SUCCESS)
-        collective_finish(collective, status, NULL);
+        collective_finish(collective, status);
     else if ((votes.terms | exchange->terms) & TERMS_EXPIRED)
         collective_void(collective);
     else
@@ -211,7 +210,7 @@ static void confirm(struct task *task)
         vote = exchange->route->wrap(vote);
     exchange->vote = vote.buf;
     if (vote.error != PMIX_SUCCESS) {
-        collective_finish(collective, vote.error, NULL);
+        collective_finish(collective, vote.error);
         return;
     }
 
@@ -276,9 +275,9 @@ void exchange_begin(struct collective *collective, struct exchange_request reque
     exchange->sent = request.data.buf;
     exchange->terms = own_terms(collective);
     if (request.data.error != PMIX_SUCCESS)
-        collective_finish(collective, request.data.error, NULL);
+        collective_finish(collective, request.data.error);
     else if (!merge_directives(collective, &request))
-        collective_finish(collective, PMIX_ERR_NOMEM, NULL);
+        collective_finish(collective, PMIX_ERR_NOMEM);
     else
         call_host(collective, &exchange->sent, on_answer);
 }

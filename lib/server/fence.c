@@ -2,14 +2,14 @@
 #include "server/access.h"
 #include "server/bell.h"
 #include "server/collective.h"
+#include "server/get.h"
 #include "server/handlers.h"
 #include "server/modex.h"
-#include "server/slurm.h"
+#include "server/quirks.h"
 #include "types/support.h"
 
 enum {
-    FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1,
-    FENCE_AS_RING = COLLECTIVE_TOLERANT << 2, /* see slurm.h */
+    FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1
 };
 
 static bool host_can(void)
@@ -28,9 +28,11 @@ static void finish(struct collective *fence, pmix_status_t status)
         if (job && (fence->flags & FENCE_COLLECTS || job->outdated))
             status = modex_publish(job);
         if (job && fence->flags & FENCE_COLLECTS)
-            gets_wake(job, PMIX_RANK_UNDEF);
+            gets_job_changed(job);
     }
-    collective_finish(fence, status, NULL);
+    if (status == PMIX_SUCCESS)
+        gets_fence_succeeded(set);
+    collective_finish(fence, status);
 }
 
 /* The host has paired it with the fence that follows a connect: see connect.c. */
@@ -52,22 +54,16 @@ static void on_answer(struct collective *fence, const struct exchange_answer *an
     if (status == PMIX_SUCCESS)
         status =
             modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &other_nodes);
-    if (status == PMIX_ERR_COMM_FAILURE && answer->status == PMIX_SUCCESS &&
-        crossed_connect(fence)) {
+    if (status == PMIX_ERR_COMM_FAILURE && answer->status == PMIX_SUCCESS && crossed_connect(fence))
         collective_run_again(fence);
-    } else if (status != PMIX_SUCCESS || !slurm_fence_ended_short(&fence->set, other_nodes)) {
+    else
         finish(fence, status);
-    } else if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING)) {
-        collective_finish(fence, PMIX_ERR_COMM_FAILURE, SLURM_FENCE_BROKEN);
-    } else {
-        collective_run_again(fence); /* once Slurm has its data back */
-    }
 }
 
 static void ask_host(struct collective *fence)
 {
+    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     bool collects = fence->flags & FENCE_COLLECTS;
-    pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = collects}};
     struct writer sections = {0};
 
     if (collects && fence->status == PMIX_SUCCESS)
@@ -87,7 +83,7 @@ static void ask_host(struct collective *fence)
         .data = blob,
         .done = on_answer,
     };
-    if (fence->flags & (FENCE_COLLECTS | FENCE_AS_RING))
+    if (collects)
         request.ours = (struct infos){&collect, 1};
     exchange_begin(fence, request);
 }
@@ -97,7 +93,6 @@ static void run(struct collective *fence)
     const struct collective *connect =
         fence->crosses_nodes ? collective_rival(fence, "connect") : NULL;
 
-    fence->flags |= slurm_needs_ring() ? FENCE_AS_RING : 0;
     if (connect && connect->goes_first)
         collective_yield(fence);
     else if (fence->crosses_nodes)
@@ -123,7 +118,7 @@ pmix_status_t on_fence(struct request *req)
     request_check_access(req, set.procs, set.count);
 
     /* Refused before it is gathered, since the other members may never come. */
-    const char *refusal = req->in.error == PMIX_SUCCESS ? slurm_refuses_fence(&set) : NULL;
+    const char *refusal = req->in.error == PMIX_SUCCESS ? quirks_refuse_fence(&set) : NULL;
     if (refusal)
         reader_fail(&req->in, request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal));
     return collective_join(req, &kind, "", set);

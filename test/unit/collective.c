@@ -129,7 +129,7 @@ static pmix_status_t expire(void *call)
 static pmix_status_t finish(void *unused)
 {
     (void)unused;
-    collective_finish(collective, PMIX_SUCCESS, NULL);
+    collective_finish(collective, PMIX_SUCCESS);
     return PMIX_SUCCESS;
 }
 
