@@ -29,3 +29,5 @@ foreach name : unit_tests
     timeout: 300,
   )
 endforeach
+
+subdir('pmixrun')
