@@ -19,6 +19,7 @@ lib_sources += files(
   'fence.c',
   'fence_history.c',
   'flow.c',
+  'flux.c',
   'fork.c',
   'get.c',
   'get_rule.c',

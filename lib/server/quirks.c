@@ -1,7 +1,8 @@
-/* Recognizing the host: Open MPI's mpirun by the name that it gives the server, and Slurm, which
- * gives none, by the name of its job. */
+/* Recognizing the host: Open MPI's mpirun by the name that it gives the server, Slurm, which
+ * gives none, by the name of its job, and Flux by a function that its shell exports. */
 #include "server/quirks.h"
 
+#include "server/flux.h"
 #include "server/handlers.h"
 #include "server/jobs.h"
 #include "server/orte.h"
@@ -44,6 +45,8 @@ static pmix_status_t start(struct infos directives)
     (void)directives;
     if (orte_names_server(server.proc.nspace))
         choose(&orte_quirks);
+    else if (flux_is_host())
+        choose(&flux_quirks);
     return PMIX_SUCCESS;
 }
 

@@ -12,6 +12,7 @@ integration_tests = [
   'event',
   'faults',
   'fence',
+  'flux',
   'flow',
   'get',
   'groups',
@@ -42,7 +43,9 @@ integration_tests = [
 
 foreach name : integration_tests
   test(name,
-    executable(name, name + '.c', dependencies: [support_dep, hwloc]),
+    executable(name, name + '.c', dependencies: [support_dep, hwloc],
+      export_dynamic: name == 'flux',
+    ),
     args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
     suite: 'integration',
     timeout: 600,
