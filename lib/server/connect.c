@@ -9,6 +9,7 @@
 #include "server/handlers.h"
 #include "server/modex.h"
 #include "server/quirks.h"
+#include "server/user.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -23,6 +24,7 @@ struct connection {
     struct writer key; /* the set, encoded */
     struct list node;
     struct procset set;
+    struct budget *budget; /* set if `charged` is */
     size_t charged;
 };
 
@@ -57,7 +59,8 @@ static void connection_free(void *value)
     struct connection *connection = value;
 
     list_remove(&connection->node);
-    budget_refund(&server.budget, connection->charged);
+    if (connection->charged)
+        budget_refund(connection->budget, connection->charged);
     buf_free(&connection->key.buf);
     free(connection->set.procs);
     free(connection);
@@ -85,7 +88,9 @@ static pmix_status_t connection_add(const struct procset *set)
     if (status == PMIX_SUCCESS && !map_get(&connections, key->buf.bytes, key->buf.size)) {
         size_t cost = sizeof *connection + key->buf.capacity + set->count * sizeof *set->procs;
 
-        connection->charged = budget_charge(&server.budget, cost) ? cost : 0;
+        connection->budget = user_budget_of(set->procs, set->count);
+        if (budget_charge(connection->budget, cost))
+            connection->charged = cost;
         if (connection->charged &&
             map_put(&connections, key->buf.bytes, key->buf.size, connection)) {
             list_append(&connection_list, &connection->node);
