@@ -30,7 +30,4 @@ void modex_put_set(struct writer *blob, const struct procset *set, bool with_job
 pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const char *bytes,
                                size_t size, size_t *other_nodes);
 
-#define gets_wake(job, rank) gets_job_changed(job)
-void gets_job_changed(struct job *job);
-
 #endif
