@@ -4,7 +4,7 @@
 #define EVENT_LISTEN_H
 
 #include "event/handler.h"
-#include "wire/link.h"
+#include "link/link.h"
 
 /* As handler_add and handler_remove, and the servers are told. */
 pmix_status_t listen_add(struct handler *handler);

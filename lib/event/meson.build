@@ -1,1 +1,6 @@
-lib_sources += files('chain.c', 'event.c', 'handler.c', 'listen.c')
+lib_sources += files(
+  'chain.c',
+  'event.c',
+  'handler.c',
+  'listen.c',
+)

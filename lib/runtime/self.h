@@ -4,7 +4,7 @@
 #define RUNTIME_SELF_H
 
 #include "base/list.h"
-#include "wire/link.h"
+#include "link/link.h"
 
 struct self {
     /* What its calls go out as. A rank stays ROLE_CLIENT, unless they go to a server of its own.

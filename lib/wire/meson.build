@@ -5,8 +5,6 @@ lib_sources += files(
   'describe.c',
   'fields.c',
   'environment.c',
-  'link.c',
-  'link_call.c',
   'loopback.c',
   'msg.c',
   'native_get.c',

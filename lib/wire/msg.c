@@ -39,7 +39,7 @@ uint64_t timeout_ms(struct infos directives)
     return seconds > 0 && seconds <= INT32_MAX ? (uint64_t)seconds * 1000 : 0;
 }
 
-uint64_t patience_ms(uint64_t timeout)
+uint64_t reply_deadline_ms(uint64_t timeout)
 {
     return timeout ? timeout + GRACE_MS : 0;
 }
@@ -48,7 +48,7 @@ void msg_put_directives(struct msg *msg, const pmix_info_t *info, size_t count)
 {
     put_items(&msg->out, PMIX_INFO, info, count);
     if (info)
-        msg->patience_ms = patience_ms(timeout_ms((struct infos){info, count}));
+        msg->deadline_ms = reply_deadline_ms(timeout_ms((struct infos){info, count}));
 }
 
 void msg_free(struct msg *msg)

@@ -16,7 +16,7 @@ struct msg {
     struct writer out;    /* the fields */
     struct segment **segments;
     size_t segment_count;
-    uint64_t patience_ms; /* not sent: how long the sender waits for a reply; 0 is for ever */
+    uint64_t deadline_ms; /* not sent: how long the sender waits for a reply; 0 is for ever */
     bool is_barrier;      /* not sent: its reply may come by the bell (bell.h) */
     bool cannot_wait;     /* not sent: its caller blocks the server's own thread */
 };
@@ -49,7 +49,7 @@ void put_hello(struct writer *out, enum role role, const pmix_proc_t *proc, stru
 /* PMIX_TIMEOUT in milliseconds, or 0 for none. */
 uint64_t timeout_ms(struct infos directives);
 /* How long a sender waits for the reply to a request with that timeout. */
-uint64_t patience_ms(uint64_t timeout);
+uint64_t reply_deadline_ms(uint64_t timeout);
 
 const char *command_name(enum command command);
 

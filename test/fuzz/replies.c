@@ -1,6 +1,6 @@
 /* Any frames as what a server sends to a client. For each reply the client makes the call that it
  * answers, and then looks at all that it has learnt. */
-#include "client/client.h"
+#include "client/core/call.h"
 #include "runtime/life.h"
 #include "store_ask.h"
 #include "stream.h"

@@ -1,0 +1,4 @@
+lib_sources += files(
+  'call.c',
+  'link.c',
+)
