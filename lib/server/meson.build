@@ -47,6 +47,7 @@ lib_sources += files(
   'pmi_hold.c',
   'pmi_job.c',
   'pmi_keys.c',
+  'pmi_port.c',
   'pmi_setup.c',
   'pmi_spawn.c',
   'processed.c',

@@ -2,12 +2,15 @@
  *
  * A host that calls uvpmix_server_setup_pmi gets one end of a socket pair. A host that calls
  * PMIx_server_setup_fork in the forked child has no such call to make: the child connects to the
- * server's socket, and says in a hello that gets no reply whose PMI channel this is to be. */
+ * server's socket, and says in a hello that gets no reply whose PMI channel this is to be. Under
+ * some hosts, the one task of a job gets a port instead (pmi_port.c). */
 #include "base/diag.h"
 #include "base/limits.h"
 #include "server/handlers.h"
 #include "server/outline.h"
 #include "server/pmi.h"
+#include "server/pmi_port.h"
+#include "server/quirks.h"
 #include "wire/address.h"
 #include "wire/conn.h"
 
@@ -107,12 +110,13 @@ static pmix_status_t send_opening(struct opening opening)
     return errand_send(&copy->errand);
 }
 
-static pmix_status_t set_variables(const pmix_proc_t *proc, struct outline job, int fd, char ***env)
+/* All but the way to the server. */
+static pmix_status_t set_variables(const pmix_proc_t *proc, struct outline job, char ***env)
 {
     const struct {
         const char *name;
         unsigned number;
-    } numbers[] = {{"PMI_RANK", proc->rank}, {"PMI_SIZE", job.size}, {"PMI_FD", (unsigned)fd}};
+    } numbers[] = {{"PMI_RANK", proc->rank}, {"PMI_SIZE", job.size}};
     /* MPICH 5 aborts if it sees both PMI's and PMIx's variables and is not told which to use. */
     pmix_status_t status = PMIx_Setenv("MPIR_CVAR_PMI_VERSION", "1", false, env);
 
@@ -129,6 +133,30 @@ static pmix_status_t set_variables(const pmix_proc_t *proc, struct outline job, 
         status = PMIx_Setenv(numbers[i].name, digits, true, env);
     }
     return status;
+}
+
+static pmix_status_t offer_descriptor(const pmix_proc_t *proc, struct outline job, int fd,
+                                      char ***env)
+{
+    char digits[sizeof "2147483647"];
+    pmix_status_t status = set_variables(proc, job, env);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    snprintf(digits, sizeof digits, "%u", (unsigned)fd);
+    return PMIx_Setenv("PMI_FD", digits, true, env);
+}
+
+static pmix_status_t offer_port(const pmix_proc_t *proc, struct outline job, uint16_t port,
+                                char ***env)
+{
+    char address[sizeof "127.0.0.1:65535"];
+    pmix_status_t status = set_variables(proc, job, env);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    snprintf(address, sizeof address, "127.0.0.1:%hu", port);
+    return PMIx_Setenv("PMI_PORT", address, true, env);
 }
 
 /* Returns 0 or an errno, and leaves -1 for each end that is not open. */
@@ -162,7 +190,8 @@ pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int 
 
     int error = make_pair(ends);
     struct opening opening = {.proc = *proc, .fd = ends[0], .maker = {server.pid, -1, -1}};
-    pmix_status_t status = error ? status_of_errno(error) : set_variables(proc, job, ends[1], env);
+    pmix_status_t status =
+        error ? status_of_errno(error) : offer_descriptor(proc, job, ends[1], env);
     if (status == PMIX_SUCCESS)
         status = pmi_take_preput(*env, &opening.preput);
     if (status == PMIX_SUCCESS)
@@ -257,6 +286,10 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
         !outline_find_unlocked(proc->nspace, &job) || proc->rank >= job.size)
         return PMIX_SUCCESS;
 
+    uint16_t port = pmi_port_of(proc->nspace);
+    if (port)
+        return offer_port(proc, job, port, env);
+
     struct msg hello = {CMD_HELLO, .id = 1};
     if (!put_pmi_hello(&hello.out, proc, env)) {
         diag("no PMI for rank %u of %s: its parent's keys take more than %zu bytes", proc->rank,
@@ -267,7 +300,7 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
 
     int fd = connect_channel(&hello);
     if (fd >= 0)
-        return set_variables(proc, job, fd, env);
+        return offer_descriptor(proc, job, fd, env);
     diag("no PMI for rank %u of %s: cannot reach %s: %s", proc->rank, proc->nspace,
          server.socket_path, strerror(errno));
     return PMIX_SUCCESS;
@@ -282,4 +315,15 @@ static pmix_status_t start(struct infos directives)
     return PMIX_SUCCESS;
 }
 
-const struct chapter pmi_setup_chapter = {.start = start, .setup_fork = setup_fork};
+static void on_job_changed(struct job *job)
+{
+    if (offered_in_children && quirks()->pmi_port_for_one_task && job_rank_count(job) == 1)
+        pmi_port_open(job);
+}
+
+const struct chapter pmi_setup_chapter = {
+    .start = start,
+    .stop = pmi_port_close,
+    .setup_fork = setup_fork,
+    .job_changed = on_job_changed,
+};

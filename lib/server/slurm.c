@@ -139,6 +139,7 @@ static void stop(void)
 
 const struct quirks slurm_quirks = {
     .default_handler_kills = true,
+    .pmi_port_for_one_task = true,
     .refuse_fence = refuse_fence,
     .forbids_modex = forbids_modex,
     .take_dmodex_request = slurm_relay_take_request,

@@ -135,6 +135,52 @@ Test(srun, ends_the_step_when_a_pmi_rank_is_killed)
     CHECK_CONTAINS(run->out, "kill gave 137\n");
 }
 
+/* As in an interactive shell: in turn, side by side, and after programs that have failed. */
+static void several_programs_in_one_task(enum mpi mpi)
+{
+    write_text("task", "$1 && $1 || exit\n"
+                       "$1 & $1 && wait $! || exit\n"
+                       "$1 abort; echo \"abort gave $?\"\n"
+                       "$1 kill; echo \"kill gave $?\"\n"
+                       "python3 -c \"import subprocess; subprocess.run('$1', check=True)\"\n");
+
+    struct command *run = SLURM_OK("srun -n1 --mpi=pmix sh task %s", mpi_program(mpi, "alltoall"));
+    CHECK_EQ(occurrences(run->out, "all-to-all of 1 is right"), 7);
+    CHECK_CONTAINS(run->out, "abort gave 7\n");
+    CHECK_CONTAINS(run->out, "kill gave 137\n");
+}
+
+Test(srun, runs_several_programs_of_mpich_4_in_one_task)
+{
+    several_programs_in_one_task(MPICH_4);
+}
+
+Test(srun, runs_several_programs_of_mpich_5_in_one_task)
+{
+    several_programs_in_one_task(MPICH_5);
+}
+
+Test(srun, serves_libpmi2_twice_in_one_task)
+{
+    struct command *run =
+        SLURM_OK(AS_NOBODY " srun -n1 --mpi=pmix sh -c '$0 keys ring attributes && $0 keys' %s",
+                 libpmi2_program());
+
+    CHECK_STR(run->out, "keys: ranks=1\nring: ranks=1\nattributes: ranks=1\nkeys: ranks=1\n");
+}
+
+Test(srun, serves_the_port_of_one_task_to_its_user_alone)
+{
+    write_text("init", "exec 3<>/dev/tcp/${PMI_PORT/://} || exit\n"
+                       "echo cmd=init pmi_version=1 pmi_subversion=1 >&3\n"
+                       "read -r reply <&3\n"
+                       "echo \"$(id -u) got ${reply%% *}.\"\n");
+
+    struct command *run =
+        SLURM_OK("srun -n1 --mpi=pmix sh -c 'bash init; " AS_NOBODY " bash init'");
+    CHECK_STR(run->out, "0 got cmd=response_to_init.\n65534 got .\n");
+}
+
 Test(srun, offers_no_pmi_if_told_so)
 {
     const char *line = "srun --mpi=pmix sh -c 'echo ${PMI_SIZE-none} $PMIX_RANK'";
