@@ -1,6 +1,7 @@
 /* How a job under pmixrun ends: failures and their statuses, signals, time limits, going on without
  * a rank, and leaving nothing behind. */
 #include "support/scenario.h"
+#include "support/tools.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -230,16 +231,12 @@ RANK_SCENARIO(one_stays_away)
 
 Test(timeout, names_the_missing_rank_and_ends_the_job)
 {
-    struct command *run;
-    int seconds = 0;
+    struct command *run =
+        time_out_while_waiting(textf("-n 3 %s", scenario_command(one_stays_away)), " 0-1 2 ");
 
-    /* On a busy machine the time can run out before the ranks have come to the fence. */
-    EVENTUALLY((run = RUN("pmixrun --timeout %d -n 3 %s 2>&1 | tr -s ' '; exit ${PIPESTATUS[0]}",
-                          ++seconds, scenario_command(one_stays_away))) &&
-               strstr(run->out, " 0-1 2 "));
     CHECK_EQ(run->status, 124);
-    CHECK_CONTAINS(run->out, "time limit");
-    CHECK_CONTAINS(run->out, " fence ");
+    CHECK_CONTAINS(run->err, " 0-1 2 ");
+    CHECK_CONTAINS(run->err, " fence ");
     EVENTUALLY(command_all_ended(run));
     RUN_OK("pmixrun --timeout 600 true");
 }
