@@ -3,6 +3,7 @@
 #include "server/inspect.h"
 
 #include "base/limits.h"
+#include "server/access.h"
 #include "server/collective.h"
 #include "server/get.h"
 #include "wire/rendezvous.h"
@@ -27,14 +28,12 @@ struct wait {
     bool on_host;
 };
 
-/* Stricter than a Get: only root, the host and its own user's tools are shown what other users'
- * ranks are doing. */
+/* Stricter than a Get: a connection does not show what another user's ranks are doing. */
 static bool may_inspect(const struct question *question, const struct job *job)
 {
     const struct peer *peer = question->peer;
 
-    return job && (peer->uid == 0 || peer->uid == job->uid ||
-                   (peer->uid == server.uid && !peer->guest && !peer->member));
+    return job && (user_sees_all(peer->uid) || peer->uid == job->uid);
 }
 
 static bool is_asked_about(const struct question *question, const struct job *job)

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "server/pmi.h"
 #include "server/pmi_hold.h"
+#include "server/user.h"
 #include "wire/address.h"
 #include "wire/trace.h"
 
@@ -370,7 +371,8 @@ pmix_status_t pmi_channel_open(struct pmi_job *job, pmix_rank_t rank, int fd, st
         return PMIX_ERR_NOMEM;
     }
     *channel = (struct pmi_channel){.job = job, .sender = sender, .fd = fd};
-    channel->engine.budget = &server.budget; /* the channel may outlive its job by a turn */
+    /* Not the job's budget: the channel may outlive its job by a turn. */
+    channel->engine.budget = user_budget(sender.uid);
     PMIx_Load_procid(&channel->proc, job->job->name, rank);
     if (watch_start(&channel->watch, fd, on_ready) != PMIX_SUCCESS ||
         !map_put(&job->channels, &channel->proc.rank, sizeof rank, channel)) {

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "server/handlers.h"
 #include "server/pmi.h"
+#include "server/user.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -33,7 +34,7 @@ struct pmi_job *pmi_job_obtain(struct job *job)
         return NULL;
     }
     pmi->job = job;
-    pmi->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = &server.budget};
+    pmi->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = user_budget(job->uid)};
     pmi->preput.budget = pmi->attributes.budget = &pmi->budget;
     return pmi;
 }

@@ -8,6 +8,7 @@ unit_tests = [
   'pmi',
   'roll',
   'server',
+  'siphash',
   'store_job',
   'store_kv',
   'store_layout',
