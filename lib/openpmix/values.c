@@ -97,14 +97,14 @@ void openpmix_get_commit(struct openpmix_reader *in, struct writer *record)
     while (openpmix_more(in))
         read_scope(in, &local, &remote);
 
-    for (size_t cursor = 0; (found = map_next(&remote.entries, &cursor));) {
+    for (size_t cursor = 0; (found = kv_table_next(&remote, &cursor));) {
         struct kv_entry entry = *found;
 
         entry.scope = PMIX_REMOTE;
         if (!holds_the_same(&local, found))
             add_to_record(in, &entry, record);
     }
-    for (size_t cursor = 0; (found = map_next(&local.entries, &cursor));) {
+    for (size_t cursor = 0; (found = kv_table_next(&local, &cursor));) {
         struct kv_entry entry = *found;
 
         entry.scope = holds_the_same(&remote, found) ? PMIX_GLOBAL : PMIX_LOCAL;
