@@ -10,6 +10,7 @@ consumer_tests = [
   'leftovers',
   'mpirun',
   'open_mpi',
+  'openpmix_peers',
   'own_libuv',
   'pmi',
   'redirect',

@@ -20,7 +20,7 @@ void need_root(void);
 /* Both skip unless the shell command succeeds. The second is for what test/peers installs. */
 void need(const char *what, const char *probe);
 void need_package(const char *what, const char *probe);
-/* A folder of conda-forge's packages: "ompi5", "pmix6" or "mpich5". */
+/* A folder of conda-forge's packages: "ompi5", "ompi4e", "pmix6" or "mpich5". */
 const char *conda_prefix(const char *name);
 
 /* If the test runs as root, gives it a network of its own, with only the loopback interface. */
