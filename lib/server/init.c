@@ -6,6 +6,7 @@
 #include "runtime/self.h"
 #include "server/jobs.h"
 #include "server/user.h"
+#include "types/old_names.h"
 #include "types/support.h"
 #include "wire/address.h"
 #include "wire/rendezvous.h"
@@ -18,9 +19,10 @@
 #include <unistd.h>
 #include <uvpmix.h>
 
-/* Every release's module has the slots before session_control. OpenPMIx 6 moved that one. */
+/* From 4.0 on, every module has the slots before session_control. OpenPMIx 6 moved that one. */
 enum {
     COMMON_MODULE_SIZE = offsetof(pmix_server_module_t, session_control),
+    MODULE_3_SIZE = offsetof(pmix_server_module_t, group),
     MODULE_6_SIZE = 32 * sizeof(void *),
     MODULE_6_SESSION_CONTROL = 30 * sizeof(void *),
 };
@@ -83,14 +85,34 @@ static pmix_status_t open_host_link(void)
     return PMIX_SUCCESS;
 }
 
+static bool module_size_stated;
+
+/* Nothing tells the library that a host was built for 3.2, but the helpers that it calls. */
+static bool module_may_be_short(void)
+{
+    return !module_size_stated && program_may_be_of_3();
+}
+
+void server_review_module(void)
+{
+    if (module_may_be_short())
+        memset((char *)&server.host + MODULE_3_SIZE, 0, COMMON_MODULE_SIZE - MODULE_3_SIZE);
+}
+
 static void copy_module(const pmix_server_module_t *module, struct infos directives)
 {
-    int64_t size = infos_integer(directives, UVPMIX_MODULE_SIZE, COMMON_MODULE_SIZE);
+    int64_t size = infos_integer(directives, UVPMIX_MODULE_SIZE, 0);
+    size_t readable = COMMON_MODULE_SIZE;
 
     server.host = (pmix_server_module_t){0};
+    module_size_stated = size >= COMMON_MODULE_SIZE;
     if (!module)
         return;
-    memcpy(&server.host, module, size == sizeof *module ? sizeof *module : COMMON_MODULE_SIZE);
+    if (size == sizeof *module)
+        readable = sizeof *module;
+    else if (module_may_be_short())
+        readable = MODULE_3_SIZE;
+    memcpy(&server.host, module, readable);
     if (size == MODULE_6_SIZE)
         memcpy(&server.host.session_control, (const char *)module + MODULE_6_SESSION_CONTROL,
                sizeof server.host.session_control);

@@ -110,6 +110,7 @@ static pmix_status_t add_job(struct errand *errand)
     job->data = data;
     job->local_count = (uint32_t)call->local_count;
     job->registered = true;
+    server_review_module();
     if (job->members.count == 0)
         read_owner(job);
     chapters_job_changed(job);

@@ -53,6 +53,8 @@ extern struct server server;
 
 /* For any thread: is this process a host, between its init and finalize? */
 bool server_ready(void);
+/* Forgets the upcalls that 3.2 lacks, if the host has turned out since its init to be that old. */
+void server_review_module(void);
 
 /* What a chapter does when things happen. Each is optional. tables.c lists the chapters. */
 struct chapter {

@@ -86,7 +86,7 @@ def check_exports(include, library, _compiler):
     exported = {line.split()[-1] for line in symbols.splitlines()}
     wanted = {name for kind, name, *_ in facts() if kind == "function"}
     wanted.add("pmix_framework_names")
-    for header in include.rglob("*.h"):
+    for header in [*include.rglob("*.h"), include.parent / "lib/types/old_names.h"]:
         wanted.update(re.findall(r"^PMIX_EXPORT [^(;]*?(\w+)\(", header.read_text(), re.MULTILINE))
     problems = [f"missing: {name}" for name in sorted(wanted - exported)]
     problems += [f"not declared: {name}" for name in sorted(exported - wanted)]

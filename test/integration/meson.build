@@ -25,6 +25,7 @@ integration_tests = [
   'limits_tools',
   'log',
   'monitor',
+  'old_names',
   'pitfalls',
   'pmi',
   'pmixctl',
