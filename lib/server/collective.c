@@ -274,8 +274,10 @@ static void run_round(struct collective *collective, pmix_status_t status, struc
     collective->kind->run(collective);
 }
 
+/* A call with a time limit leads if there is one, so that the host is told of a limit. */
 static void begin_round(struct collective *collective)
 {
+    struct request *lead = NULL;
     size_t cursor = 0;
 
     change_state(collective, ALL_ARRIVED);
@@ -283,12 +285,19 @@ static void begin_round(struct collective *collective)
          (participant = map_next(&collective->participants, &cursor));) {
         if (has_arrived(participant))
             take_call(participant);
-        if (participant->call) {
-            collective->flags |= participant->call->flags;
-            collective->timed |= participant->call->timer.handle != NULL;
+
+        struct request *call = participant->call;
+        if (!call)
+            continue;
+        collective->flags |= call->flags;
+        if (call->timer.handle) {
+            collective->timed = true;
+            lead = call;
+        } else if (!lead) {
+            lead = call;
         }
     }
-    run_round(collective, PMIX_SUCCESS, first_request(&collective->present));
+    run_round(collective, PMIX_SUCCESS, lead);
 }
 
 static void report_failure(struct collective *collective)

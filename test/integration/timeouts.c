@@ -188,22 +188,14 @@ static void use_impatient_host(pmix_server_module_t *module)
     module->fence_nb = time_out_at_once;
 }
 
-/* Either of node 0's calls may be the one whose directives the host gets, so each has a turn. */
 RANK_SCENARIO(outlast_a_neighbour)
 {
-    int timeouts = 0;
-
-    for (pmix_rank_t impatient = 0; impatient < 2; impatient++) {
-        pmix_status_t status = call(me.rank == impatient ? 600 : 0);
-
-        if (status == PMIX_ERR_TIMEOUT && me.rank == impatient) {
-            timeouts++;
-            mark("timed out");
-            status = call(0);
-        }
-        CHECK_OK(status);
+    if (me.rank == 1) {
+        CHECK_STATUS(call(600), PMIX_ERR_TIMEOUT);
+        mark("timed out");
     }
-    CHECK(timeouts <= 1 && marked("timed out"));
+    CHECK_OK(call(0));
+    CHECK(marked("timed out"));
 }
 
 Test(timeout, of_the_host_spares_calls_that_have_none)
