@@ -1,8 +1,8 @@
-/* What the chapters' files give to tables.c. */
+/* What the modules' files give to tables.c. */
 #ifndef SERVER_HANDLERS_H
 #define SERVER_HANDLERS_H
 
-#include "server/request.h"
+#include "server/core/request.h"
 
 /* Passes a request to the handler of its command, if its peer may use that. */
 handler_fn route;
@@ -19,32 +19,32 @@ handler_fn on_job_control, on_allocate, on_session_control, on_log, on_fabric;
 handler_fn on_monitor, on_get_credential, on_validate_credential;
 handler_fn on_tool_hello, on_hold, on_iof_pull, on_iof_deregister, on_iof_push;
 
-extern const struct chapter accept_chapter;
-extern const struct chapter socket_chapter;
-extern const struct chapter fork_chapter;
-extern const struct chapter register_chapter;
-extern const struct chapter hello_chapter;
-extern const struct chapter get_chapter;
-extern const struct chapter dmodex_chapter;
-extern const struct chapter collective_chapter;
-extern const struct chapter bell_chapter;
-extern const struct chapter quirks_chapter;
-extern const struct chapter connect_chapter;
-extern const struct chapter group_chapter;
-extern const struct chapter invite_chapter;
-extern const struct chapter pset_chapter;
-extern const struct chapter pmi_setup_chapter;
-extern const struct chapter pmi_job_chapter;
-extern const struct chapter listener_chapter;
-extern const struct chapter event_chapter;
-extern const struct chapter cleanup_chapter;
-extern const struct chapter resources_chapter;
-extern const struct chapter monitor_chapter;
-extern const struct chapter credential_chapter;
-extern const struct chapter application_chapter;
-extern const struct chapter tool_chapter;
-extern const struct chapter iof_chapter;
-extern const struct chapter attributes_chapter;
-extern const struct chapter rendezvous_chapter;
+extern const struct module accept_module;
+extern const struct module socket_module;
+extern const struct module fork_module;
+extern const struct module register_module;
+extern const struct module hello_module;
+extern const struct module get_module;
+extern const struct module dmodex_module;
+extern const struct module collective_module;
+extern const struct module bell_module;
+extern const struct module quirks_module;
+extern const struct module connect_module;
+extern const struct module group_module;
+extern const struct module invite_module;
+extern const struct module pset_module;
+extern const struct module pmi_setup_module;
+extern const struct module pmi_job_module;
+extern const struct module listener_module;
+extern const struct module event_module;
+extern const struct module cleanup_module;
+extern const struct module resources_module;
+extern const struct module monitor_module;
+extern const struct module credential_module;
+extern const struct module application_module;
+extern const struct module tool_module;
+extern const struct module iof_module;
+extern const struct module attributes_module;
+extern const struct module rendezvous_module;
 
 #endif

@@ -4,8 +4,8 @@
 #include "event/listen.h"
 #include "runtime/life.h"
 #include "runtime/self.h"
-#include "server/jobs.h"
-#include "server/user.h"
+#include "server/core/job.h"
+#include "server/core/user.h"
 #include "types/old_names.h"
 #include "types/support.h"
 #include "wire/address.h"
@@ -66,8 +66,8 @@ static bool calls_come_home(void)
 
 static pmix_status_t open_host_link(void)
 {
-    static const struct door door = {host_deliver, host_close};
-    struct peer *peer = peer_create(&door, sizeof *peer);
+    static const struct transport transport = {host_deliver, host_close};
+    struct peer *peer = peer_create(&transport, sizeof *peer);
 
     host_link = link_open_local(host_dispatch);
     self.home = host_link;
@@ -179,7 +179,7 @@ static pmix_status_t start_on_thread(void *directives)
     server.running = true;
 
     pmix_status_t status = open_host_link();
-    return status == PMIX_SUCCESS ? chapters_start(*(struct infos *)directives) : status;
+    return status == PMIX_SUCCESS ? modules_start(*(struct infos *)directives) : status;
 }
 
 static pmix_status_t stop_on_thread(void *unused)
@@ -189,7 +189,7 @@ static pmix_status_t stop_on_thread(void *unused)
     peers_close();
     upcalls_abandon();
     jobs_remove_all();
-    chapters_stop();
+    modules_stop();
     return PMIX_SUCCESS;
 }
 
@@ -292,58 +292,58 @@ pmix_status_t PMIx_server_finalize(void)
     return life_finalize(&part_server, (struct infos){0});
 }
 
-static pmix_status_t errand_run(void *argument)
+static pmix_status_t host_call_run(void *argument)
 {
-    struct errand *errand = argument;
+    struct host_call *host_call = argument;
 
     if (!server.running)
         return PMIX_ERR_INIT;
-    return errand->run(errand);
+    return host_call->run(host_call);
 }
 
-static void errand_free(struct errand *errand)
+static void host_call_free(struct host_call *host_call)
 {
-    if (errand->destruct)
-        errand->destruct(errand);
-    free(errand);
+    if (host_call->destruct)
+        host_call->destruct(host_call);
+    free(host_call);
 }
 
-static void errand_work(struct ordered_task *task)
+static void host_call_work(struct ordered_task *task)
 {
-    struct errand *errand = CONTAINER_OF(task, struct errand, task);
+    struct host_call *host_call = CONTAINER_OF(task, struct host_call, task);
 
-    errand->status = errand_run(errand);
+    host_call->status = host_call_run(host_call);
 }
 
-static void errand_finish(struct ordered_task *task)
+static void host_call_finish(struct ordered_task *task)
 {
-    struct errand *errand = CONTAINER_OF(task, struct errand, task);
+    struct host_call *host_call = CONTAINER_OF(task, struct host_call, task);
 
-    errand->cbfunc(errand->status, errand->cbdata);
-    errand_free(errand);
+    host_call->cbfunc(host_call->status, host_call->cbdata);
+    host_call_free(host_call);
 }
 
-static pmix_status_t errand_post(struct errand *errand)
+static pmix_status_t host_call_post(struct host_call *host_call)
 {
-    errand->task = (struct ordered_task){.work = errand_work, .finish = errand_finish};
+    host_call->task = (struct ordered_task){.work = host_call_work, .finish = host_call_finish};
 
-    pmix_status_t status = progress_post_ordered(&errand->task);
+    pmix_status_t status = progress_post_ordered(&host_call->task);
     if (status != PMIX_SUCCESS)
-        errand_free(errand);
+        host_call_free(host_call);
     return status;
 }
 
-pmix_status_t errand_send(struct errand *errand)
+pmix_status_t host_call_send(struct host_call *host_call)
 {
     if (!server_ready()) {
-        errand_free(errand);
+        host_call_free(host_call);
         return PMIX_ERR_INIT;
     }
-    if (errand->cbfunc)
-        return errand_post(errand);
+    if (host_call->cbfunc)
+        return host_call_post(host_call);
 
-    pmix_status_t status = progress_call(errand_run, errand);
-    errand_free(errand);
+    pmix_status_t status = progress_call(host_call_run, host_call);
+    host_call_free(host_call);
     if (status == PMIX_SUCCESS)
         return PMIX_OPERATION_SUCCEEDED;
     return status;

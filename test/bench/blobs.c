@@ -7,7 +7,7 @@
  * the fence; those of the further nodes are appended. */
 #include "job.h"
 
-#include "server/blob.h"
+#include "server/modex/blob.h"
 #include "types/types.h"
 
 static pmix_status_t keep_header(void *kept, const struct blob_header *header)

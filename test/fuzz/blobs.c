@@ -1,7 +1,7 @@
 /* Any bytes as what the host brings from other nodes, in a fence and in a direct modex. What is
  * taken in must be fit to hand to clients. */
 #include "fuzz.h"
-#include "server/modex.h"
+#include "server/modex/modex.h"
 
 #include <string.h>
 
@@ -23,7 +23,7 @@ static void check(const struct job *job)
             PMIx_Value_destruct(&value);
         if (!kv_stack_record(&job->stack, rank, &record))
             continue;
-        REQUIRE(!job_member(job, rank)); /* another node has no say about our ranks */
+        REQUIRE(!job_client(job, rank)); /* another node has no say about our ranks */
 
         struct reader in = reader_of(record.bytes, record.size);
         while (get_entry(&in, &entry))
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     server.id += 2; /* forgets which jobs have departed */
     server.id |= 1ULL << 60;
     strcpy(server.hostname, "node0");
-    REQUIRE(member_register(jobs_obtain("job0"), 0, 0, 0));
+    REQUIRE(local_client_register(jobs_obtain("job0"), 0, 0, 0));
     modex_take_blobs(&set, FENCE, (const char *)data, size, &nodes);
     modex_take_blobs(&set, 0, (const char *)data, size, &nodes);
     for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {

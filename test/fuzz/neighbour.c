@@ -5,7 +5,7 @@
  * The input is a run of steps, each a number and bytes. The number says what happens, and which
  * rank does it. Both jobs have their rank 0 here and their rank 1 on the other node. */
 #include "fuzz.h"
-#include "server/grouping.h"
+#include "server/group/grouping.h"
 #include "server/handlers.h"
 #include "support/mock_host.h"
 
@@ -120,11 +120,11 @@ static void forget(struct peer *peer)
 
 static struct peer *connected(size_t index)
 {
-    static const struct door door = {deliver, forget};
+    static const struct transport transport = {deliver, forget};
     struct msg hello = {.command = CMD_HELLO, .id = 1};
 
     if (!peers[index]) {
-        peers[index] = peer_create(&door, sizeof(struct peer));
+        peers[index] = peer_create(&transport, sizeof(struct peer));
         REQUIRE(peers[index]);
         peers[index]->uid = getuid();
         put_hello(&hello.out, ROLE_CLIENT, &ranks[index], (struct infos){0});
@@ -215,7 +215,7 @@ static void take_turn(struct task *task)
     if (turn % TURNS == 0 && run.steps < MOST_STEPS && reader_more(&run.in)) {
         take_step();
     } else if (turn % TURNS == 0 && !end_all()) {
-        invite_chapter.stop(); /* those whose leaders on the other node never said their last */
+        invite_module.stop(); /* those whose leaders on the other node never said their last */
         REQUIRE(!group_after(NULL));
         REQUIRE(server.budget.used == 0);
         sem_post(&done);

@@ -4,7 +4,7 @@
  * A request's status, which the server ignores, says which rank sends it. A hello gives that rank's
  * place to a new peer. Commands that no peer sends stand for the rest: CMD_LOST kills the rank,
  * CMD_EVENT removes its job, and CMD_IOF_OUTPUT holds other nodes' parts of the next groups. */
-#include "server/jobs.h"
+#include "server/core/job.h"
 #include "stream.h"
 #include "support/mock_host.h"
 
@@ -79,11 +79,11 @@ static void forget(struct peer *peer)
 
 static void greet(size_t index, struct msg *hello)
 {
-    static const struct door door = {deliver, forget};
+    static const struct transport transport = {deliver, forget};
 
     if (peers[index])
         peer_close(peers[index]);
-    peers[index] = peer_create(&door, sizeof(struct peer));
+    peers[index] = peer_create(&transport, sizeof(struct peer));
     REQUIRE(peers[index]);
     peers[index]->uid = getuid();
     peer_dispatch(peers[index], hello);

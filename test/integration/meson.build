@@ -1,56 +1,9 @@
-# One program for each NAME.c, on the shared library and the public headers. One a line, sorted.
-integration_tests = [
-  'bad_peers',
-  'bell',
-  'cleanup',
-  'client',
-  'control',
-  'credential',
-  'deadlines',
-  'endurance',
-  'environment',
-  'event',
-  'faults',
-  'fence',
-  'flux',
-  'flow',
-  'get',
-  'groups',
-  'hardware',
-  'host',
-  'invite',
-  'iof',
-  'life',
-  'limits',
-  'limits_tools',
-  'log',
-  'monitor',
-  'old_names',
-  'pitfalls',
-  'pmi',
-  'pmixctl',
-  'query',
-  'quirks',
-  'resources',
-  'scarcity',
-  'server',
-  'spawn',
-  'timeouts',
-  'tools',
-  'users',
-  'values',
-  'wire',
-]
-
-foreach name : integration_tests
-  test(name,
-    executable(name, name + '.c', dependencies: [support_dep, hwloc],
-      export_dynamic: name == 'flux',
-    ),
-    args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
-    suite: 'integration',
-    timeout: 600,
-  )
-endforeach
-
+# Programs on the shared library and the public headers, a folder for each part of the product.
+subdir('client')
+subdir('dynamics')
+subdir('host')
+subdir('pmi')
 subdir('pmixrun')
+subdir('robustness')
+subdir('services')
+subdir('tools')

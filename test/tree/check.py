@@ -69,7 +69,7 @@ def limits():
         for name, number, unit in find(r"^\| `(LIMIT_\w+)` \| ([\d,]+) ?(\w*) \|", page)
     }
     yield from differences(header, defined, page, listed)
-    tests = [path for folder in ("unit", "integration") for path in (ROOT / "test" / folder).glob("*.c")]
+    tests = [path for folder in ("unit", "integration") for path in (ROOT / "test" / folder).rglob("*.c")]
     tested = {name for path in tests for name in re.findall(r"LIMIT_\w+", path.read_text())}
     for name in sorted(defined.keys() - tested):
         yield f"no test names {name}"

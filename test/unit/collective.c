@@ -1,6 +1,6 @@
 /* The state machine of collectives, with a kind whose rounds end only when the test says so. Each
  * step runs on the progress thread, and is followed by the tasks that it has posted. */
-#include "server/collective.h"
+#include "server/collective/collective.h"
 
 #include "support/mock_host.h"
 
@@ -61,12 +61,12 @@ static void step(pmix_status_t (*function)(void *), void *argument)
 
 static pmix_status_t make_peers(void *unused)
 {
-    static const struct door door = {.deliver = note_reply};
+    static const struct transport transport = {.deliver = note_reply};
 
     (void)unused;
     for (pmix_rank_t rank = 0; rank < RANKS; rank++) {
-        peers[rank] = (struct peer){.door = &door, .references = 1};
-        peers[rank].member = job_member(jobs_find("job"), rank);
+        peers[rank] = (struct peer){.transport = &transport, .references = 1};
+        peers[rank].member = job_client(jobs_find("job"), rank);
     }
     return PMIX_SUCCESS;
 }

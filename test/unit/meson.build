@@ -10,7 +10,7 @@ unit_tests = [
   'openpmix_hello',
   'messages',
   'pmi',
-  'roll',
+  'proc_list',
   'server',
   'siphash',
   'store_job',

@@ -1,10 +1,11 @@
 /* What no real peer can bring about at will: a server at its limits, and tasks in a given
- * order. Peers come through a door that only notes the last reply, and PMI ranks by a socket. */
+ * order. Peers come through a transport that only notes the last reply, and PMI ranks by a socket.
+ */
 #include "base/limits.h"
-#include "server/collective.h"
-#include "server/connect.h"
-#include "server/pmi.h"
-#include "server/user.h"
+#include "server/collective/collective.h"
+#include "server/collective/connect.h"
+#include "server/core/user.h"
+#include "server/pmi/pmi.h"
 #include "support/mock_host.h"
 #include "wire/conn.h"
 
@@ -38,11 +39,11 @@ static void close_nothing(struct peer *peer)
     (void)peer;
 }
 
-static const struct door door = {note, close_nothing};
+static const struct transport transport = {note, close_nothing};
 
 static struct peer *greet(enum role role, const pmix_proc_t *proc, struct infos infos)
 {
-    struct peer *peer = peer_create(&door, sizeof *peer);
+    struct peer *peer = peer_create(&transport, sizeof *peer);
     struct msg hello = {.command = CMD_HELLO, .id = 1};
 
     peer->uid = getuid();
@@ -115,7 +116,7 @@ static pmix_status_t commit_with_and_without_room(void *unused)
 
     (void)unused;
     if (!is_refused_near(LIMIT_USER_BYTES, &server.budget, peer) ||
-        !is_refused_near(LIMIT_PEER_BYTES, &peer->member->budget, peer))
+        !is_refused_near(LIMIT_PEER_BYTES, &peer->client->budget, peer))
         return PMIX_ERROR;
     return commit(peer);
 }
@@ -127,7 +128,7 @@ Test(server, refuses_past_its_budget_and_recovers)
 
 static struct peer *rank_of_user(const char *nspace, uid_t uid)
 {
-    struct peer *peer = peer_create(&door, sizeof *peer);
+    struct peer *peer = peer_create(&transport, sizeof *peer);
     struct msg hello = {.command = CMD_HELLO, .id = 1};
     pmix_proc_t proc;
 
@@ -256,7 +257,7 @@ static pmix_status_t fill_with_peers(void *unused)
 {
     (void)unused;
     while (server.peer_count < LIMIT_CLIENTS)
-        last_peer = peer_create(&door, sizeof(struct peer));
+        last_peer = peer_create(&transport, sizeof(struct peer));
     return PMIX_SUCCESS;
 }
 
@@ -265,7 +266,7 @@ static pmix_status_t fill_a_node(void *unused)
 {
     (void)unused;
     for (size_t i = 0; i < 2 * (size_t)LIMIT_LOCAL_RANKS; i++)
-        peer_create(&door, sizeof(struct peer));
+        peer_create(&transport, sizeof(struct peer));
     return server.peer_count + LIMIT_GUESTS + LIMIT_STRANGERS < LIMIT_CLIENTS ? PMIX_SUCCESS
                                                                               : PMIX_ERROR;
 }

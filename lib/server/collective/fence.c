@@ -1,0 +1,125 @@
+/* Fences. One whose members are all on this node never reaches the host. */
+#include "server/collective/collective.h"
+#include "server/core/access.h"
+#include "server/core/quirks.h"
+#include "server/handlers.h"
+#include "server/modex/get.h"
+#include "server/modex/modex.h"
+#include "server/transport/futex_barrier.h"
+#include "types/support.h"
+
+enum {
+    FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1
+};
+
+static bool host_can(void)
+{
+    return server.host.fence_nb;
+}
+
+/* Even a fence that collects nothing replaces local records that clients may hold out of date. */
+static void finish(struct collective *fence, pmix_status_t status)
+{
+    const struct procset *set = &fence->set;
+
+    for (size_t i = 0; i < set->count && status == PMIX_SUCCESS; i = procset_next_nspace(set, i)) {
+        struct job *job = jobs_find(set->procs[i].nspace);
+
+        if (job && (fence->flags & FENCE_COLLECTS || job->outdated))
+            status = modex_publish(job);
+        if (job && fence->flags & FENCE_COLLECTS)
+            gets_job_changed(job);
+    }
+    if (status == PMIX_SUCCESS)
+        gets_fence_succeeded(set);
+    collective_finish(fence, status);
+}
+
+/* The host has paired it with the fence that follows a connect: see connect.c. */
+static bool crossed_connect(struct collective *fence)
+{
+    struct collective *connect = collective_rival(fence, "connect");
+
+    if (!connect || !collective_has_round(connect))
+        return false;
+    collective_put_first(connect);
+    return true;
+}
+
+static void on_answer(struct collective *fence, const struct exchange_answer *answer)
+{
+    pmix_status_t status = fence->status != PMIX_SUCCESS ? fence->status : answer->status;
+    size_t other_nodes = 0;
+
+    if (status == PMIX_SUCCESS)
+        status =
+            modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &other_nodes);
+    if (status == PMIX_ERR_COMM_FAILURE && answer->status == PMIX_SUCCESS && crossed_connect(fence))
+        collective_run_again(fence);
+    else
+        finish(fence, status);
+}
+
+static void ask_host(struct collective *fence)
+{
+    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
+    bool collects = fence->flags & FENCE_COLLECTS;
+    struct writer sections = {0};
+
+    if (collects && fence->status == PMIX_SUCCESS)
+        modex_put_set(&sections, &fence->set, false);
+
+    struct writer blob = exchange_blob(fence, &sections);
+    if (blob.error != PMIX_SUCCESS && fence->status == PMIX_SUCCESS) {
+        fence->status = blob.error; /* the other nodes must hear of it, or they would wait */
+        buf_free(&blob.buf);
+        collective_run_again(fence);
+        return;
+    }
+
+    struct exchange_request request = {
+        .route = &exchange_by_fence,
+        .given = collective_directives(fence),
+        .data = blob,
+        .done = on_answer,
+    };
+    if (collects)
+        request.ours = (struct infos){&collect, 1};
+    exchange_begin(fence, request);
+}
+
+static void run(struct collective *fence)
+{
+    const struct collective *connect =
+        fence->crosses_nodes ? collective_rival(fence, "connect") : NULL;
+
+    if (connect && connect->goes_first)
+        collective_yield(fence);
+    else if (fence->crosses_nodes)
+        ask_host(fence);
+    else
+        finish(fence, support_check("PMIx_Fence", collective_directives(fence)));
+}
+
+static void fill(struct collective *fence, struct request *req)
+{
+    reply_put_jobs(req, &fence->set);
+}
+
+pmix_status_t on_fence(struct request *req)
+{
+    static const struct collective_kind kind = {"fence", host_can, run, fill, .catches_up = true};
+
+    request_get_holdings(req);
+    struct procset set = request_get_procset(req);
+    req->flags = infos_flag(request_get_directives(req), PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
+    if (reader_more(&req->in) && get_bool(&req->in))
+        bell_seat(req->peer);
+    request_check_access(req, set.procs, set.count);
+
+    /* Refused before it is gathered, since the other members may never come. */
+    const char *refusal = req->in.error == PMIX_SUCCESS ? quirks_refuse_fence(&set) : NULL;
+    if (refusal)
+        reader_fail(&req->in, request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal));
+    return collective_join(req, &kind, "", set);
+}

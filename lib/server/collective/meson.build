@@ -1,0 +1,6 @@
+lib_sources += files(
+  'collective.c',
+  'connect.c',
+  'exchange.c',
+  'fence.c',
+)

@@ -1,0 +1,161 @@
+#include "server/core/upcall.h"
+
+#include "base/section.h"
+
+#include <stdlib.h>
+
+enum {
+    BUCKETS = 256
+};
+
+/* An upcall is in its bucket until it is done. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct list buckets[BUCKETS];
+static uintptr_t last_ticket;
+
+void *upcall_begin(struct upcall *upcall, void (*done)(struct upcall *))
+{
+    section_lock(&lock);
+    if (++last_ticket == 0)
+        last_ticket++;
+    *upcall = (struct upcall){.done = done, .ticket = last_ticket};
+    list_append(&buckets[upcall->ticket % BUCKETS], &upcall->node);
+    section_unlock(&lock);
+    return upcall_ticket(upcall);
+}
+
+static void conclude(struct task *task)
+{
+    struct upcall *upcall = CONTAINER_OF(task, struct upcall, task);
+
+    section_lock(&lock);
+    list_remove(&upcall->node);
+    upcall->ticket = 0;
+    section_unlock(&lock);
+
+    struct upcall answer = *upcall;
+    upcall->done(upcall);
+    buf_free(&answer.results.buf);
+    if (answer.release)
+        answer.release(answer.release_data);
+}
+
+static void free_unwanted(struct upcall *unwanted)
+{
+    free(unwanted);
+}
+
+/* Not on the spot: Slurm holds a lock in its callback that its release function takes too. */
+static void release_later(const struct upcall *answer)
+{
+    struct upcall *unwanted = malloc(sizeof *unwanted);
+
+    if (!unwanted)
+        return;
+    *unwanted = (struct upcall){
+        .done = free_unwanted, .release = answer->release, .release_data = answer->release_data};
+    if (progress_post(&unwanted->task, conclude) != PMIX_SUCCESS) {
+        answer->release(answer->release_data); /* the server has ended */
+        free(unwanted);
+    }
+}
+
+static struct upcall *find_unanswered(uintptr_t ticket)
+{
+    const struct list *bucket = &buckets[ticket % BUCKETS];
+
+    for (struct list *node = list_first(bucket); node; node = list_next(bucket, node)) {
+        struct upcall *upcall = CONTAINER_OF(node, struct upcall, node);
+
+        if (upcall->ticket == ticket)
+            return upcall->answered ? NULL : upcall;
+    }
+    return NULL;
+}
+
+void upcall_answer(void *ticket, struct upcall answer)
+{
+    if (answer.status == PMIX_OPERATION_SUCCEEDED)
+        answer.status = PMIX_SUCCESS;
+    if (answer.results.error != PMIX_SUCCESS)
+        answer.status = answer.results.error;
+
+    section_lock(&lock);
+    struct upcall *upcall = find_unanswered((uintptr_t)ticket);
+    if (upcall) {
+        upcall->answered = true;
+        upcall->status = answer.status;
+        upcall->results = answer.results;
+        upcall->data = answer.data;
+        upcall->size = answer.size;
+        upcall->release = answer.release;
+        upcall->release_data = answer.release_data;
+        progress_post(&upcall->task, conclude);
+    }
+    section_unlock(&lock);
+
+    if (!upcall) {
+        buf_free(&answer.results.buf);
+        if (answer.release)
+            release_later(&answer);
+    }
+}
+
+void upcall_ignore(pmix_status_t status, void *unused)
+{
+    (void)status, (void)unused;
+}
+
+void upcall_op(pmix_status_t status, void *ticket)
+{
+    upcall_answer(ticket, (struct upcall){.status = status});
+}
+
+void upcall_returned(void *ticket, pmix_status_t status)
+{
+    if (status != PMIX_SUCCESS)
+        upcall_op(status, ticket);
+}
+
+void upcall_modex(pmix_status_t status, const char *data, size_t size, void *ticket,
+                  pmix_release_cbfunc_t release, void *release_data)
+{
+    struct upcall answer = {.status = status, .release = release, .release_data = release_data};
+
+    answer.data = data;
+    answer.size = data ? size : 0;
+    if (!release) { /* the bytes are only lent for this call */
+        put_raw(&answer.results, answer.data, answer.size);
+        answer.data = answer.results.buf.bytes;
+        answer.size = answer.results.buf.size;
+    }
+    upcall_answer(ticket, answer);
+}
+
+void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *ticket,
+                  pmix_release_cbfunc_t release, void *release_data)
+{
+    struct upcall answer = {.status = status, .release = release, .release_data = release_data};
+
+    put_items(&answer.results, PMIX_INFO, info, info ? count : 0);
+    upcall_answer(ticket, answer);
+}
+
+static struct upcall *take_any(size_t bucket)
+{
+    section_lock(&lock);
+    struct list *node = list_pop(&buckets[bucket]);
+    section_unlock(&lock);
+    return node ? CONTAINER_OF(node, struct upcall, node) : NULL;
+}
+
+void upcalls_abandon(void)
+{
+    for (size_t i = 0; i < BUCKETS; i++) {
+        for (struct upcall *upcall; (upcall = take_any(i));) {
+            progress_cancel(&upcall->task);
+            upcall->status = PMIX_ERR_UNREACH;
+            conclude(&upcall->task);
+        }
+    }
+}

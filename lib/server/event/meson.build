@@ -1,0 +1,4 @@
+lib_sources += files(
+  'event.c',
+  'subscriber.c',
+)

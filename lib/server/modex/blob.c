@@ -1,0 +1,157 @@
+#include "server/modex/blob.h"
+
+#include "base/diag.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    BLOB_VERSION = 1
+};
+
+void blob_begin(struct writer *out, struct blob_header header)
+{
+    put_uint(out, BLOB_VERSION);
+    put_uint(out, header.node);
+    put_uint(out, header.fence);
+    put_int(out, header.status);
+}
+
+/* Every section has this one shape, which is what lets a reader skip it. */
+static void put_section(struct writer *out, enum section kind, const struct kv_record *body)
+{
+    put_uint(out, kind);
+    put_uint(out, body->rank);
+    put_uint(out, body->version);
+    put_bytes(out, body->bytes, body->size);
+}
+
+void blob_put_terms(struct writer *out, unsigned terms, size_t rest)
+{
+    put_section(out, SECTION_TERMS, &(struct kv_record){terms, rest, "", 0});
+}
+
+void blob_put_nspace(struct writer *out, const char *nspace)
+{
+    put_section(out, SECTION_NSPACE, &(struct kv_record){0, 0, nspace, strlen(nspace) + 1});
+}
+
+void blob_put_record(struct writer *out, const struct kv_record *record)
+{
+    put_section(out, SECTION_RECORD, record);
+}
+
+void blob_put_job(struct writer *out, const struct segment *job)
+{
+    put_section(out, SECTION_JOB, &(struct kv_record){0, 0, job->bytes, job->size});
+}
+
+void blob_put_owner(struct writer *out, uid_t owner)
+{
+    put_section(out, SECTION_OWNER, &(struct kv_record){0, owner, "", 0});
+}
+
+void blob_end(struct writer *out)
+{
+    put_uint(out, SECTION_END);
+}
+
+static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
+                           const struct blob_visitor *visitor, void *context)
+{
+    if (kind == SECTION_NSPACE) {
+        if (body->size < 2 || body->size > sizeof(pmix_nspace_t) ||
+            strnlen(body->bytes, body->size) + 1 != body->size)
+            return PMIX_ERR_UNPACK_FAILURE;
+        return visitor->nspace(context, body->bytes);
+    }
+    if (kind == SECTION_RECORD)
+        return visitor->record(context, body);
+    if (kind == SECTION_JOB)
+        return visitor->job(context, body->bytes, body->size);
+    if (kind == SECTION_OWNER && visitor->owner)
+        visitor->owner(context, (uid_t)body->version);
+    return PMIX_SUCCESS;
+}
+
+static struct blob_header get_header(struct reader *in)
+{
+    struct blob_header header;
+
+    header.node = get_uint(in);
+    header.fence = get_uint(in);
+    header.status = get_status(in);
+    return header;
+}
+
+static struct kv_record get_body(struct reader *in)
+{
+    struct kv_record body;
+
+    body.rank = (pmix_rank_t)get_bounded(in, PMIX_RANK_VALID - 1);
+    body.version = get_uint(in);
+    body.bytes = get_bytes(in, &body.size);
+    return body;
+}
+
+static void read_blob(struct reader *in, const struct blob_visitor *visitor, void *context)
+{
+    uint64_t version = get_uint(in);
+
+    if (in->error == PMIX_SUCCESS && version != BLOB_VERSION) {
+        diag("another node sent data of format %" PRIu64 ", and uvpmix %s reads format %d", version,
+             UVPMIX_VERSION, BLOB_VERSION);
+        reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
+    }
+
+    struct blob_header header = get_header(in);
+    if (in->error == PMIX_SUCCESS)
+        in->error = visitor->header(context, &header);
+
+    for (uint64_t kind; (kind = get_uint(in)) != SECTION_END;) {
+        struct kv_record body = get_body(in);
+
+        if (in->error == PMIX_SUCCESS)
+            in->error = visit(kind, &body, visitor, context);
+    }
+}
+
+pmix_status_t blobs_read(const char *bytes, size_t size, const struct blob_visitor *visitor,
+                         void *context)
+{
+    struct reader in = reader_of(bytes, size);
+
+    while (reader_more(&in))
+        read_blob(&in, visitor, context);
+    return in.error;
+}
+
+/* False if the blob is unfit. */
+static bool survey_blob(struct reader *in, struct blob_survey *survey)
+{
+    if (get_uint(in) != BLOB_VERSION)
+        return false;
+
+    struct blob_header header = get_header(in);
+    if (header.fence != survey->fence || header.status != PMIX_SUCCESS)
+        return false;
+    if (get_uint(in) != SECTION_TERMS)
+        return false;
+
+    struct kv_record terms = get_body(in);
+    if (in->error != PMIX_SUCCESS || terms.version > (uint64_t)(in->end - in->at))
+        return false;
+    in->at += terms.version;
+    survey->terms |= terms.rank;
+    if (header.node != survey->node)
+        survey->other_nodes++;
+    return get_uint(in) == SECTION_END && in->error == PMIX_SUCCESS;
+}
+
+void blobs_survey(const char *bytes, size_t size, struct blob_survey *survey)
+{
+    struct reader in = reader_of(bytes, size);
+
+    while (!survey->unfit && reader_more(&in))
+        survey->unfit = !survey_blob(&in, survey);
+}

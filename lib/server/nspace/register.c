@@ -1,0 +1,295 @@
+/* Registering and deregistering namespaces and clients. */
+#include "base/limits.h"
+#include "base/section.h"
+#include "server/core/job.h"
+#include "server/handlers.h"
+#include "server/nspace/job_summary.h"
+#include "server/nspace/resource_table.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct registration {
+    struct host_call host_call;
+    pmix_proc_t proc;
+    int local_count;
+    struct buf data;     /* a new job's, built by the caller */
+    struct writer infos; /* an update's, which builds on data that only our thread may touch */
+    uid_t uid;
+    gid_t gid;
+    void *host_object;
+};
+
+static void destruct(struct host_call *host_call)
+{
+    struct registration *call = CONTAINER_OF(host_call, struct registration, host_call);
+
+    buf_free(&call->data);
+    buf_free(&call->infos.buf);
+}
+
+static struct registration *registration_create(const char *nspace, pmix_rank_t rank,
+                                                struct host_call host_call)
+{
+    struct registration *call = calloc(1, sizeof *call);
+
+    if (call) {
+        call->host_call = host_call;
+        call->host_call.destruct = destruct;
+        PMIx_Load_procid(&call->proc, nspace, rank);
+    }
+    return call;
+}
+
+/* With shared_lock held. */
+static pmix_status_t build(struct registration *call, struct infos infos,
+                           const struct segment *previous)
+{
+    struct job_source source = {
+        .nspace = call->proc.nspace,
+        .hostname = server.hostname,
+        .local_count = (uint32_t)call->local_count,
+        .infos = infos,
+        .shared = shared_infos(),
+        .previous = previous,
+    };
+
+    return job_build(&source, &call->data);
+}
+
+static pmix_status_t build_update(struct registration *call)
+{
+    const struct job *job = jobs_find(call->proc.nspace);
+    struct reader in = reader_of(call->infos.buf.bytes, call->infos.buf.size);
+    size_t count;
+
+    in.own_pointers = true;
+    pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
+    if (call->local_count < 0)
+        call->local_count = job ? (int)job->local_count : 0;
+    section_lock(&server.shared_lock);
+    if (in.error == PMIX_SUCCESS)
+        in.error = build(call, (struct infos){infos, count}, job ? job->data : NULL);
+    /* Unless a later call has deregistered it. */
+    if (in.error == PMIX_SUCCESS && job_summary_find(call->proc.nspace, &(struct job_summary){0}))
+        in.error = job_summary_set(call->proc.nspace, &call->data);
+    section_unlock(&server.shared_lock);
+    items_free(PMIX_INFO, infos, count);
+    return in.error;
+}
+
+/* For a job that has no client here, or none yet. */
+static void read_owner(struct job *job)
+{
+    pmix_value_t value;
+    int64_t uid;
+
+    if (job_datum(job, PMIX_RANK_WILDCARD, PMIX_USERID, &value) != PMIX_SUCCESS)
+        return;
+    if (value_integer(&value, &uid))
+        job->uid = (uid_t)uid;
+    PMIx_Value_destruct(&value);
+}
+
+static pmix_status_t add_job(struct host_call *host_call)
+{
+    struct registration *call = CONTAINER_OF(host_call, struct registration, host_call);
+    pmix_status_t status = call->infos.buf.size ? build_update(call) : PMIX_SUCCESS;
+
+    if (status != PMIX_SUCCESS)
+        return status;
+
+    struct segment *data = segment_seal(&call->data);
+    struct job *job = data ? jobs_obtain(call->proc.nspace) : NULL;
+    if (!job) {
+        segment_unref(data);
+        return PMIX_ERR_NOMEM;
+    }
+    segment_unref(job->data);
+    job->data = data;
+    job->local_count = (uint32_t)call->local_count;
+    job->registered = true;
+    server_review_module();
+    if (job->clients.count == 0)
+        read_owner(job);
+    modules_job_changed(job);
+    return PMIX_SUCCESS;
+}
+
+/* The infos are only lent, and may be huge, so they are folded here rather than copied. */
+static pmix_status_t prepare(struct registration *call, struct infos infos)
+{
+    const char *nspace = call->proc.nspace;
+    pmix_status_t status;
+
+    struct section section = section_begin(); /* building writes to a file */
+    pthread_mutex_lock(&server.shared_lock);
+    if (job_summary_find(nspace, &(struct job_summary){0})) {
+        put_items(&call->infos, PMIX_INFO, infos.items, infos.count);
+        status = call->infos.error;
+    } else {
+        if (call->local_count < 0)
+            call->local_count = 0;
+        status = build(call, infos, NULL);
+        if (status == PMIX_SUCCESS)
+            status = job_summary_set(nspace, &call->data);
+    }
+    pthread_mutex_unlock(&server.shared_lock);
+    section_end(section);
+    return status;
+}
+
+pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocalprocs,
+                                          pmix_info_t info[], size_t ninfo, pmix_op_cbfunc_t cbfunc,
+                                          void *cbdata)
+{
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (!nspace_valid(nspace) || (ninfo && !info))
+        return PMIX_ERR_BAD_PARAM;
+    if (nlocalprocs > LIMIT_LOCAL_RANKS)
+        return PMIX_ERR_OUT_OF_RESOURCE;
+
+    struct host_call host_call = {add_job, .cbfunc = cbfunc, .cbdata = cbdata};
+    struct registration *call = registration_create(nspace, PMIX_RANK_WILDCARD, host_call);
+    if (!call)
+        return PMIX_ERR_NOMEM;
+    call->local_count = nlocalprocs;
+
+    pmix_status_t status = prepare(call, (struct infos){info, ninfo});
+    if (status == PMIX_SUCCESS)
+        return host_call_send(&call->host_call);
+    destruct(&call->host_call);
+    free(call);
+    return status;
+}
+
+static pmix_status_t add_client(struct host_call *host_call)
+{
+    const struct registration *call = CONTAINER_OF(host_call, struct registration, host_call);
+    struct job *job = jobs_obtain(call->proc.nspace);
+    struct local_client *client =
+        job ? local_client_register(job, call->proc.rank, call->uid, call->gid) : NULL;
+
+    if (!client)
+        return PMIX_ERR_NOMEM;
+    client->host_object = call->host_object;
+    modules_job_changed(job);
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gid_t gid,
+                                          void *server_object, pmix_op_cbfunc_t cbfunc,
+                                          void *cbdata)
+{
+    if (!proc || !nspace_valid(proc->nspace) || proc->rank >= PMIX_RANK_VALID)
+        return PMIX_ERR_BAD_PARAM;
+
+    struct host_call host_call = {add_client, .cbfunc = cbfunc, .cbdata = cbdata};
+    struct registration *call = registration_create(proc->nspace, proc->rank, host_call);
+    if (!call)
+        return PMIX_ERR_NOMEM;
+    call->uid = uid;
+    call->gid = gid;
+    call->host_object = server_object;
+    return host_call_send(&call->host_call);
+}
+
+static pmix_status_t run_host_call(void *host_call)
+{
+    return server.running ? ((struct host_call *)host_call)->run(host_call) : PMIX_ERR_INIT;
+}
+
+static pmix_status_t remove_job(struct host_call *host_call)
+{
+    struct job *job =
+        jobs_find(CONTAINER_OF(host_call, struct registration, host_call)->proc.nspace);
+
+    if (job)
+        job_remove(job);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t remove_client(struct host_call *host_call)
+{
+    struct local_client *client =
+        local_client_find(&CONTAINER_OF(host_call, struct registration, host_call)->proc);
+
+    if (client)
+        local_client_deregister(client);
+    return PMIX_SUCCESS;
+}
+
+/* These calls return nothing, so even a failure has to reach the callback. Without one there is
+ * nobody to tell, so that form allocates nothing. */
+static void deregister(const char *nspace, pmix_rank_t rank, struct host_call host_call)
+{
+    pmix_status_t status = PMIX_ERR_BAD_PARAM;
+
+    if (nspace_valid(nspace) && !host_call.cbfunc) {
+        struct registration call = {.host_call = host_call};
+
+        PMIx_Load_procid(&call.proc, nspace, rank);
+        if (server_ready())
+            progress_call(run_host_call, &call.host_call);
+    } else if (nspace_valid(nspace)) {
+        struct registration *call = registration_create(nspace, rank, host_call);
+
+        status = call ? host_call_send(&call->host_call) : PMIX_ERR_NOMEM;
+    }
+    if (status != PMIX_SUCCESS && host_call.cbfunc)
+        host_call.cbfunc(status, host_call.cbdata);
+}
+
+void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t cbfunc,
+                                   void *cbdata)
+{
+    if (server_ready() && nspace_valid(nspace)) {
+        section_lock(&server.shared_lock);
+        job_summary_remove(nspace);
+        section_unlock(&server.shared_lock);
+    }
+    deregister(nspace, 0, (struct host_call){remove_job, .cbfunc = cbfunc, .cbdata = cbdata});
+}
+
+void PMIx_server_deregister_client(const pmix_proc_t *proc, pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    deregister(proc ? proc->nspace : NULL, proc ? proc->rank : 0,
+               (struct host_call){remove_client, .cbfunc = cbfunc, .cbdata = cbdata});
+}
+
+/* PMIX_SINGLETON names, as "namespace.rank", a process that started this host and will connect. */
+static pmix_status_t start(struct infos directives)
+{
+    const char *singleton = infos_string(directives, PMIX_SINGLETON);
+    if (!singleton)
+        return PMIX_SUCCESS;
+
+    const char *dot = strrchr(singleton, '.');
+    char *end = NULL;
+    unsigned long rank = dot ? strtoul(dot + 1, &end, 10) : 0;
+    if (!dot || dot == singleton || dot - singleton > PMIX_MAX_NSLEN || end == dot + 1 || *end ||
+        rank >= PMIX_RANK_VALID)
+        return PMIX_ERR_BAD_PARAM;
+
+    struct registration call = {.local_count = 1, .uid = geteuid(), .gid = getegid()};
+    pmix_info_t size = {PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = (uint32_t)rank + 1}};
+    memcpy(call.proc.nspace, singleton, (size_t)(dot - singleton));
+    call.proc.rank = (pmix_rank_t)rank;
+
+    pmix_status_t status = prepare(&call, (struct infos){&size, 1});
+    if (status == PMIX_SUCCESS)
+        status = add_job(&call.host_call);
+    destruct(&call.host_call);
+    return status == PMIX_SUCCESS ? add_client(&call.host_call) : status;
+}
+
+static void stop(void)
+{
+    section_lock(&server.shared_lock);
+    job_summaries_free();
+    section_unlock(&server.shared_lock);
+}
+
+const struct module register_module = {.start = start, .stop = stop};

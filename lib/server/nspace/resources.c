@@ -1,0 +1,212 @@
+/* The calls that tell the server what every later job is to know: the host's resources, the
+ * inventory of nodes, and this node's topology. */
+#include "base/section.h"
+#include "runtime/self.h"
+#include "server/handlers.h"
+#include "server/nspace/resource_table.h"
+#include "store/job.h"
+#include "topology/topology.h"
+#include "types/support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct inventory {
+    struct task task;
+    struct info_array infos;
+    pmix_info_cbfunc_t cbfunc;
+    void *cbdata;
+};
+
+struct report {
+    struct host_call host_call;
+    pmix_status_t status;
+};
+
+/* What a job could not be registered with would fail every later job, so it is tried first. */
+static pmix_status_t try_out(const pmix_info_t *info)
+{
+    struct job_source trial = {"resources", server.hostname, .shared = {info, 1}};
+    struct buf data = {0};
+    pmix_status_t status = job_build(&trial, &data);
+
+    buf_free(&data);
+    return status;
+}
+
+/* Another node's would weigh on every later job. */
+static void leave_out_topology(const pmix_info_t *node)
+{
+    const char *name = infos_string(value_infos(&node->value), PMIX_HOSTNAME);
+    pmix_info_t facts[] = {{PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = (char *)name}},
+                           {.key = PMIX_HWLOC_XML_V2}};
+    pmix_data_array_t array = {PMIX_INFO, COUNT_OF(facts), facts};
+
+    if (name && strcmp(name, server.hostname) != 0)
+        shared_remove(&(pmix_info_t){PMIX_NODE_INFO_ARRAY,
+                                     .value = {PMIX_DATA_ARRAY, .data.darray = &array}});
+}
+
+static pmix_status_t share(struct infos infos, bool is_inventory)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    section_lock(&server.shared_lock);
+    for (size_t i = 0; i < infos.count && status == PMIX_SUCCESS; i++) {
+        status = shared_add(&infos.items[i]);
+        if (is_inventory)
+            leave_out_topology(&infos.items[i]);
+    }
+    section_unlock(&server.shared_lock);
+    return status;
+}
+
+static pmix_status_t give_status(struct host_call *host_call)
+{
+    return CONTAINER_OF(host_call, struct report, host_call)->status;
+}
+
+/* The work is done on the caller's thread, so that the next job that it registers sees it. */
+static pmix_status_t host_call_report(pmix_status_t status, pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    struct report *report = malloc(sizeof *report);
+
+    if (!report)
+        return PMIX_ERR_NOMEM;
+    *report = (struct report){{give_status, .cbfunc = cbfunc, .cbdata = cbdata}, status};
+    return host_call_send(&report->host_call);
+}
+
+static pmix_status_t register_infos(struct infos infos, bool is_inventory, pmix_op_cbfunc_t cbfunc,
+                                    void *cbdata)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (infos.count && !infos.items)
+        return PMIX_ERR_BAD_PARAM;
+    for (size_t i = 0; i < infos.count && status == PMIX_SUCCESS; i++)
+        status = try_out(&infos.items[i]);
+    return status ? status : host_call_report(share(infos, is_inventory), cbfunc, cbdata);
+}
+
+pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
+                                             pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    return register_infos((struct infos){info, ninfo}, false, cbfunc, cbdata);
+}
+
+pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
+                                               pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    size_t taken = 0;
+
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (ninfo && !info)
+        return PMIX_ERR_BAD_PARAM;
+    section_lock(&server.shared_lock);
+    for (size_t i = 0; i < ninfo; i++)
+        taken += shared_remove(&info[i]);
+    section_unlock(&server.shared_lock);
+    return host_call_report(taken || !ninfo ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, cbfunc, cbdata);
+}
+
+static void add_topology(struct info_array *infos)
+{
+    pmix_info_t xml = {0};
+
+    info_array_fail(infos, topology_export(&xml));
+    info_array_copy(infos, (struct infos){&xml, 1});
+    PMIx_Info_destruct(&xml);
+}
+
+static void inventory_free(void *pointer)
+{
+    struct inventory *inventory = pointer;
+
+    info_array_free(&inventory->infos);
+    free(inventory);
+}
+
+static void hand_over(struct task *task)
+{
+    struct inventory *inventory = CONTAINER_OF(task, struct inventory, task);
+    const struct info_array *infos = &inventory->infos;
+
+    inventory->cbfunc(infos->error, infos->items, infos->error ? 0 : infos->count,
+                      inventory->cbdata, inventory_free, inventory);
+}
+
+pmix_status_t PMIx_server_collect_inventory(pmix_info_t directives[], size_t ndirs,
+                                            pmix_info_cbfunc_t cbfunc, void *cbdata)
+{
+    pmix_status_t status =
+        support_check("PMIx_server_collect_inventory", (struct infos){directives, ndirs});
+    struct info_array node = {0}, devices = {0};
+    hwloc_topology_t topology;
+
+    if (!server_ready())
+        return PMIX_ERR_INIT;
+    if (status == PMIX_SUCCESS)
+        status = cbfunc ? topology_load(NULL, &topology) : PMIX_ERR_BAD_PARAM;
+    if (status != PMIX_SUCCESS)
+        return status;
+
+    struct inventory *inventory = malloc(sizeof *inventory);
+    if (!inventory)
+        return PMIX_ERR_NOMEM;
+    *inventory = (struct inventory){.cbfunc = cbfunc, .cbdata = cbdata};
+    info_array_add(&node, PMIX_HOSTNAME, server.hostname, PMIX_STRING);
+    add_topology(&node);
+    device_list(topology_for_devices(topology), server.hostname, &devices);
+    info_array_nest(&node, PMIX_FABRIC_DEVICES, &devices);
+    info_array_nest(&inventory->infos, PMIX_NODE_INFO_ARRAY, &node);
+    status = progress_post(&inventory->task, hand_over);
+    if (status != PMIX_SUCCESS)
+        inventory_free(inventory);
+    return status;
+}
+
+pmix_status_t PMIx_server_deliver_inventory(pmix_info_t info[], size_t ninfo,
+                                            pmix_info_t directives[], size_t ndirs,
+                                            pmix_op_cbfunc_t cbfunc, void *cbdata)
+{
+    pmix_status_t status =
+        support_check("PMIx_server_deliver_inventory", (struct infos){directives, ndirs});
+
+    return status == PMIX_SUCCESS
+               ? register_infos((struct infos){info, ninfo}, true, cbfunc, cbdata)
+               : status;
+}
+
+static pmix_status_t start(struct infos directives)
+{
+    static struct cleanup cleanup = {.after_thread = topology_release};
+    const pmix_value_t *given = infos_find(directives, PMIX_TOPOLOGY2);
+    struct info_array infos = {0};
+
+    self_add_cleanup(&cleanup);
+    info_array_add(&infos, PMIX_SERVER_RANK, &server.proc.rank, PMIX_PROC_RANK);
+    info_array_add(&infos, PMIX_SERVER_NSPACE, server.proc.nspace, PMIX_STRING);
+    if (given)
+        info_array_fail(&infos, topology_adopt(given->type == PMIX_TOPO ? given->data.topo : NULL));
+    if (infos_flag(directives, PMIX_SERVER_SHARE_TOPOLOGY))
+        add_topology(&infos);
+    if (server.host.log)
+        info_array_add(&infos, KEY_HOST_LOGS, NULL, PMIX_BOOL);
+
+    pmix_status_t status = infos.error ? infos.error : share(info_array_view(&infos), false);
+    info_array_free(&infos);
+    return status;
+}
+
+static void stop(void)
+{
+    section_lock(&server.shared_lock);
+    shared_free();
+    section_unlock(&server.shared_lock);
+}
+
+const struct module resources_module = {.start = start, .stop = stop};

@@ -1,0 +1,195 @@
+/* The table of PMI's commands, and those about a rank's life, its job and published names. */
+#include "server/pmi/hold.h"
+#include "server/pmi/pmi.h"
+
+#include <pmix.h>
+#include <stdio.h>
+#include <string.h>
+
+static void on_greeted(struct pmi_call *call, const struct msg *reply)
+{
+    if (reply->status != PMIX_SUCCESS) {
+        call->channel->peer->finalized = true; /* it was never a client that could be lost */
+        pmi_channel_detach(call->channel);
+    } else if (pmi_must_hold(call->channel)) {
+        pmi_resume(call, pmi_hold);
+        return;
+    }
+    pmi_finish_status(call, reply->status);
+}
+
+static void init(struct pmi_call *call)
+{
+    struct pmi_channel *channel = call->channel;
+    struct msg hello = {.command = CMD_HELLO};
+
+    /* MPICH 5 says it again for each MPI session. */
+    if (channel->peer) {
+        pmi_finish_status(call, PMIX_SUCCESS);
+        return;
+    }
+    pmix_status_t status = pmi_channel_attach(channel);
+    if (status != PMIX_SUCCESS) {
+        pmi_diag(channel, "refused \"init\": the server has no room for another client");
+        pmi_finish_status(call, status);
+        return;
+    }
+    put_hello(&hello.out, ROLE_CLIENT, &channel->proc, (struct infos){0});
+    pmi_send(call, &hello, on_greeted);
+}
+
+static void on_finalized(struct pmi_call *call, const struct msg *reply)
+{
+    pmi_channel_detach(call->channel);
+    pmi_finish_status(call, reply->status);
+}
+
+static void finalize(struct pmi_call *call)
+{
+    pmi_send(call, &(struct msg){.command = CMD_FINALIZE}, on_finalized);
+}
+
+/* No reply can tell the rank that the host has refused, so it is lost instead. */
+static void on_aborted(struct pmi_call *call, const struct msg *reply)
+{
+    if (reply->status != PMIX_SUCCESS) {
+        pmi_diag(call->channel, "the host did not act on its abort: %s",
+                 PMIx_Error_string(reply->status));
+        pmi_channel_close(call->channel);
+    }
+    pmi_finish_status(call, reply->status);
+}
+
+static void abort_job(struct pmi_call *call)
+{
+    const struct pmi_request *request = call->request;
+    struct msg msg = {.command = CMD_ABORT};
+
+    put_int(&msg.out, request->number);
+    put_str(&msg.out, request->value ? request->value : "");
+    put_items(&msg.out, PMIX_PROC, &call->channel->proc, request->flag ? 0 : 1);
+    pmi_send(call, &msg, on_aborted);
+}
+
+static void describe_rank(struct pmi_call *call)
+{
+    const struct pmi_channel *channel = call->channel;
+    pmix_nspace_t parent;
+    struct pmi_reply reply = {
+        .rank = (int)channel->proc.rank,
+        .size = (int)job_rank_count(channel->job->job),
+        .appnum = pmi_job_number(channel, PMIX_APPNUM, 0),
+    };
+
+    if (call->request->op == PMI_FULLINIT && pmi_job_parent(channel, parent))
+        reply.value = parent;
+    pmi_finish(call, reply);
+}
+
+static void universe(struct pmi_call *call)
+{
+    pmi_finish(call, (struct pmi_reply){.size = pmi_job_universe(call->channel)});
+}
+
+static void job_id(struct pmi_call *call)
+{
+    pmi_finish(call, (struct pmi_reply){.value = call->channel->proc.nspace});
+}
+
+static void job_attribute(struct pmi_call *call)
+{
+    char size[sizeof "-2147483648"];
+    const char *value = pmi_job_attribute(call->channel, call->request->key);
+
+    if (strcmp(call->request->key, "universeSize") == 0) {
+        snprintf(size, sizeof size, "%d", pmi_job_universe(call->channel));
+        value = size;
+    }
+    pmi_finish(call, (struct pmi_reply){.value = value});
+}
+
+static void succeed(struct pmi_call *call)
+{
+    pmi_finish_status(call, PMIX_SUCCESS);
+}
+
+/* A host would take a name that starts with "pmix" for a directive. */
+static void load_name(pmix_key_t key, const char *name)
+{
+    snprintf(key, sizeof(pmix_key_t), "%s%s", strncmp(name, "pmi", 3) == 0 ? "pmi." : "", name);
+}
+
+static void publish(struct pmi_call *call)
+{
+    pmix_info_t name = {.value = {PMIX_STRING, .data.string = (char *)call->request->value}};
+    struct msg msg = {.command = CMD_PUBLISH};
+
+    load_name(name.key, call->request->key);
+    put_items(&msg.out, PMIX_INFO, &name, 1);
+    pmi_send(call, &msg, pmi_relay_status);
+}
+
+static void send_name(struct pmi_call *call, enum command command, pmi_reply_fn *on_reply)
+{
+    struct msg msg = {.command = command};
+    pmix_key_t key;
+
+    load_name(key, call->request->key);
+    put_argv(&msg.out, (char *[]){key, NULL});
+    put_items(&msg.out, PMIX_INFO, NULL, 0);
+    pmi_send(call, &msg, on_reply);
+}
+
+static void unpublish(struct pmi_call *call)
+{
+    send_name(call, CMD_UNPUBLISH, pmi_relay_status);
+}
+
+static void on_looked_up(struct pmi_call *call, const struct msg *reply)
+{
+    struct reader in = msg_reader(reply);
+    size_t count = 0;
+    pmix_pdata_t *found = reply->status == PMIX_SUCCESS ? get_items(&in, PMIX_PDATA, &count) : NULL;
+
+    if (found && found->value.type == PMIX_STRING && found->value.data.string)
+        pmi_finish(call, (struct pmi_reply){.value = found->value.data.string});
+    else if (reply->status != PMIX_SUCCESS)
+        pmi_finish_status(call, reply->status);
+    else
+        pmi_finish_status(call, found ? PMIX_ERR_TYPE_MISMATCH : PMIX_ERR_NOT_FOUND);
+    items_free(PMIX_PDATA, found, count);
+}
+
+static void lookup(struct pmi_call *call)
+{
+    send_name(call, CMD_LOOKUP, on_looked_up);
+}
+
+void pmi_handle(struct pmi_call *call)
+{
+    static pmi_handler_fn *const handlers[PMI_OP_COUNT] = {
+        [PMI_INIT] = init,
+        [PMI_FULLINIT] = describe_rank,
+        [PMI_FINALIZE] = finalize,
+        [PMI_ABORT] = abort_job,
+        [PMI_MAXES] = succeed,
+        [PMI_APPNUM] = describe_rank,
+        [PMI_UNIVERSE] = universe,
+        [PMI_JOB_ID] = job_id,
+        [PMI_CONNECT] = pmi_connect,
+        [PMI_DISCONNECT] = succeed, /* connecting leaves nothing to undo */
+        [PMI_RING] = pmi_ring,
+        [PMI_PUT] = pmi_put,
+        [PMI_FENCE] = pmi_fence,
+        [PMI_GET] = pmi_get,
+        [PMI_PUT_NODE] = pmi_put_node,
+        [PMI_GET_NODE] = pmi_get_node,
+        [PMI_GET_JOB] = job_attribute,
+        [PMI_PUBLISH] = publish,
+        [PMI_UNPUBLISH] = unpublish,
+        [PMI_LOOKUP] = lookup,
+        [PMI_SPAWN] = pmi_spawn,
+    };
+
+    handlers[call->request->op](call);
+}

@@ -1,0 +1,10 @@
+lib_sources += files(
+  'channel.c',
+  'commands.c',
+  'hold.c',
+  'job.c',
+  'keys.c',
+  'port.c',
+  'setup.c',
+  'spawn.c',
+)

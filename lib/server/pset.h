@@ -1,9 +1,0 @@
-/* Process sets, as queries see them. */
-#ifndef SERVER_PSET_H
-#define SERVER_PSET_H
-
-#include "server/query.h"
-
-answer_fn pset_count, pset_names, pset_membership, psets_of_proc;
-
-#endif

@@ -1,0 +1,5 @@
+lib_sources += files(
+  'attributes.c',
+  'inspect.c',
+  'query.c',
+)

@@ -1,0 +1,167 @@
+/* Credentials are the host's. Where it has none, the server vouches for what the kernel says of a
+ * peer: each user and group gets a random token that only their own processes are ever given. Such
+ * a credential holds on this server, for as long as that runs. */
+#include "base/limits.h"
+#include "server/handlers.h"
+#include "types/support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+#define CREDENTIAL_TYPE "uvpmix"
+#define NAME_EXAMPLE CREDENTIAL_TYPE ":1:00000000:00000000:"
+
+enum {
+    NAME_LENGTH = sizeof NAME_EXAMPLE - 1
+};
+
+struct credential {
+    uint32_t uid, gid;
+    char text[NAME_LENGTH + TOKEN_SIZE];
+};
+
+static struct map issued; /* by the part of the text before the token */
+
+static pmix_status_t credential_for(const struct peer *peer, const struct credential **found)
+{
+    struct credential fresh = {peer->uid, peer->gid, ""};
+    unsigned long long bits[2];
+
+    if (getrandom(bits, sizeof bits, 0) != sizeof bits)
+        return PMIX_ERROR;
+    snprintf(fresh.text, sizeof fresh.text, CREDENTIAL_TYPE ":1:%08x:%08x:%016llx%016llx",
+             fresh.uid, fresh.gid, bits[0], bits[1]);
+    if ((*found = map_get(&issued, fresh.text, NAME_LENGTH)))
+        return PMIX_SUCCESS;
+    if (issued.count == LIMIT_CREDENTIALS)
+        return PMIX_ERR_OUT_OF_RESOURCE;
+
+    struct credential *credential = malloc(sizeof *credential);
+    if (credential)
+        *credential = fresh;
+    if (!credential || !map_put(&issued, credential->text, NAME_LENGTH, credential)) {
+        free(credential);
+        return PMIX_ERR_NOMEM;
+    }
+    *found = credential;
+    return PMIX_SUCCESS;
+}
+
+/* NULL unless this server issued it. The time taken tells nothing of the token. */
+static const struct credential *recognize(const pmix_byte_object_t *given)
+{
+    const struct credential *known = NULL;
+    unsigned difference = 0;
+
+    if (given->size == sizeof known->text)
+        known = map_get(&issued, given->bytes, NAME_LENGTH);
+    for (size_t i = 0; known && i < given->size; i++)
+        difference |= (unsigned char)(given->bytes[i] ^ known->text[i]);
+    return difference == 0 ? known : NULL;
+}
+
+static void put_identity(struct writer *out, const struct credential *credential)
+{
+    const pmix_info_t infos[] = {
+        {PMIX_CRED_TYPE, .value = {PMIX_STRING, .data.string = (char[]){CREDENTIAL_TYPE}}},
+        {PMIX_USERID, .value = {PMIX_UINT32, .data.uint32 = credential->uid}},
+        {PMIX_GRPID, .value = {PMIX_UINT32, .data.uint32 = credential->gid}},
+    };
+
+    put_items(out, PMIX_INFO, infos, COUNT_OF(infos));
+}
+
+/* "native" is what programs written for OpenPMIx ask for. */
+static bool accepts_ours(const char *types)
+{
+    for (const char *end; types && *types; types = *end ? end + 1 : end) {
+        size_t length = (size_t)((end = strchrnul(types, ',')) - types);
+
+        if ((length == strlen(CREDENTIAL_TYPE) && strncmp(types, CREDENTIAL_TYPE, length) == 0) ||
+            (length == strlen("native") && strncmp(types, "native", length) == 0))
+            return true;
+    }
+    return !types;
+}
+
+static pmix_status_t issue(struct request *req)
+{
+    const struct credential *credential;
+    pmix_status_t status = support_check("PMIx_Get_credential", req->directives);
+
+    if (!accepts_ours(infos_string(req->directives, PMIX_CRED_TYPE)))
+        return PMIX_ERR_NOT_SUPPORTED;
+    if (status == PMIX_SUCCESS)
+        status = credential_for(req->peer, &credential);
+    if (status != PMIX_SUCCESS)
+        return status;
+    put_bytes(&req->reply.out, credential->text, sizeof credential->text);
+    put_identity(&req->reply.out, credential);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void on_issued(pmix_status_t status, pmix_byte_object_t *credential, pmix_info_t info[],
+                      size_t count, void *ticket)
+{
+    struct upcall answer = {.status = status};
+    bool any = credential && credential->bytes;
+
+    put_bytes(&answer.results, any ? credential->bytes : NULL, any ? credential->size : 0);
+    put_items(&answer.results, PMIX_INFO, info, info ? count : 0);
+    upcall_answer(ticket, answer);
+}
+
+static pmix_status_t on_host_issued(struct request *req)
+{
+    return req->upcall.status == PMIX_ERR_NOT_SUPPORTED ? issue(req) : request_relay(req);
+}
+
+pmix_status_t on_get_credential(struct request *req)
+{
+    struct infos infos = request_get_directives(req);
+
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (!server.host.get_credential)
+        return issue(req);
+    req->on_answer = on_host_issued;
+    return server.host.get_credential(&req->peer->proc, infos.items, infos.count, on_issued,
+                                      request_ticket(req));
+}
+
+static void on_validated(pmix_status_t status, pmix_info_t info[], size_t count, void *ticket)
+{
+    upcall_infos(status, info, count, ticket, NULL, NULL);
+}
+
+pmix_status_t on_validate_credential(struct request *req)
+{
+    size_t count;
+    const pmix_byte_object_t *given = request_get_items(req, PMIX_BYTE_OBJECT, &count);
+    struct infos infos = request_get_directives(req);
+
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (count != 1)
+        return PMIX_ERR_BAD_PARAM;
+
+    const struct credential *ours = recognize(given);
+    if (!ours && server.host.validate_credential)
+        return server.host.validate_credential(&req->peer->proc, given, infos.items, infos.count,
+                                               on_validated, request_ticket(req));
+
+    pmix_status_t status = support_check("PMIx_Validate_credential", infos);
+    if (status != PMIX_SUCCESS || !ours)
+        return status != PMIX_SUCCESS ? status : PMIX_ERR_INVALID_CRED;
+    put_identity(&req->reply.out, ours);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static void stop(void)
+{
+    map_free(&issued, free);
+}
+
+const struct module credential_module = {.stop = stop};

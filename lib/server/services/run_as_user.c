@@ -1,0 +1,221 @@
+/* One more thread, started at the first chore, does them in turn. For a client of another user it
+ * makes a child process that gives up the host's identity for good. A thread's own setfsuid would
+ * not do: Slurm calls seteuid at any time, which resets it. */
+#include "server/services/run_as_user.h"
+
+#include "base/diag.h"
+#include "base/limits.h"
+#include "runtime/self.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STACK_BYTES = 1 << 20,
+    LOOK_MS = 100
+};
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct list queue;
+    bool running, stopping;
+    pthread_t thread;
+} runner = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+struct child {
+    struct user_task *user_task;
+    int pipe[2];
+};
+
+struct rights rights_of(const struct peer *peer)
+{
+    struct rights rights = {peer->uid, peer->gid, NULL, 0};
+    int socket = peer_socket(peer);
+    socklen_t size = 0;
+
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0 || errno != ERANGE)
+        return rights;
+    rights.groups = malloc(size);
+    if (rights.groups && getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, rights.groups, &size) == 0)
+        rights.group_count = size / sizeof *rights.groups;
+    return rights;
+}
+
+/* The real and saved ids count too, since the effective one of a root host may be on loan. A host
+ * that is not root cannot change its groups, and a client of its user could ptrace it anyway. */
+static bool are_own(const struct rights *rights)
+{
+    uid_t real, effective, saved;
+
+    return getresuid(&real, &effective, &saved) == 0 && real == rights->uid && effective == real &&
+           saved == real && (real != 0 || getegid() == rights->gid);
+}
+
+/* Where these exist, the plain calls cut an id to 16 bits, and user 65536 would become root. */
+#ifdef SYS_setresuid32
+#define WIDE(call) SYS_##call##32
+#else
+#define WIDE(call) SYS_##call
+#endif
+
+/* Bare system calls: the C library's would try to reach the parent's threads. */
+static bool become(const struct rights *rights)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+
+    syscall(WIDE(setresuid), -1, 0, -1); /* back from a loan, if there is one */
+    return syscall(WIDE(setgroups), rights->group_count, rights->groups) == 0 &&
+           syscall(WIDE(setresgid), rights->gid, rights->gid, rights->gid) == 0 &&
+           syscall(WIDE(setresuid), rights->uid, rights->uid, rights->uid) == 0 &&
+           prctl(PR_SET_DUMPABLE, 0) == 0 &&
+           (rights->uid == 0 || syscall(SYS_capset, &header, none) == 0);
+}
+
+/* The host's sockets and pipes must close when the host closes them. */
+static void close_all_above(int kept)
+{
+    if (syscall(SYS_close_range, kept + 1, ~0U, 0) == 0)
+        return;
+    for (long fd = sysconf(_SC_OPEN_MAX); fd > kept; fd--)
+        close((int)fd);
+}
+
+static int child_main(void *argument)
+{
+    const struct child *child = argument;
+    struct user_task *user_task = child->user_task;
+
+    if (dup2(child->pipe[1], 0) != 0)
+        return EXIT_FAILURE;
+    close_all_above(0);
+    if (!become(&user_task->rights))
+        return EXIT_FAILURE;
+    user_task->work(user_task);
+    if (user_task->result_size && write(0, user_task->result, user_task->result_size) < 0)
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}
+
+/* The child is the user's now, who may stop it. The pipe's end only says when to look: another
+ * fork of the host's may hold it open. */
+static bool await_child(pid_t pid, int pipe, uint64_t deadline)
+{
+    int status = 0;
+
+    while (now_ms() < deadline) {
+        bool closed = poll(&(struct pollfd){.fd = pipe}, 1, LOOK_MS) > 0;
+        pid_t changed = waitpid(pid, &status, (int)(__WCLONE | WUNTRACED | (closed ? 0 : WNOHANG)));
+
+        if (changed < 0 && errno != EINTR)
+            return false;
+        if (changed == pid && WIFSTOPPED(status))
+            break;
+        if (changed == pid)
+            return WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SUCCESS;
+    }
+    kill(pid, SIGKILL);
+    while (waitpid(pid, NULL, (int)__WCLONE) < 0 && errno == EINTR)
+        continue;
+    return false;
+}
+
+/* With clone and no exit signal, the host's fork handlers do not run, it gets no SIGCHLD, and its
+ * own wait() never sees the child. */
+static bool work_in_child(struct user_task *user_task)
+{
+    struct child child = {.user_task = user_task};
+    char *stack = malloc(STACK_BYTES);
+    bool worked = false;
+
+    if (stack && pipe2(child.pipe, O_CLOEXEC | O_NONBLOCK) == 0) {
+        uint64_t deadline = now_ms() + LIMIT_CHORE_SECONDS * 1000;
+        pid_t pid = clone(child_main, stack + STACK_BYTES, 0, &child);
+
+        close(child.pipe[1]);
+        worked = pid > 0 && await_child(pid, child.pipe[0], deadline) &&
+                 read(child.pipe[0], user_task->result, user_task->result_size) ==
+                     (ssize_t)user_task->result_size;
+        close(child.pipe[0]);
+    }
+    free(stack);
+    return worked;
+}
+
+static void on_done(struct task *task)
+{
+    struct user_task *user_task = CONTAINER_OF(task, struct user_task, task);
+
+    user_task->done(user_task);
+}
+
+static struct user_task *next_user_task(void)
+{
+    struct list *node;
+
+    pthread_mutex_lock(&runner.lock);
+    while (!(node = list_pop(&runner.queue)) && !runner.stopping)
+        pthread_cond_wait(&runner.changed, &runner.lock);
+    pthread_mutex_unlock(&runner.lock);
+    return node ? CONTAINER_OF(node, struct user_task, task.node) : NULL;
+}
+
+static void *runner_main(void *unused)
+{
+    for (struct user_task *user_task; (user_task = next_user_task());) {
+        user_task->worked = are_own(&user_task->rights);
+        if (user_task->worked)
+            user_task->work(user_task);
+        else
+            user_task->worked = work_in_child(user_task);
+        progress_post(&user_task->task, on_done);
+    }
+    return unused;
+}
+
+static void finish_user_tasks(void)
+{
+    if (!runner.running)
+        return;
+    pthread_mutex_lock(&runner.lock);
+    runner.stopping = true;
+    pthread_cond_signal(&runner.changed);
+    pthread_mutex_unlock(&runner.lock);
+    pthread_join(runner.thread, NULL);
+    runner.running = runner.stopping = false;
+}
+
+pmix_status_t user_task_start(struct user_task *user_task)
+{
+    static struct cleanup cleanup = {.on_thread = finish_user_tasks};
+
+    if (!runner.running) {
+        /* It inherits the progress thread's mask, which blocks every signal. */
+        int error = pthread_create(&runner.thread, NULL, runner_main, NULL);
+
+        if (error) {
+            diag("cannot start a thread for a client's files: %s", strerror(error));
+            return PMIX_ERR_OUT_OF_RESOURCE;
+        }
+        runner.running = true;
+        self_add_cleanup(&cleanup);
+    }
+    pthread_mutex_lock(&runner.lock);
+    list_append(&runner.queue, &user_task->task.node);
+    pthread_cond_signal(&runner.changed);
+    pthread_mutex_unlock(&runner.lock);
+    return PMIX_SUCCESS;
+}

@@ -1,0 +1,11 @@
+/* Admitting a peer. */
+#ifndef SERVER_SESSION_HELLO_H
+#define SERVER_SESSION_HELLO_H
+
+#include "server/core/request.h"
+
+/* Gives the peer its role and, with the name in peer->proc, writes the reply to its hello. Returns
+ * what a handler returns for success. */
+pmix_status_t hello_accept(struct request *req, enum role role);
+
+#endif

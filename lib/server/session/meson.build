@@ -1,0 +1,4 @@
+lib_sources += files(
+  'hello.c',
+  'tool.c',
+)

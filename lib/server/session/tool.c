@@ -1,0 +1,140 @@
+/* Admitting a tool. The host judges an ordinary one. A guest, which only looks, is admitted by the
+ * library alone, and the host never hears of it. The tool explains a refusal to its user. */
+#include "base/limits.h"
+#include "runtime/self.h"
+#include "server/core/access.h"
+#include "server/core/job.h"
+#include "server/handlers.h"
+#include "server/session/hello.h"
+
+#include <stdio.h>
+#include <uvpmix.h>
+
+static bool wants_tools, wants_other_users;
+
+static size_t count_guests(uid_t user)
+{
+    size_t count = 0;
+
+    for (struct list *node = list_first(&server.peers); node;
+         node = list_next(&server.peers, node)) {
+        const struct peer *peer = CONTAINER_OF(node, struct peer, node);
+
+        if (peer->read_only && peer->uid == user)
+            count++;
+    }
+    return count;
+}
+
+static bool has_a_job(const struct peer *peer)
+{
+    size_t cursor = 0;
+
+    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
+        if (job->uid == peer->uid)
+            return true;
+    }
+    return false;
+}
+
+static void make_up_name(struct peer *peer)
+{
+    peer->proc = (pmix_proc_t){.rank = 0};
+    snprintf(peer->proc.nspace, sizeof peer->proc.nspace, "tool.%.200s.%d", server.hostname,
+             peer->pid);
+}
+
+static pmix_status_t admit_guest(struct request *req)
+{
+    struct peer *peer = req->peer;
+
+    if (!user_sees_all(peer->uid) && !has_a_job(peer))
+        return PMIX_ERR_NO_PERMISSIONS;
+    if (count_guests(peer->uid) >= LIMIT_GUESTS)
+        return request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
+                              "the server has its limit of read-only tools");
+    peer->read_only = true;
+    make_up_name(peer);
+    return hello_accept(req, ROLE_TOOL);
+}
+
+static void on_named(pmix_status_t status, pmix_proc_t *proc, void *ticket)
+{
+    struct upcall answer = {.status = status};
+
+    if (proc && status == PMIX_SUCCESS)
+        put_item(&answer.results, PMIX_PROC, proc);
+    upcall_answer(ticket, answer);
+}
+
+static pmix_status_t on_verdict(struct request *req)
+{
+    struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
+    struct peer *peer = req->peer;
+
+    if (req->upcall.status != PMIX_SUCCESS)
+        return req->upcall.status;
+    if (!peer->proc.nspace[0] && reader_more(&in))
+        get_item(&in, PMIX_PROC, &peer->proc);
+    if (!peer->proc.nspace[0])
+        make_up_name(peer);
+    return hello_accept(req, ROLE_TOOL);
+}
+
+static pmix_status_t ask_host(struct request *req, struct infos given)
+{
+    struct peer *peer = req->peer;
+    const pmix_info_t ours[] = {
+        {PMIX_PROC_PID, .value = {PMIX_PID, .data.pid = peer->pid}},
+        {PMIX_NSPACE, .value = {PMIX_STRING, .data.string = peer->proc.nspace}},
+        {PMIX_RANK, .value = {PMIX_PROC_RANK, .data.rank = peer->proc.rank}},
+    };
+    struct infos infos =
+        request_overlay(req, given, (struct infos){ours, peer->proc.nspace[0] ? 3 : 1});
+
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    req->on_answer = on_verdict;
+    server.host.tool_connected((pmix_info_t *)infos.items, infos.count, on_named,
+                               request_ticket(req));
+    return PMIX_SUCCESS;
+}
+
+pmix_status_t on_tool_hello(struct request *req)
+{
+    struct infos infos = request_get_directives(req);
+
+    if (req->in.error != PMIX_SUCCESS)
+        return req->in.error;
+    if (infos_flag(infos, UVPMIX_TOOL_READ_ONLY))
+        return admit_guest(req);
+    /* A launcher may have no module yet, and the tool that started it must get in. */
+    if (!wants_tools || (!server.host.tool_connected && !self.is_tool))
+        return PMIX_ERR_NOT_SUPPORTED;
+    /* Anyone can reach the socket, and hosts such as Open MPI's never look at a tool's uid. */
+    if (!user_sees_all(req->peer->uid) && !(wants_other_users && server.host.tool_connected))
+        return PMIX_ERR_NO_PERMISSIONS;
+    if (jobs_find(req->peer->proc.nspace) && jobs_find(req->peer->proc.nspace)->registered)
+        return PMIX_ERR_EXISTS;
+    return server.host.tool_connected ? ask_host(req, infos) : on_verdict(req);
+}
+
+pmix_status_t on_hold(struct request *req)
+{
+    req->peer->held_since = get_bool(&req->in) ? req->began : 0;
+    return req->in.error == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : req->in.error;
+}
+
+static pmix_status_t start(struct infos directives)
+{
+    bool system = infos_flag(directives, PMIX_SERVER_SYSTEM_SUPPORT);
+
+    wants_tools = system || self.is_tool || infos_flag(directives, PMIX_SERVER_TOOL_SUPPORT) ||
+                  infos_flag(directives, PMIX_SERVER_SESSION_SUPPORT);
+    wants_other_users = infos_find(directives, PMIX_SERVER_ALLOW_FOREIGN_TOOLS)
+                            ? infos_flag(directives, PMIX_SERVER_ALLOW_FOREIGN_TOOLS)
+                            : system;
+    return PMIX_SUCCESS;
+}
+
+const struct module tool_module = {.start = start};

@@ -1,0 +1,165 @@
+/* The rendezvous files that this server writes. A search needs none, since it finds the sockets
+ * themselves; so a host that does not ask for tools pays nothing here. */
+#include "wire/rendezvous.h"
+
+#include "base/diag.h"
+#include "server/handlers.h"
+#include "wire/address.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OWN_NAME "rendezvous"
+
+/* A file outside our folder, where another may take its place. */
+struct notice {
+    char *path;
+    struct stat identity;
+};
+
+static struct notice for_system, for_launcher;
+static bool in_own_folder;
+
+static pmix_status_t failed(const char *path, int error)
+{
+    diag("cannot write the rendezvous file %s: %s", path,
+         error == EEXIST ? "it belongs to a live server, or to another program" : strerror(error));
+    return error == EEXIST ? PMIX_ERR_EXISTS : status_of_errno(error);
+}
+
+/* Closes the file. Returns 0 or an errno. */
+static int fill(int fd, struct stat *identity)
+{
+    struct rendezvous ours = {server.proc, server.pid, URI_SCHEME};
+    struct buf text = {0};
+
+    if (fd < 0)
+        return errno;
+    snprintf(ours.uri, sizeof ours.uri, URI_SCHEME "%s", server.socket_path);
+
+    int error = rendezvous_format(&ours, &text) ? write_quietly(fd, text.bytes, text.size) : ENOMEM;
+    if (!error && (fchmod(fd, 0644) != 0 || fstat(fd, identity) != 0))
+        error = errno;
+    close(fd);
+    buf_free(&text);
+    return error;
+}
+
+static bool is_at(const char *path, const struct stat *identity)
+{
+    struct stat now;
+
+    return lstat(path, &now) == 0 && now.st_dev == identity->st_dev &&
+           now.st_ino == identity->st_ino;
+}
+
+static bool is_dead(const struct rendezvous *other)
+{
+    return !address_probe(uri_address(other->uri), &(struct ucred){0}) &&
+           (errno == ENOENT || errno == ECONNREFUSED);
+}
+
+/* The lock keeps two servers from both finding it stale, and one removing the other's new file. */
+static void remove_if_stale(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct rendezvous other;
+    struct stat identity;
+
+    if (fd < 0)
+        return;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 && fstat(fd, &identity) == 0 &&
+        !rendezvous_read(fd, &other) && is_dead(&other) && is_at(path, &identity))
+        unlink(path);
+    close(fd);
+}
+
+/* A tool that polls for the file sees it whole or not at all. */
+static int put_in_place(struct notice *notice, const char *path)
+{
+    char draft[PATH_MAX];
+
+    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+        return ENAMETOOLONG;
+
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+
+    int error = fill(fd, &notice->identity);
+    remove_if_stale(path);
+    if (!error && link(draft, path) != 0)
+        error = errno;
+    unlink(draft);
+    if (!error && !(notice->path = realpath(path, NULL))) { /* the host may change its folder */
+        error = errno;
+        unlink(path);
+    }
+    return error;
+}
+
+static pmix_status_t announce_system(struct infos directives)
+{
+    char *path = rendezvous_system_path(infos_string(directives, PMIX_SYSTEM_TMPDIR));
+
+    if (!path)
+        return PMIX_ERR_NOMEM;
+
+    int error = put_in_place(&for_system, path);
+    pmix_status_t status = error ? failed(path, error) : PMIX_SUCCESS;
+    free(path);
+    return status;
+}
+
+static pmix_status_t announce_launcher(struct infos directives)
+{
+    const char *asked = infos_string(directives, PMIX_LAUNCHER_RENDEZVOUS_FILE);
+    char *inherited = rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_FILE);
+    const char *path = asked ? asked : inherited;
+    int error = path ? put_in_place(&for_launcher, path) : 0;
+
+    /* If the variable names a file that exists, that is there for a tool to read. */
+    pmix_status_t status = error && (asked || error != EEXIST) ? failed(path, error) : PMIX_SUCCESS;
+    free(inherited);
+    return status;
+}
+
+static pmix_status_t start(struct infos directives)
+{
+    pmix_status_t status = announce_launcher(directives);
+
+    if (status == PMIX_SUCCESS && infos_flag(directives, PMIX_SERVER_SYSTEM_SUPPORT))
+        status = announce_system(directives);
+    if (status != PMIX_SUCCESS || !infos_flag(directives, PMIX_SERVER_TOOL_SUPPORT))
+        return status;
+    in_own_folder = true;
+
+    int error = fill(openat(server.folder, OWN_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
+                     &(struct stat){0});
+    return error ? failed(server.folder_path, error) : PMIX_SUCCESS;
+}
+
+static void withdraw(struct notice *notice)
+{
+    if (notice->path && is_at(notice->path, &notice->identity))
+        unlink(notice->path);
+    free(notice->path);
+    notice->path = NULL;
+}
+
+static void stop(void)
+{
+    withdraw(&for_system);
+    withdraw(&for_launcher);
+    if (in_own_folder)
+        unlinkat(server.folder, OWN_NAME, 0);
+    in_own_folder = false;
+}
+
+const struct module rendezvous_module = {.start = start, .stop = stop};
