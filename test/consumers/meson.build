@@ -5,6 +5,7 @@ endif
 
 # One program for each NAME.c. One a line, sorted.
 consumer_tests = [
+  'command_lines',
   'dynamics',
   'examples',
   'leftovers',

@@ -13,6 +13,8 @@
 #include "job/session.h"
 #include "job/signals.h"
 #include "job/supervisor.h"
+#include "placement/display.h"
+#include "placement/plan.h"
 #include "placement/topology.h"
 
 #include <errno.h>
@@ -31,11 +33,40 @@ static void fill_standard_descriptors(void)
 
 static size_t descriptors_wanted(const struct spec *spec)
 {
-    size_t ranks = 0;
+    return 4 * (size_t)spec->plan.size + 128;
+}
 
-    for (size_t i = 0; i < spec->app_count; i++)
-        ranks += spec->apps[i].size ? spec->apps[i].size : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-    return 4 * ranks + 128;
+static void report_pid(const char *path)
+{
+    FILE *file = stdout;
+
+    if (strcmp(path, "+") == 0)
+        file = stderr;
+    else if (strcmp(path, "-") != 0)
+        file = fopen(path, "we");
+    if (!file || fprintf(file, "%d\n", (int)getpid()) < 0 || fflush(file) != 0)
+        die(EXIT_FAILURE, "cannot write the pid to %s: %s", path, strerror(errno));
+    if (file != stdout && file != stderr)
+        fclose(file);
+}
+
+/* This comes before the server starts, so that a refusal leaves nothing to clear up, and the server
+ * can be given the topology if the plan has needed it. */
+static void plan_first_job(struct options *options)
+{
+    struct spec *spec = &options->spec;
+    char *problem;
+
+    if (plan_make(spec, 0, &problem) != PMIX_SUCCESS)
+        die(EXIT_FAILURE, "%s", problem);
+    if (spec->plan.warning && options->verbosity != VERBOSITY_QUIET)
+        fprintf(stderr, "pmixrun: %s\n", printable(spec->plan.warning));
+    if (options->display_allocation)
+        display_allocation(spec);
+    if (options->display_map || options->do_not_launch)
+        display_map(spec);
+    if (fflush(stdout) != 0)
+        die(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
 }
 
 static int exit_status_for(pmix_status_t failure)
@@ -65,13 +96,21 @@ int main(int argc, char **argv)
     struct options options;
 
     fill_standard_descriptors();
+    topology_open();
     options_parse(&options, argc > 0 ? argv + 1 : argv);
+    plan_first_job(&options);
+    if (options.do_not_launch) {
+        spec_free(&options.spec);
+        topology_close();
+        return EXIT_SUCCESS;
+    }
+    if (options.pid_file)
+        report_pid(options.pid_file);
 
     /* These need pmixrun to have one thread. */
     process_prepare(descriptors_wanted(&options.spec));
     session_open(argv);
     signals_start();
-    topology_open();
 
     sinks_open(options.verbosity);
     loop_init(&options);

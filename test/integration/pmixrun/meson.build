@@ -1,8 +1,11 @@
 # One program, pmixrun_NAME, for each NAME.c. One a line, sorted.
 pmixrun_tests = [
   'ends',
+  'hosts',
   'io',
   'launch',
+  'options',
+  'placement',
   'publish',
   'spawn',
 ]

@@ -9,9 +9,11 @@ struct options {
     uint32_t timeout, grace; /* seconds */
     enum verbosity verbosity;
     bool no_redirect;
+    bool display_map, display_allocation, do_not_launch;
+    const char *pid_file; /* "-" for standard output, "+" for standard error, or NULL */
 };
 
-/* Exits after --help, --version or a mistake. */
+/* Exits after --help, --version or a mistake. Call topology_open first. */
 void options_parse(struct options *options, char **argv);
 
 #endif

@@ -2,7 +2,6 @@
 #include "cli/spec.h"
 
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
 struct app *spec_add_app(struct spec *spec)
@@ -17,6 +16,14 @@ struct app *spec_add_app(struct spec *spec)
     return app;
 }
 
+static void plan_free(struct plan *plan)
+{
+    for (uint32_t i = 0; plan->cpus && i < plan->size; i++)
+        hwloc_bitmap_free(plan->cpus[i]);
+    free(plan->cpus);
+    free(plan->warning);
+}
+
 void spec_free(struct spec *spec)
 {
     for (size_t i = 0; i < spec->app_count; i++) {
@@ -29,26 +36,12 @@ void spec_free(struct spec *spec)
         free(app->path);
         free(app->wdir);
         free(app->search);
+        hosts_free(&app->hosts);
     }
+    hosts_free(&spec->hosts);
+    hosts_free(&spec->allocation.hosts);
+    policy_free(&spec->policy);
+    plan_free(&spec->plan);
     free(spec->apps);
     *spec = (struct spec){0};
-}
-
-bool binding_from_name(const char *name, enum binding *binding)
-{
-    static const struct {
-        const char *name;
-        enum binding binding;
-    } names[] = {
-        {"none", BIND_NONE},       {"hwthread", BIND_HWTHREAD}, {"core", BIND_CORE},
-        {"package", BIND_PACKAGE}, {"socket", BIND_PACKAGE},    {"numa", BIND_NUMA},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (strcasecmp(name, names[i].name) == 0) {
-            *binding = names[i].binding;
-            return true;
-        }
-    }
-    return false;
 }

@@ -3,16 +3,12 @@
 #define PMIXRUN_CLI_SPEC_H
 
 #include "io/style.h"
+#include "placement/allocation.h"
+#include "placement/policy.h"
 #include "util.h"
 
-enum binding {
-    BIND_DEFAULT,
-    BIND_NONE,
-    BIND_HWTHREAD,
-    BIND_CORE,
-    BIND_PACKAGE,
-    BIND_NUMA,
-};
+/* Local and node ranks have 16 bits. */
+#define MAX_RANKS 65535
 
 struct app {
     char **argv;
@@ -22,20 +18,36 @@ struct app {
     char *search;  /* folders to look in before PATH */
     char **env;    /* whole */
     char **psets;
-    uint32_t size; /* 0 for one rank on each core */
+    uint32_t size;      /* 0 for the default, until there is a plan */
+    struct hosts hosts; /* empty for the job's */
     struct output_style output;
     bool index_argv, session_wdir, stop_on_exec, stop_in_init;
+};
+
+/* What plan_make has settled. */
+struct plan {
+    uint32_t size;        /* 0 until then */
+    hwloc_bitmap_t *cpus; /* for each rank, NULL if it is not bound; or NULL if none is */
+    char *warning;        /* or NULL */
 };
 
 struct spec {
     struct app *apps;
     size_t app_count;
-    enum binding binding;
-    uint32_t cpus_per_rank;
+
+    struct hosts hosts;
+    struct allocation allocation;
+    bool keep_here; /* whichever hosts are named */
+    struct policy policy;
+    struct plan plan;
+    uint32_t universe_size; /* as the user gave it, or 0 */
+    uint32_t slots;         /* that hosts or the allocation give this machine, or 0 */
+    char **command_line;    /* borrowed; NULL for a spawn */
+
     uint32_t timeout;       /* seconds, or 0 */
     pmix_rank_t stdin_rank; /* or PMIX_RANK_WILDCARD, or PMIX_RANK_UNDEF for none */
     pmix_proc_t parent;     /* an empty namespace for the first job */
-    bool report_bindings, no_oversubscribe, keep_going, stop_in_app;
+    bool report_bindings, keep_going, stop_in_app;
     /* What the parent wants to be told. */
     bool notify_start, notify_end, notify_exits, notify_failures, silent_success;
 };
@@ -43,6 +55,5 @@ struct spec {
 /* The new application has pmixrun's environment. Earlier pointers to applications go stale. */
 struct app *spec_add_app(struct spec *spec);
 void spec_free(struct spec *spec);
-bool binding_from_name(const char *name, enum binding *binding);
 
 #endif

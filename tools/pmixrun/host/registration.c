@@ -47,9 +47,11 @@ static pmix_status_t add_maps(struct infos *infos, const struct job *job)
 
 uint32_t job_universe_size(const struct job *job)
 {
-    uint32_t cpus = topology_cpus();
+    uint32_t slots = job->spec.slots ? job->spec.slots : topology_cpus();
 
-    return job->size > cpus ? job->size : cpus;
+    if (job->spec.universe_size)
+        return job->spec.universe_size;
+    return job->size > slots ? job->size : slots;
 }
 
 static void add_job(struct infos *infos, const struct job *job)
@@ -75,8 +77,8 @@ static void add_job(struct infos *infos, const struct job *job)
     for (size_t i = 0; i < spec->app_count; i++)
         all_stop &= spec->apps[i].stop_in_init;
     add_flag(infos, PMIX_DEBUG_STOP_IN_INIT, all_stop);
-    if (spec->cpus_per_rank)
-        add_u32(infos, PMIX_CPUS_PER_PROC, spec->cpus_per_rank);
+    if (spec->policy.cpus_per_rank)
+        add_u32(infos, PMIX_CPUS_PER_PROC, spec->policy.cpus_per_rank);
     if (spec->parent.nspace[0]) {
         add_flag(infos, PMIX_SPAWNED, true);
         infos_add(infos, PMIX_PARENT_ID, &spec->parent, PMIX_PROC);

@@ -16,6 +16,7 @@
 #include "job/environment.h"
 #include "job/job.h"
 #include "job/session.h"
+#include "placement/topology.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -273,6 +274,7 @@ void server_start(bool redirect)
     pmix_status_t ready = PMIX_READY_FOR_DEBUG;
     pmix_info_t own_events = {.key = PMIX_RANGE,
                               .value = {PMIX_DATA_RANGE, .data.range = PMIX_RANGE_RM}};
+    pmix_topology_t topology = {.source = "hwloc", .topology = topology_if_discovered()};
     pmix_rank_t rank = 0;
     bool yes = true;
 
@@ -283,6 +285,9 @@ void server_start(bool redirect)
     infos_add(&infos, PMIX_SERVER_TMPDIR, session.server_tmpdir, PMIX_STRING);
     infos_add(&infos, PMIX_SERVER_TOOL_SUPPORT, &yes, PMIX_BOOL);
     infos_add(&infos, UVPMIX_REDIRECT, &redirect, PMIX_BOOL);
+    /* Otherwise the library would discover it again, to describe the ranks' bindings. */
+    if (topology.topology)
+        infos_add(&infos, PMIX_TOPOLOGY2, &topology, PMIX_TOPO);
 
     pmix_status_t status = PMIx_server_init(&module, infos.items, infos.count);
 

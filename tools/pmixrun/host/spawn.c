@@ -10,7 +10,6 @@
 #include "job/job.h"
 #include "job/launch.h"
 #include "job/loop.h"
-#include "job/session.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,9 +54,28 @@ static bool read_pset(void *field, const pmix_info_t *info)
     return name && *name && PMIx_Argv_append_unique_nosize(field, name) == PMIX_SUCCESS;
 }
 
+/* Consumes the problem, if there is one. */
+static bool has_none(char *problem)
+{
+    bool none = problem == NULL;
+
+    free(problem);
+    return none;
+}
+
+static bool read_map(void *field, const pmix_info_t *info)
+{
+    return info_text(info) && has_none(policy_map_by(field, info_text(info)));
+}
+
+static bool read_ranking(void *field, const pmix_info_t *info)
+{
+    return info_text(info) && has_none(policy_rank_by(field, info_text(info)));
+}
+
 static bool read_binding(void *field, const pmix_info_t *info)
 {
-    return info_text(info) && binding_from_name(info_text(info), field);
+    return info_text(info) && has_none(policy_bind_to(field, info_text(info)));
 }
 
 /* Programs give a rank, as the Standard says, or a bool for rank 0. */
@@ -75,19 +93,17 @@ static bool read_forwarding(void *field, const pmix_info_t *info)
     return true;
 }
 
-/* Hosts may come with a count of slots, as in "localhost:4". */
+/* An application's own hosts replace the job's. */
 static bool read_hosts(void *field, const pmix_info_t *info)
 {
-    char **hosts = info_text(info) ? PMIx_Argv_split(info_text(info), ',') : NULL;
-    bool here = hosts != NULL;
+    hosts_free(field);
+    return info_text(info) && has_none(hosts_add_list(field, info_text(info)));
+}
 
-    (void)field;
-    for (char **host = hosts; host && *host; host++) {
-        (*host)[strcspn(*host, ":")] = '\0';
-        here &= strcmp(*host, session.hostname) == 0 || strcmp(*host, "localhost") == 0;
-    }
-    PMIx_Argv_free(hosts);
-    return here;
+static bool read_hostfile(void *field, const pmix_info_t *info)
+{
+    hosts_free(field);
+    return info_text(info) && has_none(hosts_add_file(field, info_text(info)));
 }
 
 static bool unset_variable(void *field, const pmix_info_t *info)
@@ -183,10 +199,14 @@ static const struct directive directives[] = {
     {PMIX_DEBUG_STOP_IN_APP, read_flag, JOB(stop_in_app)},
     {PMIX_FWD_STDIN, read_stdin, JOB(stdin_rank)},
     {PMIX_STDIN_TGT, read_stdin, JOB(stdin_rank)},
-    {PMIX_BINDTO, read_binding, JOB(binding)},
-    {PMIX_CPUS_PER_PROC, read_count, JOB(cpus_per_rank)},
+    {PMIX_HOST, read_hosts, APP(hosts)},
+    {PMIX_HOSTFILE, read_hostfile, APP(hosts)},
+    {PMIX_MAPBY, read_map, JOB(policy)},
+    {PMIX_RANKBY, read_ranking, JOB(policy)},
+    {PMIX_BINDTO, read_binding, JOB(policy)},
+    {PMIX_CPUS_PER_PROC, read_count, JOB(policy.cpus_per_rank)},
     {PMIX_REPORT_BINDINGS, read_flag, JOB(report_bindings)},
-    {PMIX_NO_OVERSUBSCRIBE, read_flag, JOB(no_oversubscribe)},
+    {PMIX_NO_OVERSUBSCRIBE, read_flag, JOB(policy.no_oversubscribe)},
     {PMIX_JOB_RECOVERABLE, read_flag, JOB(keep_going)},
     {PMIX_JOB_TIMEOUT, read_count, JOB(timeout)},
     {PMIX_NOTIFY_COMPLETION, read_flag, JOB(notify_end)},
@@ -194,7 +214,6 @@ static const struct directive directives[] = {
     {PMIX_NOTIFY_PROC_ABNORMAL_TERMINATION, read_flag, JOB(notify_failures)},
     {PMIX_EVENT_SILENT_TERMINATION, read_flag, JOB(silent_success)},
     {.key = PMIX_NOTIFY_JOB_EVENTS, .read = read_job_events},
-    {.key = PMIX_HOST, .read = read_hosts},
     /* These hold with nothing to do: files are here, a launch waits for nothing, every job speaks
      * all protocols, and none ends with its parent. */
     {.key = PMIX_PRELOAD_BIN},
@@ -222,7 +241,7 @@ static pmix_status_t apply(struct spec *spec, struct app *app, const pmix_info_t
         if (!d->read || d->read((d->of_app ? (char *)app : (char *)spec) + d->offset, info))
             return PMIX_SUCCESS;
         say("cannot spawn %s: unusable value for %s", app->program, info->key);
-        return d->read == read_hosts ? PMIX_ERR_JOB_FAILED_TO_MAP : PMIX_ERR_BAD_PARAM;
+        return PMIX_ERR_BAD_PARAM;
     }
     if (!PMIX_INFO_IS_REQUIRED(info))
         return PMIX_SUCCESS;
@@ -279,6 +298,10 @@ static pmix_status_t spawn(const struct upcall *call, struct job **job)
         return PMIX_ERR_JOB_CANCELED;
     if (call->count == 0 || call->count > MAX_RANKS)
         return PMIX_ERR_BAD_PARAM;
+    if (parent) {
+        spec.universe_size = parent->job->spec.universe_size;
+        spec.slots = parent->job->spec.slots;
+    }
     for (size_t i = 0; i < call->count && status == PMIX_SUCCESS; i++)
         status = add_app(&spec, &call->apps[i], call);
     if (status == PMIX_SUCCESS)

@@ -8,9 +8,6 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
-/* Local and node ranks have 16 bits. */
-#define MAX_RANKS 65535
-
 /* supervisor.c has the transitions of these two. */
 enum process_state {
     PROCESS_NEW,

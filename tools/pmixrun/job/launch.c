@@ -13,6 +13,8 @@
 #include "job/process.h"
 #include "job/program.h"
 #include "job/supervisor.h"
+#include "placement/display.h"
+#include "placement/plan.h"
 #include "placement/topology.h"
 
 #include <errno.h>
@@ -45,35 +47,33 @@ static void reclaim_descriptors(size_t new_ranks)
     output_reclaim();
 }
 
-/* How many ranks the machine holds without sharing a core. */
-static uint32_t slots(const struct spec *spec)
+/* The first job comes with its plan. */
+static pmix_status_t make_plan(struct spec *spec)
 {
-    uint32_t units = topology_count(spec->binding == BIND_HWTHREAD ? BIND_HWTHREAD : BIND_CORE);
+    char *problem = NULL;
 
-    return units / (spec->cpus_per_rank ? spec->cpus_per_rank : 1);
+    if (spec->plan.size > 0)
+        return PMIX_SUCCESS;
+
+    pmix_status_t status = plan_make(spec, ranks_alive(), &problem);
+
+    if (problem)
+        say("%s", problem);
+    free(problem);
+    return status;
 }
 
-static pmix_status_t settle_sizes(struct spec *spec)
+static pmix_status_t check_streams(const struct spec *spec)
 {
-    size_t size = 0;
-
-    for (size_t i = 0; i < spec->app_count; i++) {
-        if (spec->apps[i].size == 0)
-            spec->apps[i].size = slots(spec) ? slots(spec) : 1;
-        size += spec->apps[i].size;
-    }
+    size_t size = spec->plan.size;
 
     reclaim_descriptors(size);
 
     size_t all = size + ranks_alive();
 
-    if (all > MAX_RANKS)
-        say("cannot run %zu ranks: the limit is %d", all, MAX_RANKS);
-    else if (!descriptors_suffice(all, DESCRIPTORS_PER_RANK - 1))
+    if (!descriptors_suffice(all, DESCRIPTORS_PER_RANK - 1))
         say("cannot run %zu ranks with %zu descriptors: raise ulimit -Hn", all,
             process_descriptor_limit());
-    else if (spec->no_oversubscribe && all > slots(spec))
-        say("cannot run %zu ranks without oversubscribing: %u fit", all, slots(spec));
     else if (spec->stdin_rank >= size && spec->stdin_rank <= PMIX_RANK_VALID)
         say("cannot give standard input to rank %u of %zu", spec->stdin_rank, size);
     else
@@ -81,13 +81,21 @@ static pmix_status_t settle_sizes(struct spec *spec)
     return PMIX_ERR_JOB_INSUFFICIENT_RESOURCES;
 }
 
+static void take_planned_cpus(struct job *job)
+{
+    hwloc_bitmap_t *cpus = job->spec.plan.cpus;
+
+    for (uint32_t i = 0; cpus && i < job->size; i++) {
+        job->ranks[i].cpus = cpus[i];
+        cpus[i] = NULL;
+    }
+}
+
 static pmix_status_t prepare(struct job *job)
 {
-    size_t width = job->spec.cpus_per_rank ? job->spec.cpus_per_rank : 1;
-    pmix_status_t status = topology_bind(job);
+    size_t width = job->spec.policy.cpus_per_rank ? job->spec.policy.cpus_per_rank : 1;
 
-    if (status != PMIX_SUCCESS)
-        return status;
+    take_planned_cpus(job);
     job->oversubscribed = (ranks_alive() + job->size) * width > topology_cpus();
     if (mkdir(job->folder, S_IRWXU) < 0) {
         say("cannot make %s: %s", job->folder, strerror(errno));
@@ -100,7 +108,9 @@ static pmix_status_t prepare(struct job *job)
             text_replace(&app->wdir, job->folder);
         environment_for_app(job, app);
     }
-    status = job_register(job);
+
+    pmix_status_t status = job_register(job);
+
     if (status != PMIX_SUCCESS)
         say("cannot register the job with the PMIx server: %s", PMIx_Error_string(status));
     return status;
@@ -198,8 +208,10 @@ static void take_back(struct job *job)
 
 pmix_status_t launch(struct spec *spec, struct job **launched)
 {
-    pmix_status_t status = settle_sizes(spec);
+    pmix_status_t status = make_plan(spec);
 
+    if (status == PMIX_SUCCESS)
+        status = check_streams(spec);
     for (size_t i = 0; i < spec->app_count && status == PMIX_SUCCESS; i++)
         status = program_find(&spec->apps[i]);
     if (status != PMIX_SUCCESS) {
@@ -217,7 +229,7 @@ pmix_status_t launch(struct spec *spec, struct job **launched)
         return status;
     }
     for (uint32_t i = 0; i < job->size && job->spec.report_bindings; i++)
-        topology_report(&job->ranks[i]);
+        display_binding(&job->ranks[i]);
     supervisor_job_started(job);
     *launched = job;
     return PMIX_SUCCESS;

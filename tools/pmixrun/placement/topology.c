@@ -1,10 +1,6 @@
-/* The machine's topology, discovered once and only when needed, and the choice of each rank's CPUs.
- * Ranks take the objects of a level in turn, starting over when there are more ranks than objects.
- * Only CPUs that pmixrun itself may use are given out, so taskset and cgroups hold. */
+/* The machine's topology, discovered once and only when needed, and seen as sets of CPUs. Only CPUs
+ * that pmixrun itself may run on count as usable, so taskset and cgroups hold. */
 #include "placement/topology.h"
-
-#include "io/sink.h"
-#include "job/job.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -16,14 +12,21 @@ enum {
 };
 
 static hwloc_topology_t topology;
-static hwloc_bitmap_t usable;
+static hwloc_bitmap_t usable; /* NULL until the discovery */
 static char *xml;
 
-static const hwloc_obj_type_t object_types[] = {
-    [BIND_HWTHREAD] = HWLOC_OBJ_PU,
-    [BIND_CORE] = HWLOC_OBJ_CORE,
-    [BIND_PACKAGE] = HWLOC_OBJ_PACKAGE,
-    [BIND_NUMA] = HWLOC_OBJ_NUMANODE,
+static const struct {
+    const char *name;
+    hwloc_obj_type_t type;
+} levels[] = {
+    [LEVEL_HWTHREAD] = {"hardware thread", HWLOC_OBJ_PU},
+    [LEVEL_CORE] = {"core", HWLOC_OBJ_CORE},
+    [LEVEL_L1] = {"level 1 cache", HWLOC_OBJ_L1CACHE},
+    [LEVEL_L2] = {"level 2 cache", HWLOC_OBJ_L2CACHE},
+    [LEVEL_L3] = {"level 3 cache", HWLOC_OBJ_L3CACHE},
+    [LEVEL_NUMA] = {"NUMA node", HWLOC_OBJ_NUMANODE},
+    [LEVEL_PACKAGE] = {"package", HWLOC_OBJ_PACKAGE},
+    [LEVEL_NODE] = {"node", HWLOC_OBJ_MACHINE},
 };
 
 /* hwloc's plugins load X11, OpenCL and libxml2, and its search for PCI devices reads their
@@ -57,6 +60,8 @@ static void discover(void)
     if (hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) < 0)
         hwloc_bitmap_fill(usable);
     hwloc_bitmap_and(usable, usable, hwloc_topology_get_allowed_cpuset(topology));
+    if (hwloc_bitmap_iszero(usable))
+        die(EXIT_FAILURE, "the topology has none of the CPUs that pmixrun may use");
 }
 
 void topology_close(void)
@@ -65,6 +70,11 @@ void topology_close(void)
     if (xml)
         hwloc_free_xmlbuffer(topology, xml);
     hwloc_topology_destroy(topology);
+}
+
+hwloc_topology_t topology_if_discovered(void)
+{
+    return usable ? topology : NULL;
 }
 
 uint32_t topology_cpus(void)
@@ -82,93 +92,69 @@ const char *topology_xml(void)
     return xml;
 }
 
-/* The usable object after `previous`, or NULL. Where the machine shows no such level, hardware
- * threads stand in for cores and the whole machine for the rest. */
-static hwloc_obj_t next_object(enum binding level, hwloc_obj_t previous)
+hwloc_const_bitmap_t topology_usable(void)
 {
-    hwloc_obj_type_t type = object_types[level];
-
-    if (hwloc_get_nbobjs_by_type(topology, type) <= 0)
-        type = level == BIND_CORE ? HWLOC_OBJ_PU : HWLOC_OBJ_MACHINE;
-    return hwloc_get_next_obj_covering_cpuset_by_type(topology, usable, type, previous);
-}
-
-static hwloc_obj_t next_in_turn(enum binding level, hwloc_obj_t previous)
-{
-    hwloc_obj_t next = next_object(level, previous);
-
-    return next ? next : next_object(level, NULL);
-}
-
-uint32_t topology_count(enum binding level)
-{
-    uint32_t count = 0;
-
     discover();
-    for (hwloc_obj_t object = NULL; (object = next_object(level, object));)
-        count++;
+    return usable;
+}
+
+/* Where the machine shows no such level, hardware threads stand in for cores, and the whole machine
+ * for the rest. */
+static hwloc_obj_type_t type_of(enum level level)
+{
+    if (hwloc_get_nbobjs_by_type(topology, levels[level].type) > 0)
+        return levels[level].type;
+    if (level == LEVEL_CORE)
+        return HWLOC_OBJ_PU;
+    return HWLOC_OBJ_MACHINE;
+}
+
+struct parts topology_parts(enum level level, hwloc_const_bitmap_t within)
+{
+    discover();
+
+    hwloc_obj_type_t type = type_of(level);
+    size_t objects = (size_t)hwloc_get_nbobjs_by_type(topology, type);
+    struct parts parts = {.cpus = allocate(objects, sizeof(*parts.cpus))};
+    /* NUMA nodes with two kinds of memory share their CPUs. The first gets them. */
+    hwloc_bitmap_t left = must(hwloc_bitmap_dup(within));
+    hwloc_obj_t object = NULL;
+
+    while ((object = hwloc_get_next_obj_covering_cpuset_by_type(topology, left, type, object))) {
+        hwloc_bitmap_t cpus = must(hwloc_bitmap_alloc());
+
+        hwloc_bitmap_and(cpus, object->cpuset, left);
+        hwloc_bitmap_andnot(left, left, cpus);
+        parts.cpus[parts.count++] = cpus;
+    }
+    hwloc_bitmap_free(left);
+    return parts;
+}
+
+struct parts topology_all_parts(enum level level)
+{
+    discover();
+    return topology_parts(level, hwloc_topology_get_topology_cpuset(topology));
+}
+
+uint32_t topology_count(enum level level, hwloc_const_bitmap_t within)
+{
+    struct parts parts = topology_parts(level, within);
+    uint32_t count = parts.count;
+
+    parts_free(&parts);
     return count;
 }
 
-/* Where each level left off, so that a spawned job does not start on its parent's cores. */
-static hwloc_obj_t last_given[COUNT_OF(object_types)];
-
-static hwloc_bitmap_t take(enum binding level, uint32_t count)
+const char *level_name(enum level level)
 {
-    hwloc_bitmap_t cpus = must(hwloc_bitmap_alloc());
-
-    while (count--) {
-        last_given[level] = next_in_turn(level, last_given[level]);
-        hwloc_bitmap_or(cpus, cpus, last_given[level]->cpuset);
-    }
-    hwloc_bitmap_and(cpus, cpus, usable);
-    return cpus;
+    return levels[level].name;
 }
 
-/* Adds all usable CPUs of the packages or NUMA nodes that `cpus` touches. */
-static void widen(hwloc_bitmap_t cpus, enum binding level)
+void parts_free(struct parts *parts)
 {
-    for (hwloc_obj_t object = NULL; (object = next_object(level, object));)
-        if (hwloc_bitmap_intersects(cpus, object->cpuset))
-            hwloc_bitmap_or(cpus, cpus, object->cpuset);
-    hwloc_bitmap_and(cpus, cpus, usable);
-}
-
-pmix_status_t topology_bind(struct job *job)
-{
-    uint32_t width = job->spec.cpus_per_rank;
-    enum binding level = job->spec.binding;
-
-    if (level == BIND_DEFAULT)
-        level = width ? BIND_CORE : BIND_NONE;
-    if (level == BIND_NONE)
-        return PMIX_SUCCESS;
-
-    enum binding unit = width && level > BIND_CORE ? BIND_CORE : level;
-    uint32_t available = topology_count(unit);
-
-    if (width > available || available == 0) {
-        say("cannot give each rank %u %s: there are %u", width,
-            unit == BIND_HWTHREAD ? "hardware threads" : "cores", available);
-        return PMIX_ERR_JOB_FAILED_TO_MAP;
-    }
-    for (uint32_t i = 0; i < job->size; i++) {
-        job->ranks[i].cpus = take(unit, width ? width : 1);
-        if (unit != level)
-            widen(job->ranks[i].cpus, level);
-    }
-    return PMIX_SUCCESS;
-}
-
-void topology_report(const struct rank *rank)
-{
-    char *name = rank_name(rank);
-    char *list = NULL;
-
-    if (rank->cpus && hwloc_bitmap_list_asprintf(&list, rank->cpus) >= 0)
-        say("%s is bound to CPUs %s", name, list);
-    else
-        say("%s is not bound", name);
-    free(list);
-    free(name);
+    for (uint32_t i = 0; i < parts->count; i++)
+        hwloc_bitmap_free(parts->cpus[i]);
+    free(parts->cpus);
+    *parts = (struct parts){0};
 }
