@@ -53,7 +53,7 @@ void openpmix_put_infos(struct openpmix_writer *out, struct infos infos);
 void openpmix_put_keys(struct openpmix_writer *out, char *const *keys);
 
 void openpmix_put_kval(struct openpmix_writer *out, const char *key, const pmix_value_t *value);
-/* As openpmix_put_kval, but writes nothing if the peer cannot be sent the value. */
+/* As openpmix_put_kval, but writes nothing if the peer cannot be sent the key or the value. */
 void openpmix_offer_kval(struct openpmix_writer *out, const char *key, const pmix_value_t *value);
 /* A KVAL whose value is a data array of infos, less those that the peer cannot be sent. */
 void openpmix_put_kval_infos(struct openpmix_writer *out, const char *key, struct infos infos);

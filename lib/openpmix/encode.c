@@ -1,6 +1,7 @@
 /* Writes elements of any type by a walk over the table of types, and the shapes that layouts are
  * made of. decode.c mirrors this file. */
 #include "openpmix/exceptions.h"
+#include "openpmix/keys.h"
 #include "openpmix/scalars.h"
 #include "store/notation.h"
 
@@ -132,6 +133,8 @@ static void write_array(struct openpmix_writer *out, const pmix_data_array_t *ar
         return;
     if (!type_of_list(array->type, array->size))
         openpmix_writer_fail(out, PMIX_ERR_UNKNOWN_DATA_TYPE);
+    if (!openpmix_takes_array(out->dialect.encoding, type))
+        openpmix_writer_fail(out, PMIX_ERR_NOT_SUPPORTED);
     openpmix_write_type(out, array->type);
     openpmix_write_size(out, array->size);
     write_nested(out, type, array->array, array->size);
@@ -183,6 +186,8 @@ static void write_plain_value(struct openpmix_writer *out, const pmix_value_t *v
 
     if (!type)
         return;
+    if (!openpmix_takes_value(out->dialect.encoding, type))
+        openpmix_writer_fail(out, PMIX_ERR_NOT_SUPPORTED);
     openpmix_write_type(out, value->type);
 
     const void *element = value_item(type, value);
@@ -387,6 +392,8 @@ void openpmix_put_infos(struct openpmix_writer *out, struct infos infos)
 
 static void write_kval_key(struct openpmix_writer *out, const char *key)
 {
+    if (!openpmix_can_store_key(out->dialect.release, key))
+        openpmix_writer_fail(out, PMIX_ERR_NOT_SUPPORTED);
     openpmix_write_head(out, PMIX_KVAL, 1);
     write_name(out, key, sizeof(pmix_key_t));
 }

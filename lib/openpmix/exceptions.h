@@ -33,6 +33,11 @@ const struct type *openpmix_type_of(enum openpmix_encoding encoding, pmix_data_t
 const struct type *openpmix_sent_as(const struct type *type);
 bool openpmix_is_labelled(enum openpmix_encoding encoding, const struct type *type);
 
+/* Whether a peer can take a value, or a data array, of a type that its encoding has. Others make it
+ * fail or crash. We read them all. */
+bool openpmix_takes_value(enum openpmix_encoding encoding, const struct type *type);
+bool openpmix_takes_array(enum openpmix_encoding encoding, const struct type *type);
+
 enum openpmix_field_form {
     FORM_USUAL,
     FORM_OMITTED,

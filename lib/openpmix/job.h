@@ -20,7 +20,7 @@ struct openpmix_job_view {
 };
 
 /* Writes KVAL..., less the values that the peer cannot be sent. The bytes depend on the writer's
- * dialect and the view alone, so a job's clients can share them. */
+ * dialect, its release included, and on the view alone, so clients can share them. */
 void openpmix_put_job(struct openpmix_writer *out, const struct segment *job,
                       const struct openpmix_job_view *view);
 /* Writes one rank's keys as KVAL..., for the blob under its name in the reply to a Get. */

@@ -4,6 +4,7 @@
 #include "openpmix/job.h"
 
 #include "base/list.h"
+#include "openpmix/keys.h"
 #include "types/info_array.h"
 
 #include <pmix.h>
@@ -153,6 +154,10 @@ static void put_flat_keys(const struct spelling *spelling)
 /* Frees the array. */
 static void put_array(struct openpmix_writer *out, const char *key, struct info_array *array)
 {
+    for (size_t i = array->count; i-- > 0;) {
+        if (!openpmix_can_store_key(out->dialect.release, array->items[i].key))
+            info_array_remove(array, i);
+    }
     openpmix_writer_fail(out, array->error);
     openpmix_put_kval_infos(out, key, info_array_view(array));
     info_array_free(array);

@@ -9,6 +9,7 @@ lib_sources += files(
   'inflate.c',
   'job_get.c',
   'job_put.c',
+  'keys.c',
   'layout.c',
   'push.c',
   'reader.c',

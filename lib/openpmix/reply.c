@@ -14,6 +14,14 @@ bool openpmix_has_reply(enum openpmix_command number)
     return number != OPENPMIX_DEREGISTER_EVENTS;
 }
 
+/* Before 5.0, a client throws away the results of a partial success. */
+static pmix_status_t partial_success(const struct openpmix_writer *out)
+{
+    if (out->dialect.release < OPENPMIX_RELEASE(5, 0, 0))
+        return PMIX_SUCCESS;
+    return PMIX_ERR_PARTIAL_SUCCESS;
+}
+
 /* Their clients hand the program one list for all its queries. */
 static void put_answers(struct openpmix_writer *out, struct query_answers answers)
 {
@@ -27,7 +35,7 @@ static void put_answers(struct openpmix_writer *out, struct query_answers answer
     }
     openpmix_writer_fail(out, all.error);
     if (all.count > 0) {
-        openpmix_put_status(out, failure == PMIX_SUCCESS ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS);
+        openpmix_put_status(out, failure == PMIX_SUCCESS ? PMIX_SUCCESS : partial_success(out));
         openpmix_put_infos(out, info_array_view(&all));
     } else {
         openpmix_put_status(out, failure == PMIX_SUCCESS ? PMIX_ERR_NOT_FOUND : failure);
@@ -126,6 +134,8 @@ void openpmix_put_reply(struct openpmix_writer *out, const struct openpmix_reque
         put_answers(out, results->answers);
         return;
     }
+    if (status == PMIX_ERR_PARTIAL_SUCCESS)
+        status = partial_success(out);
     openpmix_put_status(out, status);
     if (has_results)
         put_results(out, request, results);

@@ -5,6 +5,7 @@ fuzz_targets = [
   'frames',
   'locality',
   'neighbour',
+  'openpmix',
   'packed',
   'pmi',
   'pmi_mapping',

@@ -9,6 +9,7 @@ unit_tests = [
   'openpmix_codec',
   'openpmix_data',
   'openpmix_hello',
+  'openpmix_messages',
   'messages',
   'pmi',
   'proc_list',

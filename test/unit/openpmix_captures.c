@@ -4,6 +4,7 @@
 #include "openpmix.h"
 #include "openpmix/hello.h"
 #include "openpmix/job.h"
+#include "openpmix/messages.h"
 #include "openpmix/values.h"
 #include "store_job.h"
 
@@ -90,7 +91,8 @@ static void assert_holds_samples(const struct writer *record, const struct captu
     static char text[LONG_SAMPLE + 1];
 
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        if (carries(capture, &samples[i]))
+        /* Their servers garble an attribute's type. Its bytes are compared below. */
+        if (carries(capture, &samples[i]) && strcmp(samples[i].key, "attributes") != 0)
             assert_holds(record, samples[i].key, PMIX_LOCAL, &samples[i].value);
     }
     memset(text, 'x', LONG_SAMPLE);
@@ -205,6 +207,40 @@ Test(openpmix_captures, the_reply_to_a_get_holds_every_sample)
         cr_assert_eq(proc.rank, 1);
         assert_holds_samples(&record, it);
         buf_free(&record.buf);
+    }
+}
+
+static struct openpmix_request request_in(struct openpmix_reader in, struct arena *arena)
+{
+    struct openpmix_request request;
+
+    openpmix_get_request(&in, arena, &(pmix_proc_t){"job", 0}, &request);
+    assert_all_read(&in);
+    return request;
+}
+
+Test(openpmix_captures, their_requests_become_ours)
+{
+    for (const struct capture *it = captures; it < captures + COUNT_OF(captures); it++) {
+        struct stream client;
+        struct arena arena = {0};
+
+        load(&client, it, "client");
+
+        struct openpmix_request job = request_in(body_of(&client, it, JOB_DATA_FRAME), &arena);
+        cr_assert_eq(job.command, CMD_JOBS);
+        cr_assert_str_eq(job.args.jobs.nspace, "job");
+
+        struct openpmix_request fence = request_in(body_of(&client, it, FENCE_FRAME), &arena);
+        cr_assert_eq(fence.command, CMD_FENCE);
+        cr_assert_eq(fence.args.collective.procs.items->rank, PMIX_RANK_WILDCARD);
+        cr_assert(infos_flag(fence.args.collective.infos, PMIX_COLLECT_DATA));
+
+        struct openpmix_request get = request_in(body_of(&client, it, GET_FRAME), &arena);
+        cr_assert_eq(get.command, CMD_GET);
+        cr_assert_eq(get.args.get.proc.rank, 1);
+        cr_assert_str_eq(get.args.get.key, "me");
+        arena_free(&arena);
     }
 }
 

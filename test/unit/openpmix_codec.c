@@ -316,10 +316,13 @@ Test(openpmix_codec, the_budget_bounds_what_few_bytes_can_allocate)
 Test(openpmix_codec, nesting_is_limited_on_both_sides)
 {
     pmix_value_t chain[LIMIT_NESTING + 2] = {{PMIX_BOOL, .data.flag = true}};
+    pmix_data_array_t arrays[COUNT_OF(chain)];
     struct openpmix_writer out = openpmix_writer_of(V41);
 
-    for (size_t i = 1; i < COUNT_OF(chain); i++)
-        chain[i] = (pmix_value_t){PMIX_VALUE, .data.ptr = &chain[i - 1]};
+    for (size_t i = 1; i < COUNT_OF(chain); i++) {
+        arrays[i] = (pmix_data_array_t){PMIX_VALUE, 1, &chain[i - 1]};
+        chain[i] = array_value(&arrays[i]);
+    }
     assert_arrives_as(V41, chain[LIMIT_NESTING], chain[LIMIT_NESTING]);
     cr_assert_eq(openpmix_check_value(V41, &chain[LIMIT_NESTING + 1]), PMIX_ERR_OUT_OF_RESOURCE);
 
@@ -348,6 +351,8 @@ Test(openpmix_codec, bad_values_of_ours_get_a_fitting_status)
         {{PMIX_BYTE_OBJECT, .data.bo = {NULL, 1}}, PMIX_ERR_BAD_PARAM},
         {{PMIX_BYTE_OBJECT, .data.bo = {"", LIMIT_VALUE_BYTES + 1}}, PMIX_ERR_OUT_OF_RESOURCE},
         {{PMIX_TOPO, .data.topo = &(pmix_topology_t){0}}, PMIX_ERR_NOT_SUPPORTED},
+        {{PMIX_INFO, .data.ptr = &(pmix_info_t){.key = "lone"}}, PMIX_ERR_NOT_SUPPORTED},
+        {array_value(&(pmix_data_array_t){.type = PMIX_DATA_ARRAY}), PMIX_ERR_NOT_SUPPORTED},
         {regex_value("blob:", 6), PMIX_ERR_NOT_SUPPORTED},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

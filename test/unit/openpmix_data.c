@@ -100,6 +100,23 @@ Test(openpmix_job, release_3_gets_the_later_keys_flat_too)
     items_free(PMIX_INFO, several.items, several.count);
 }
 
+Test(openpmix_job, release_4_gets_no_reserved_key_that_it_does_not_know)
+{
+    struct openpmix_dialect release_4 = {OPENPMIX_RELEASE(4, 2, 2), OPENPMIX_V41, false};
+    struct spelled job = spell(release_4,
+                               ONE_APP " custom=s:x gpu.support=u:1 tmpdir=s:/tmp "
+                                       "pdata{ rank=r:0 custom=s:y locstr=s:SK0 }",
+                               (struct openpmix_job_view){"b", OPENPMIX_ALL_RANKS, true});
+    struct infos rank = nth_array(job.infos, PMIX_PROC_INFO_ARRAY, 0);
+
+    cr_assert_null(infos_find(job.infos, "pmix.custom"));
+    cr_assert_null(infos_find(job.infos, PMIX_GPU_SUPPORT));
+    cr_assert_null(infos_find(rank, "pmix.custom"));
+    cr_assert_str_eq(infos_string(job.infos, PMIX_TMPDIR), "/tmp");
+    cr_assert_str_eq(infos_string(rank, PMIX_LOCALITY_STRING), "SK0");
+    items_free(PMIX_INFO, job.items, job.count);
+}
+
 Test(openpmix_job, our_node_has_the_name_that_the_client_was_told)
 {
     struct spelled job =

@@ -35,7 +35,6 @@ static pmix_coord_t sample_coord = {1, sample_point, 2};
 static pmix_geometry_t sample_geometry = {2, "uuid", "eth0", &sample_coord, 1};
 static pmix_device_distance_t sample_distance = {"uuid", "gpu0", 2, 10, 300};
 static pmix_endpoint_t sample_endpoint = {"uuid", "ib0", {"abc", 3}};
-/* Their servers overwrite an attribute's type with this one. */
 static pmix_regattr_t sample_attributes[] = {{"NAME", "key", UINT16_MAX, sample_argv}};
 static pmix_nspace_t sample_nspace = "other";
 
