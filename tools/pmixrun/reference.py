@@ -29,6 +29,8 @@ OTHER_GROUPS = {
     "Refused": "Instead",
 }
 SETTING_GROUPS = {"variable": "Variable", "parameter": "MCA parameter"}
+# Options, prefixes of lines, variables and keywords with a value.
+CODE_WORDS = [r"--?[a-zA-Z][\w-]*", r"\w*\[\w\S*", r"\$?[A-Z]+_[A-Z_]+", r"[a-z]+="]
 LAUNCHERS = {"4": "O4", "5": "O5", "M": "M", "I": "I", "S": "S"}
 
 
@@ -59,7 +61,7 @@ def markdown_names(row: Row) -> str:
 def markdown_text(row: Row) -> str:
     if row.group == "Other spellings":
         return f"`{row.text}`"
-    return re.sub(r"(?<!\S)(-{1,2}[a-zA-Z][\w-]*|\[\w\S*|NAME\[C\])", r"`\1`", row.text)
+    return re.sub(rf"(?<!\S)({'|'.join(CODE_WORDS)})", r"`\1`", row.text)
 
 
 def markdown_table(heading: list[str], cells: list[list[str]]) -> str:

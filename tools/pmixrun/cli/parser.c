@@ -90,7 +90,7 @@ static bool remember(struct parser *parser, const struct option_row *row)
 
         if (earlier->row != row)
             continue;
-        if (!row->one_for_all)
+        if (!row->one_for_all || !given.value)
             return true;
         if (earlier->programs_before == given.programs_before)
             continue;

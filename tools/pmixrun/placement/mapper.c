@@ -11,6 +11,7 @@
 #include "placement/rankfile.h"
 #include "words.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct domain {
@@ -96,6 +97,7 @@ static char *bind_in_order(const struct policy *policy, uint32_t size, hwloc_bit
 
     char *problem = read_cpu_list(policy, &listed);
 
+    assert(listed.count > 0); /* policy_cpu_list takes no empty list */
     for (uint32_t rank = 0; rank < size && !problem; rank++)
         cpus[rank] = must(hwloc_bitmap_dup(listed.cpus[rank % listed.count]));
     parts_free(&listed);
@@ -257,6 +259,7 @@ static void map(struct mapper *mapper, struct place *places, uint32_t size)
 {
     uint32_t per_domain = mapper->policy->ranks_per_object;
 
+    assert(mapper->domain_count > 0);
     if (!per_domain)
         pass_over_earlier_jobs(mapper);
     for (uint32_t i = 0; i < size; i++) {
