@@ -215,6 +215,8 @@ Test(parameters, stand_for_options_and_give_way_to_them)
     check_one_line(RUN("MPIEXEC_TIMEOUT=never pmixrun true"), 2, "MPIEXEC_TIMEOUT takes whole");
     CHECK_STR(RUN_OK("pmixrun -n 1 --mca orte_tag_output true echo a")->out, "[1,0]<stdout>: a\n");
     CHECK_STR(RUN_OK("OMPI_MCA_orte_tag_output=0 pmixrun -n 1 echo a")->out, "a\n");
+    RUN_OK("pmixrun -n 1 --mca hwloc_base_binding_policy core --bind-to none "
+           "sh -c '! printenv OMPI_MCA_hwloc_base_binding_policy'");
 }
 
 Test(parameters, each_names_an_option)

@@ -136,6 +136,16 @@ static void obey_intels_pinning(struct parser *parser)
         die(EXIT_USAGE, "I_MPI_PIN_PROCESSOR_EXCLUDE_LIST is not supported: use taskset");
 }
 
+/* Given these, Open MPI 4's ranks would bind themselves whatever pmixrun has decided, and report
+ * it a second time. */
+static void withhold_binding(struct spec *spec)
+{
+    for (size_t i = 0; i < spec->app_count; i++) {
+        env_unset(&spec->apps[i].env, "OMPI_MCA_hwloc_base_binding_policy");
+        env_unset(&spec->apps[i].env, "OMPI_MCA_hwloc_base_report_bindings");
+    }
+}
+
 void parameters_obey(struct parser *parser)
 {
     const char *physical = mca_parameter(parser, "rmaps_rank_file_physical");
@@ -143,6 +153,7 @@ void parameters_obey(struct parser *parser)
     for (size_t i = 0; i < COUNT_OF(parameters); i++)
         obey(parser, &parameters[i]);
     obey_intels_pinning(parser);
+    withhold_binding(&parser->options.spec);
     if (physical && word_is_true(physical) && parser_has_seen(parser, "rankfile"))
         die(EXIT_USAGE, "rmaps_rank_file_physical is not supported: use --bind-to user:CPUS");
 }
