@@ -411,6 +411,9 @@ void openpmix_offer_kval(struct openpmix_writer *out, const char *key, const pmi
     if (out->error != PMIX_SUCCESS)
         return;
     openpmix_put_kval(out, key, value);
+    /* Such as a qualified value that its array takes past the limit on nesting. */
+    if (out->error == PMIX_ERR_OUT_OF_RESOURCE)
+        out->error = PMIX_ERR_NOT_SUPPORTED;
     take_back_unsupported(out, start);
 }
 

@@ -168,7 +168,10 @@ Test(loopback, nobody_is_a_user_only_where_all_users_are_mapped)
     int server = accept_one();
     cr_assert_eq(peer_uid(server), NOBODY);
 
-    /* The child has one thread, which a new user namespace asks for. */
+    /* A new user namespace asks for a process with one thread, and a sanitizer may add its own. */
+    if (SANITIZED)
+        return;
+
     pid_t child = fork();
     if (child == 0)
         _exit(unshare(CLONE_NEWUSER) == 0 ? refusal(server) : 0);

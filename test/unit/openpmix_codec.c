@@ -325,6 +325,8 @@ Test(openpmix_codec, nesting_is_limited_on_both_sides)
     }
     assert_arrives_as(V41, chain[LIMIT_NESTING], chain[LIMIT_NESTING]);
     cr_assert_eq(openpmix_check_value(V41, &chain[LIMIT_NESTING + 1]), PMIX_ERR_OUT_OF_RESOURCE);
+    openpmix_offer_kval(&out, "k", &chain[LIMIT_NESTING + 1]);
+    cr_assert(out.error == PMIX_SUCCESS && out.buf.size == 0);
 
     /* Arrays of one array, without end. */
     openpmix_put_raw(&out, "\x02\x04k\0\x27", 5);
