@@ -6,6 +6,8 @@
 #include "runtime/self.h"
 #include "server/core/job.h"
 #include "server/core/user.h"
+#include "server/modules.h"
+#include "server/transport/local.h"
 #include "types/old_names.h"
 #include "types/support.h"
 #include "wire/address.h"
@@ -27,34 +29,7 @@ enum {
     MODULE_6_SESSION_CONTROL = 30 * sizeof(void *),
 };
 
-struct server server = {.folder = -1, .shared_lock = PTHREAD_MUTEX_INITIALIZER};
-
 static struct link *host_link;
-
-bool server_ready(void)
-{
-    return self.is_server;
-}
-
-static void host_deliver(struct peer *peer, struct msg *msg)
-{
-    (void)peer;
-    link_deliver(host_link, msg);
-}
-
-static void host_close(struct peer *peer)
-{
-    (void)peer;
-    server.host_peer = NULL;
-}
-
-static void host_dispatch(struct msg *request)
-{
-    if (server.host_peer)
-        peer_dispatch(server.host_peer, request);
-    else
-        msg_free(request); /* closing the link fails the call */
-}
 
 /* A rank, a singleton too, and a tool that has a server go on sending their calls as before. */
 static bool calls_come_home(void)
@@ -66,23 +41,12 @@ static bool calls_come_home(void)
 
 static pmix_status_t open_host_link(void)
 {
-    static const struct transport transport = {host_deliver, host_close};
-    struct peer *peer = peer_create(&transport, sizeof *peer);
+    pmix_status_t status = local_transport_open(&host_link);
 
-    host_link = link_open_local(host_dispatch);
     self.home = host_link;
     if (calls_come_home())
         link_unref(self_swap_link(link_ref(host_link)));
-    if (!peer || !host_link)
-        return PMIX_ERR_NOMEM;
-    *link_server(host_link) = peer->proc = server.proc;
-    peer->role = ROLE_HOST;
-    peer->greeted = true;
-    peer->uid = server.uid;
-    peer->gid = getegid();
-    peer->pid = server.pid;
-    server.host_peer = peer;
-    return PMIX_SUCCESS;
+    return status;
 }
 
 static bool module_size_stated;
@@ -179,7 +143,8 @@ static pmix_status_t start_on_thread(void *directives)
     server.running = true;
 
     pmix_status_t status = open_host_link();
-    return status == PMIX_SUCCESS ? modules_start(*(struct infos *)directives) : status;
+    return status == PMIX_SUCCESS ? modules_start(server_modules, *(struct infos *)directives)
+                                  : status;
 }
 
 static pmix_status_t stop_on_thread(void *unused)
@@ -290,61 +255,4 @@ pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[],
 pmix_status_t PMIx_server_finalize(void)
 {
     return life_finalize(&part_server, (struct infos){0});
-}
-
-static pmix_status_t host_call_run(void *argument)
-{
-    struct host_call *host_call = argument;
-
-    if (!server.running)
-        return PMIX_ERR_INIT;
-    return host_call->run(host_call);
-}
-
-static void host_call_free(struct host_call *host_call)
-{
-    if (host_call->destruct)
-        host_call->destruct(host_call);
-    free(host_call);
-}
-
-static void host_call_work(struct ordered_task *task)
-{
-    struct host_call *host_call = CONTAINER_OF(task, struct host_call, task);
-
-    host_call->status = host_call_run(host_call);
-}
-
-static void host_call_finish(struct ordered_task *task)
-{
-    struct host_call *host_call = CONTAINER_OF(task, struct host_call, task);
-
-    host_call->cbfunc(host_call->status, host_call->cbdata);
-    host_call_free(host_call);
-}
-
-static pmix_status_t host_call_post(struct host_call *host_call)
-{
-    host_call->task = (struct ordered_task){.work = host_call_work, .finish = host_call_finish};
-
-    pmix_status_t status = progress_post_ordered(&host_call->task);
-    if (status != PMIX_SUCCESS)
-        host_call_free(host_call);
-    return status;
-}
-
-pmix_status_t host_call_send(struct host_call *host_call)
-{
-    if (!server_ready()) {
-        host_call_free(host_call);
-        return PMIX_ERR_INIT;
-    }
-    if (host_call->cbfunc)
-        return host_call_post(host_call);
-
-    pmix_status_t status = progress_call(host_call_run, host_call);
-    host_call_free(host_call);
-    if (status == PMIX_SUCCESS)
-        return PMIX_OPERATION_SUCCEEDED;
-    return status;
 }

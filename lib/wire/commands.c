@@ -100,7 +100,9 @@ static const struct command_spec commands[CMD_COUNT + 1] = {
     [CMD_EVENT_REGISTER] = {"event-register", AUDIENCE_EVERYONE,
         .request = {SUBSCRIPTION_ARGS, DIRECTIVES(subscription)}},
     [CMD_EVENT_DEREGISTER] = {"event-deregister", AUDIENCE_EVERYONE,
-        .request = {SUBSCRIPTION_ARGS, ARG(subscription, infos, LIST_OF(PMIX_INFO))}},
+        .request = {
+            SUBSCRIPTION_ARGS,
+            ARG(subscription, infos, LIST_OF(PMIX_INFO), .traits = FIELD_OPTIONAL)}},
     [CMD_EVENT_NOTIFY] = {"event-notify", AUDIENCE_ADMITTED,
         .request = {EVENT_FIELDS(ARG, event)}},
     [CMD_EVENT] = {"event", AUDIENCE_NOBODY,
@@ -111,11 +113,13 @@ static const struct command_spec commands[CMD_COUNT + 1] = {
     [CMD_CONNECT] = {"connect", AUDIENCE_RANKS,
         .request = {
             ARG(collective, cached, FIELD_CACHED),
-            ARG(collective, procs, LIST_OF(PMIX_PROC)),
+            ARG(collective, procs, LIST_OF(PMIX_PROC), .traits = FIELD_ANY_USER),
             DIRECTIVES(collective)},
         .reply = {SOLE_RESULT(jobs, FIELD_JOBS)}},
     [CMD_DISCONNECT] = {"disconnect", AUDIENCE_RANKS,
-        .request = {ARG(collective, procs, LIST_OF(PMIX_PROC)), DIRECTIVES(collective)}},
+        .request = {
+            ARG(collective, procs, LIST_OF(PMIX_PROC), .traits = FIELD_ANY_USER),
+            DIRECTIVES(collective)}},
     [CMD_GROUP_CONSTRUCT] = {"group-construct", AUDIENCE_RANKS,
         .request = {GROUP_ARGS},
         .reply = {GROUP_RESULTS}},

@@ -47,6 +47,15 @@ bool field_is_absent(const struct field_spec *field, const void *message)
     return field_number(field, message) == 0;
 }
 
+struct infos infos_even_if_none(struct infos infos)
+{
+    static const pmix_info_t none;
+
+    if (!infos.items)
+        infos.items = &none;
+    return infos;
+}
+
 struct infos *args_directives(enum command command, const union args *args)
 {
     for (const struct field_spec *field = command_spec(command)->request; field->kind; field++) {

@@ -43,6 +43,8 @@ enum field_trait {
     FIELD_SECRET = 1 << 1,
     /* Infos that may go to the host. The server adds who has sent them, and obeys their timeout. */
     FIELD_DIRECTIVES = 1 << 2,
+    /* Processes that may be another user's, which the server otherwise refuses. */
+    FIELD_ANY_USER = 1 << 3,
 };
 
 /* Without pointers, which the loader would have to patch in every process. */
@@ -53,6 +55,9 @@ struct field_spec {
     uint16_t type; /* of a list's items */
     uint16_t offset, size;
 };
+
+/* Of a field that holds one. */
+#define LONGEST_TIMEOUT_MS ((uint64_t)INT32_MAX * 1000)
 
 enum {
     MOST_FIELDS = 8
@@ -87,6 +92,9 @@ uint64_t field_number(const struct field_spec *field, const void *message);
 bool field_set_number(const struct field_spec *field, void *message, uint64_t number);
 /* Whether an optional field is to be left out. */
 bool field_is_absent(const struct field_spec *field, const void *message);
+
+/* For an optional field that is to be sent although it is empty. */
+struct infos infos_even_if_none(struct infos infos);
 
 /* The request's directives, or NULL if its command has none. */
 struct infos *args_directives(enum command command, const union args *args);

@@ -6,8 +6,9 @@
  * rank does it. Both jobs have their rank 0 here and their rank 1 on the other node. */
 #include "fuzz.h"
 #include "server/group/grouping.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "support/mock_host.h"
+#include "support/native_peer.h"
 
 #include <semaphore.h>
 #include <string.h>
@@ -120,7 +121,8 @@ static void forget(struct peer *peer)
 
 static struct peer *connected(size_t index)
 {
-    static const struct transport transport = {deliver, forget};
+    static const struct transport transport = {
+        .reply = deliver_reply, .push = deliver_push, .close = forget};
     struct msg hello = {.command = CMD_HELLO, .id = 1};
 
     if (!peers[index]) {
@@ -128,7 +130,7 @@ static struct peer *connected(size_t index)
         REQUIRE(peers[index]);
         peers[index]->uid = getuid();
         put_hello(&hello.out, ROLE_CLIENT, &ranks[index], (struct infos){0});
-        peer_dispatch(peers[index], &hello);
+        submit(peers[index], &hello);
     }
     return peers[index];
 }
@@ -166,7 +168,7 @@ static void call(enum action action, size_t sender, unsigned choices)
     put_items(&request.out, PMIX_INFO, directives, COUNT_OF(directives));
     if (action == JOIN)
         put_bool(&request.out, !(choices & 16));
-    peer_dispatch(connected(sender), &request);
+    submit(connected(sender), &request);
 }
 
 static void take_step(void)
@@ -215,7 +217,7 @@ static void take_turn(struct task *task)
     if (turn % TURNS == 0 && run.steps < MOST_STEPS && reader_more(&run.in)) {
         take_step();
     } else if (turn % TURNS == 0 && !end_all()) {
-        invite_module.stop(); /* those whose leaders on the other node never said their last */
+        invitation_module.stop(); /* those whose leaders on the other node never said their last */
         REQUIRE(!group_after(NULL));
         REQUIRE(server.budget.used == 0);
         sem_post(&done);

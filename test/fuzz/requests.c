@@ -7,6 +7,7 @@
 #include "server/core/job.h"
 #include "stream.h"
 #include "support/mock_host.h"
+#include "support/native_peer.h"
 
 #include <semaphore.h>
 #include <string.h>
@@ -79,14 +80,15 @@ static void forget(struct peer *peer)
 
 static void greet(size_t index, struct msg *hello)
 {
-    static const struct transport transport = {deliver, forget};
+    static const struct transport transport = {
+        .reply = deliver_reply, .push = deliver_push, .close = forget};
 
     if (peers[index])
         peer_close(peers[index]);
     peers[index] = peer_create(&transport, sizeof(struct peer));
     REQUIRE(peers[index]);
     peers[index]->uid = getuid();
-    peer_dispatch(peers[index], hello);
+    submit(peers[index], hello);
 }
 
 static struct peer *connected(size_t index)
@@ -150,7 +152,7 @@ static void play(struct msg *request, uint64_t id)
     else if (request->command == CMD_EVENT)
         PMIx_server_deregister_nspace(ranks[sender].nspace, NULL, NULL);
     else if (is_harmless(request))
-        peer_dispatch(connected(sender), request);
+        submit(connected(sender), request);
 }
 
 static void begin_jobs(void)

@@ -23,7 +23,20 @@ def symbols(archive, option):
         yield Path(path).name, symbol
 
 
+def core_faults(archive):
+    """The server's core reaches its features only through tables of functions."""
+    owners = {symbol: name for name, symbol in symbols(archive, "--defined-only")}
+    if not any(name.startswith("server_core_") for name in owners.values()):
+        yield f"{archive} has no objects of server/core/"
+    for name, symbol in symbols(archive, "--undefined-only"):
+        owner = owners.get(symbol, "")
+        is_feature = owner.startswith("server_") and not owner.startswith("server_core_")
+        if name.startswith("server_core_") and is_feature:
+            yield f"{name} uses {symbol} of {owner}"
+
+
 def faults(archive):
+    yield from core_faults(archive)
     order = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
     owners = {symbol: name.split("_")[0] for name, symbol in symbols(archive, "--defined-only")}
     if not {"client", "server"} <= set(owners.values()):

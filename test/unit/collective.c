@@ -27,11 +27,10 @@ struct call {
 static struct call *calls[8]; /* by their messages' ids */
 static uint32_t last_id;
 
-static void note_reply(struct peer *peer, struct msg *msg)
+static void note_reply(struct peer *peer, const struct reply *reply)
 {
     (void)peer;
-    calls[msg->id]->status = msg->status;
-    msg_free(msg);
+    calls[reply->id]->status = reply->status;
 }
 
 static bool host_cannot(void)
@@ -61,12 +60,12 @@ static void step(pmix_status_t (*function)(void *), void *argument)
 
 static pmix_status_t make_peers(void *unused)
 {
-    static const struct transport transport = {.deliver = note_reply};
+    static const struct transport transport = {.reply = note_reply};
 
     (void)unused;
     for (pmix_rank_t rank = 0; rank < RANKS; rank++) {
         peers[rank] = (struct peer){.transport = &transport, .references = 1};
-        peers[rank].member = job_client(jobs_find("job"), rank);
+        peers[rank].client = job_client(jobs_find("job"), rank);
     }
     return PMIX_SUCCESS;
 }
@@ -108,8 +107,9 @@ static pmix_status_t join(void *argument)
     req->peer = &peers[call->rank];
     req->peer->references++;
     req->holds = 1;
-    req->msg.id = ++last_id;
-    req->in.error = procset_copy(&set, &(pmix_proc_t){"job", PMIX_RANK_WILDCARD}, 1);
+    req->command = CMD_FENCE;
+    req->id = ++last_id;
+    req->arena.error = procset_copy(&set, &(pmix_proc_t){"job", PMIX_RANK_WILDCARD}, 1);
     calls[last_id] = call;
     call->req = req;
     call->status = NO_REPLY;

@@ -6,7 +6,9 @@
 #include "server/collective/connect.h"
 #include "server/core/user.h"
 #include "server/pmi/pmi.h"
+#include "server/transport/native.h"
 #include "support/mock_host.h"
+#include "support/native_peer.h"
 #include "wire/conn.h"
 
 #include <criterion/criterion.h>
@@ -27,7 +29,7 @@ TestSuite(server, .init = cap_memory_and_time);
 static pmix_status_t last_status;
 static uint64_t last_fence;
 
-static void note(struct peer *peer, struct msg *msg)
+static void deliver(struct peer *peer, struct msg *msg)
 {
     (void)peer;
     last_status = msg->status;
@@ -39,7 +41,8 @@ static void close_nothing(struct peer *peer)
     (void)peer;
 }
 
-static const struct transport transport = {note, close_nothing};
+static const struct transport transport = {
+    .reply = deliver_reply, .push = deliver_push, .close = close_nothing};
 
 static struct peer *greet(enum role role, const pmix_proc_t *proc, struct infos infos)
 {
@@ -48,7 +51,7 @@ static struct peer *greet(enum role role, const pmix_proc_t *proc, struct infos 
 
     peer->uid = getuid();
     put_hello(&hello.out, role, proc, infos);
-    peer_dispatch(peer, &hello);
+    submit(peer, &hello);
     return peer;
 }
 
@@ -96,7 +99,7 @@ static pmix_status_t commit(struct peer *peer)
     put_bool(&request.out, true);
     put_uint(&request.out, 1);
     put_entry(&request.out, &(struct kv_entry){PMIX_GLOBAL, "bulk", bulk, sizeof bulk});
-    peer_dispatch(peer, &request);
+    submit(peer, &request);
     return last_status;
 }
 
@@ -137,7 +140,7 @@ static struct peer *rank_of_user(const char *nspace, uid_t uid)
     PMIx_server_register_client(&proc, uid, uid, NULL, NULL, NULL);
     peer->uid = uid;
     put_hello(&hello.out, ROLE_CLIENT, &proc, (struct infos){0});
-    peer_dispatch(peer, &hello);
+    submit(peer, &hello);
     return peer;
 }
 
@@ -196,7 +199,7 @@ static pmix_status_t wait_for_an_unknown_job(void *unused)
     put_str(&request.out, "never");
     put_uint(&request.out, GET_PATIENT);
     put_uint(&request.out, 1);
-    peer_dispatch(rank_of("job0"), &request);
+    submit(rank_of("job0"), &request);
     return server.jobs.count == 2 ? PMIX_SUCCESS : PMIX_ERROR;
 }
 
@@ -225,7 +228,7 @@ static pmix_status_t issue_to_too_many(void *unused)
         struct msg request = {.command = CMD_GET_CREDENTIAL, .id = 2};
 
         put_items(&request.out, PMIX_INFO, NULL, 0);
-        peer_dispatch(peer, &request);
+        submit(peer, &request);
     }
     return is_refusal_after(peer->gid - 1, LIMIT_CREDENTIALS);
 }
@@ -415,7 +418,7 @@ static pmix_status_t remove_both_jobs_of_a_connect(void *unused)
     put_items(&request.out, PMIX_UINT64, NULL, 0);
     put_items(&request.out, PMIX_PROC, procs, COUNT_OF(procs));
     put_items(&request.out, PMIX_INFO, NULL, 0);
-    peer_dispatch(rank_of("job0"), &request);
+    submit(rank_of("job0"), &request);
     PMIx_server_deregister_nspace(procs[1].nspace, NULL, NULL);
     PMIx_server_deregister_nspace(procs[0].nspace, NULL, NULL);
     return last_status;
@@ -433,7 +436,7 @@ static pmix_status_t begin_a_fence(void *unused)
     (void)unused;
     for (int list = 0; list < 3; list++)
         put_uint(&request.out, 0);
-    peer_dispatch(rank_of("job0"), &request);
+    submit(rank_of("job0"), &request);
     last_fence = collectives_next(&(size_t){0})->hash;
     return PMIX_SUCCESS;
 }

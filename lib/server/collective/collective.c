@@ -4,7 +4,8 @@
 #include "server/collective/collective.h"
 
 #include "base/hash.h"
-#include "server/handlers.h"
+#include "server/modules.h"
+#include "wire/msg.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -542,7 +543,7 @@ static enum call_state fate_of(const struct request *req)
 {
     if (!req->settled)
         return CALL_WITHDRAWN;
-    if (req->reply.status == PMIX_ERR_TIMEOUT)
+    if (req->status == PMIX_ERR_TIMEOUT)
         return CALL_EXPIRED;
     if (!req->peer->closed)
         return CALL_NONE;
@@ -662,9 +663,9 @@ pmix_status_t collective_join(struct request *req, const struct collective_kind 
 {
     const struct local_client *client = req->peer->client;
 
-    if (req->in.error != PMIX_SUCCESS || !procset_has(&set, client->job->name, client->rank)) {
+    if (req->arena.error != PMIX_SUCCESS || !procset_has(&set, client->job->name, client->rank)) {
         free(set.procs);
-        return req->in.error != PMIX_SUCCESS ? req->in.error : PMIX_ERR_BAD_PARAM;
+        return req->arena.error != PMIX_SUCCESS ? req->arena.error : PMIX_ERR_BAD_PARAM;
     }
 
     struct collective *collective = obtain(kind, label, set);

@@ -4,12 +4,13 @@
 
 #include "server/collective/collective.h"
 #include "server/core/access.h"
+#include "server/core/job_refs.h"
 #include "server/core/quirks.h"
 #include "server/core/user.h"
 #include "server/event/event.h"
-#include "server/handlers.h"
 #include "server/modex/get.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -289,7 +290,7 @@ static void run_connect(struct collective *connect)
 
 static void fill(struct collective *connect, struct request *req)
 {
-    reply_put_jobs(req, &connect->set);
+    request_results(req)->jobs = job_refs_of_set(req, &connect->set);
 }
 
 static const struct collective_kind connect_kind = {
@@ -306,20 +307,18 @@ static pmix_status_t join_connect(struct request *req)
     struct procset set;
 
     /* Now that the jobs' sizes are known, it takes the form that other nodes give it. */
-    req->in.error = procset_copy(&set, fetch->set.procs, fetch->set.count);
+    req->arena.error = procset_copy(&set, fetch->set.procs, fetch->set.count);
     return collective_join(req, &connect_kind, "", set);
 }
 
-pmix_status_t on_connect(struct request *req)
+static pmix_status_t on_connect(struct request *req)
 {
-    request_get_holdings(req);
-    struct procset set = request_get_procset(req);
-    struct job_fetch *fetch = request_alloc(req, 1, sizeof *fetch);
+    struct procset set = request_take_procset(req);
+    struct job_fetch *fetch = arena_alloc(&req->arena, 1, sizeof *fetch);
 
-    request_own(req, PMIX_PROC, set.procs, set.count);
-    request_get_directives(req);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    arena_own(&req->arena, PMIX_PROC, set.procs, set.count);
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
     *fetch = (struct job_fetch){set, .then = join_connect};
     req->state = fetch;
     return get_missing_jobs(req);
@@ -373,14 +372,13 @@ static const struct collective_kind disconnect_kind = {
     .catches_up = true,
 };
 
-pmix_status_t on_disconnect(struct request *req)
+static pmix_status_t on_disconnect(struct request *req)
 {
-    struct procset set = request_get_procset(req);
+    struct procset set = request_take_procset(req);
 
-    request_get_directives(req);
-    if (req->in.error == PMIX_SUCCESS &&
+    if (req->arena.error == PMIX_SUCCESS &&
         !collective_is_behind(req->peer->client, &disconnect_kind, &set))
-        req->in.error = check_connected(&set);
+        req->arena.error = check_connected(&set);
     return collective_join(req, &disconnect_kind, "", set);
 }
 
@@ -430,6 +428,8 @@ static void stop(void)
 }
 
 const struct module connect_module = {
+    .routes = ROUTES({CMD_CONNECT, on_connect}, {CMD_DISCONNECT, on_disconnect}),
+    .has_connected = is_connected_with,
     .stop = stop,
     .peer_closed = on_peer_closed,
     .job_changed = on_job_changed,

@@ -3,6 +3,7 @@
 #include "server/collective/exchange.h"
 
 #include "server/collective/collective.h"
+#include "wire/msg.h"
 
 #include <stdlib.h>
 
@@ -116,13 +117,15 @@ static struct exchange_answer read_answer(const struct exchange *exchange)
 {
     const struct upcall *upcall = &exchange->upcall;
     struct exchange_answer answer = {upcall->status, upcall->data, .size = upcall->size};
-    struct reader in = reader_of(upcall->results.buf.bytes, upcall->results.buf.size);
+    struct infos given = upcall_given_infos(upcall);
 
-    if (!exchange->route->data_key || !reader_more(&in))
+    if (!exchange->route->data_key)
         return answer;
-    answer.results.items = get_items(&in, PMIX_INFO, &answer.results.count);
-    if (in.error != PMIX_SUCCESS)
-        answer.status = in.error;
+    answer.results.items = arena_copy(&answer.arena, PMIX_INFO, given.items, given.count);
+    if (answer.results.items)
+        answer.results.count = given.count;
+    if (answer.arena.error != PMIX_SUCCESS)
+        answer.status = answer.arena.error;
 
     const pmix_value_t *data = infos_find(answer.results, exchange->route->data_key);
     if (data && data->type == PMIX_BYTE_OBJECT) {
@@ -134,7 +137,7 @@ static struct exchange_answer read_answer(const struct exchange *exchange)
 
 static void answer_free(struct exchange_answer *answer)
 {
-    items_free(PMIX_INFO, (pmix_info_t *)answer->results.items, answer->results.count);
+    arena_free(&answer->arena);
     *answer = (struct exchange_answer){0};
 }
 
@@ -231,7 +234,7 @@ static void hold_and_confirm(struct collective *collective)
         exchange->answer.data = exchange->held.bytes;
     else /* the other nodes wait for our vote all the same */
         exchange->answer =
-            (struct exchange_answer){PMIX_ERR_NOMEM, .results = exchange->answer.results};
+            (struct exchange_answer){PMIX_ERR_NOMEM, .arena = exchange->answer.arena};
     progress_post(&exchange->task, confirm);
 }
 

@@ -36,7 +36,8 @@ struct exchange_answer {
     const char *data; /* all nodes', end to end */
     size_t size;
     struct infos results;
-    bool can_confirm; /* the host has returned terms from every node */
+    struct arena arena; /* owns them */
+    bool can_confirm;   /* the host has returned terms from every node */
 };
 
 /* It borrows the answer. */

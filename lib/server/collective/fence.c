@@ -1,10 +1,11 @@
 /* Fences. One whose members are all on this node never reaches the host. */
 #include "server/collective/collective.h"
 #include "server/core/access.h"
+#include "server/core/job_refs.h"
 #include "server/core/quirks.h"
-#include "server/handlers.h"
 #include "server/modex/get.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
 #include "server/transport/futex_barrier.h"
 #include "types/support.h"
 
@@ -103,23 +104,23 @@ static void run(struct collective *fence)
 
 static void fill(struct collective *fence, struct request *req)
 {
-    reply_put_jobs(req, &fence->set);
+    request_results(req)->jobs = job_refs_of_set(req, &fence->set);
 }
 
-pmix_status_t on_fence(struct request *req)
+static pmix_status_t on_fence(struct request *req)
 {
     static const struct collective_kind kind = {"fence", host_can, run, fill, .catches_up = true};
 
-    request_get_holdings(req);
-    struct procset set = request_get_procset(req);
-    req->flags = infos_flag(request_get_directives(req), PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
-    if (reader_more(&req->in) && get_bool(&req->in))
-        bell_seat(req->peer);
-    request_check_access(req, set.procs, set.count);
+    struct procset set = request_take_procset(req);
+    req->flags = infos_flag(req->directives, PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
 
     /* Refused before it is gathered, since the other members may never come. */
-    const char *refusal = req->in.error == PMIX_SUCCESS ? quirks_refuse_fence(&set) : NULL;
+    const char *refusal = req->arena.error == PMIX_SUCCESS ? quirks_refuse_fence(&set) : NULL;
     if (refusal)
-        reader_fail(&req->in, request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal));
+        arena_fail(&req->arena, request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal));
     return collective_join(req, &kind, "", set);
 }
+
+const struct module fence_module = {
+    .routes = ROUTES({CMD_FENCE, on_fence}),
+};

@@ -1,7 +1,7 @@
 #include "server/core/access.h"
 
-#include "server/collective/connect.h"
 #include "server/core/job.h"
+#include "server/core/module.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ bool peer_may_see_owned(const struct peer *peer, const char *nspace, uid_t owner
     /* A tool may have chosen its own name, so that proves no connection. */
     if (!peer->client)
         return false;
-    return strcmp(nspace, peer->proc.nspace) == 0 || is_connected_with(&peer->proc, nspace);
+    return strcmp(nspace, peer->proc.nspace) == 0 || modules_have_connected(&peer->proc, nspace);
 }
 
 bool peer_may_see(const struct peer *peer, const struct job *job)
@@ -50,13 +50,13 @@ void request_check_access(struct request *req, const pmix_proc_t *procs, size_t 
 {
     if (user_sees_all(req->peer->uid))
         return;
-    for (size_t i = 0; i < count && req->in.error == PMIX_SUCCESS; i++) {
+    for (size_t i = 0; i < count && req->arena.error == PMIX_SUCCESS; i++) {
         const char *nspace = procs[i].nspace;
 
         if (i > 0 && strcmp(nspace, procs[i - 1].nspace) == 0)
             continue;
         if (!peer_may_name(req->peer, nspace))
-            req->in.error =
+            req->arena.error =
                 request_refuse(req, PMIX_ERR_NO_PERMISSIONS, "%s is another user's job", nspace);
     }
 }

@@ -23,7 +23,8 @@ bool peer_may_see_owned(const struct peer *peer, const char *nspace, uid_t owner
 /* Whether the peer may name the job in a request: false only if it is known to be hidden. The owner
  * of a job on other nodes may come only with its data, so the reply needs peer_may_see still. */
 bool peer_may_name(const struct peer *peer, const char *nspace);
-/* Fails the request, through `in.error`, unless its peer may name each of the processes. */
+/* Fails the request, through the request's arena, unless its peer may name each of the processes.
+ */
 void request_check_access(struct request *req, const pmix_proc_t *procs, size_t count);
 
 /* Whether jobs of different users are in the set. Only the host may connect those. */

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/limits.h"
+#include "server/core/module.h"
 #include "server/core/user.h"
 
 #include <stdlib.h>

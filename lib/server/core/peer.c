@@ -2,9 +2,8 @@
 
 #include "base/limits.h"
 #include "server/core/job.h"
+#include "server/core/module.h"
 #include "server/core/request.h"
-#include "server/transport/futex_barrier.h"
-#include "wire/trace.h"
 
 #include <stdlib.h>
 
@@ -28,17 +27,42 @@ void peer_unref(struct peer *peer)
         free(peer);
 }
 
-void peer_deliver(struct peer *peer, struct msg *msg)
+void peer_reply(struct peer *peer, const struct reply *reply)
 {
-    if (peer->closed) {
-        msg_free(msg);
-        return;
-    }
-    trace_msg(TO_PEER, &peer->proc, msg);
-    if (bell_tells(peer, msg))
-        msg_free(msg);
-    else
-        peer->transport->deliver(peer, msg);
+    if (!peer->closed)
+        peer->transport->reply(peer, reply);
+}
+
+void peer_push(struct peer *peer, enum command command, const union results *results)
+{
+    if (!peer->closed)
+        peer->transport->push(peer, command, results);
+}
+
+size_t peer_backlog(const struct peer *peer)
+{
+    if (peer->closed || !peer->transport->backlog)
+        return 0;
+    return peer->transport->backlog(peer);
+}
+
+bool peer_has_stalled(struct peer *peer)
+{
+    return peer_backlog(peer) > 0 && peer->transport->has_stalled(peer);
+}
+
+bool peer_has_hung_up(const struct peer *peer)
+{
+    if (peer->closed)
+        return true;
+    return peer->transport->has_hung_up && peer->transport->has_hung_up(peer);
+}
+
+const char *shortage_reason(pmix_status_t status)
+{
+    if (status == PMIX_ERR_NOMEM)
+        return "the server is out of memory";
+    return "the request is past a limit of the server, on its size, depth or memory";
 }
 
 static void tear_down(struct task *task)
@@ -61,6 +85,14 @@ void peer_close(struct peer *peer)
     if (!peer->closed)
         progress_post(&peer->closing, tear_down);
     peer->closed = true;
+}
+
+void peer_turn_away(struct peer *peer)
+{
+    /* If it is alive to hear the refusal, it was never a client that could be lost. */
+    if (!peer->closed)
+        peer->finalized = true;
+    peer_close(peer);
 }
 
 void peers_close(void)

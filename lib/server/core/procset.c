@@ -2,7 +2,6 @@
 
 #include "server/core/access.h"
 #include "server/core/job.h"
-#include "server/group/group.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,43 +172,29 @@ pmix_status_t procset_copy(struct procset *set, const pmix_proc_t *procs, size_t
     return procset_normalize(set);
 }
 
-pmix_proc_t *request_get_procs(struct request *req, size_t *count)
+struct procset request_take_procset(struct request *req)
 {
-    pmix_proc_t *procs = groups_translate(req, get_items(&req->in, PMIX_PROC, count), count);
-
-    procs = request_own(req, PMIX_PROC, procs, *count);
-    if (!procs)
-        *count = 0;
-    request_check_access(req, procs, *count);
-    return procs;
-}
-
-struct procset request_get_procset(struct request *req)
-{
-    size_t charged = req->budget.used;
+    struct procs *listed = &req->args.collective.procs;
+    struct procs procs = *listed;
+    pmix_proc_t own_job;
     struct procset set;
 
-    set.procs = get_items(&req->in, PMIX_PROC, &set.count);
-    set.procs = groups_translate(req, set.procs, &set.count);
-    if (set.count == 0) {
-        set.procs = reader_alloc(&req->in, 1, sizeof *set.procs);
-        set.count = set.procs ? 1 : 0;
-        if (set.procs)
-            PMIx_Load_procid(set.procs, req->peer->proc.nspace, PMIX_RANK_WILDCARD);
+    if (procs.count == 0) {
+        PMIx_Load_procid(&own_job, req->peer->proc.nspace, PMIX_RANK_WILDCARD);
+        procs = (struct procs){&own_job, 1};
     }
-
-    size_t listed = set.count;
-    if (req->in.error == PMIX_SUCCESS)
-        req->in.error = procset_normalize(&set);
+    arena_fail(&req->arena, procset_copy(&set, procs.items, procs.count));
 
     /* Open MPI lists every rank of a job, and each waiting rank would otherwise keep the list. */
-    if (set.count > 0 && set.count < listed) {
+    if (set.count > 0 && set.count < procs.count) {
         pmix_proc_t *fewer = realloc(set.procs, set.count * sizeof *fewer);
 
-        if (fewer) {
+        if (fewer)
             set.procs = fewer;
-            budget_refund(&req->budget, req->budget.used - charged - set.count * sizeof *fewer);
-        }
     }
+    arena_drop_procs(&req->arena, listed->items);
+    *listed = (struct procs){0};
+    if (!budget_charge(&req->budget, set.count * sizeof *set.procs))
+        arena_fail(&req->arena, PMIX_ERR_OUT_OF_RESOURCE);
     return set;
 }

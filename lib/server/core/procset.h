@@ -10,11 +10,9 @@ struct procset {
     size_t count;
 };
 
-/* Reads a list of processes; an empty one means the peer's namespace. The set is the caller's even
- * after a failure, which goes to `in.error`. */
-struct procset request_get_procset(struct request *req);
-/* Reads a list as it is, but for the names of groups. The request owns it. */
-pmix_proc_t *request_get_procs(struct request *req, size_t *count);
+/* Takes the processes out of a collective's arguments; none means the peer's namespace. The set is
+ * the caller's even after a failure, which goes to the request's arena. */
+struct procset request_take_procset(struct request *req);
 void procs_sort(pmix_proc_t *procs, size_t count);
 /* Puts any list in that form. PMIX_ERR_BAD_PARAM for a rank that its job does not have. */
 pmix_status_t procset_normalize(struct procset *set);

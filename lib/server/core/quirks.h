@@ -39,6 +39,11 @@ struct quirks {
 /* Never NULL. For any thread, and a forked child. */
 const struct quirks *quirks(void);
 
+/* For hosts/recognize.c. */
+void quirks_choose(const struct quirks *host);
+bool quirks_are_chosen(void);
+void quirks_forget(void);
+
 /* Two of the hooks, with the answers for a host that lacks them. */
 const char *quirks_refuse_fence(const struct procset *set);
 bool quirks_forbid_modex(const pmix_proc_t *proc);

@@ -1,10 +1,12 @@
-/* A request owns all that is decoded from it. It is freed in one place, once its reply is settled
- * and nothing holds it: the host does until it has answered. So a handler has no clean-up. */
+/* A request owns its arguments, and whatever its handler allocates from its arena. It is freed in
+ * one place, once its reply is settled and nothing holds it: the host does until it has answered.
+ * So a handler has no clean-up. */
 #ifndef SERVER_CORE_REQUEST_H
 #define SERVER_CORE_REQUEST_H
 
 #include "server/core/peer.h"
 #include "server/core/upcall.h"
+#include "server/core/wait.h"
 
 struct request;
 
@@ -15,72 +17,73 @@ typedef pmix_status_t handler_fn(struct request *req);
 struct request {
     struct list node;  /* in peer->requests until it is settled */
     struct peer *peer; /* always valid, but it may be closed */
-    struct msg msg;
-    struct reader in;        /* over the fields of `msg`; check `in.error` once, after the last */
-    struct infos directives; /* what request_get_directives read */
-    struct msg reply;        /* write its fields to `reply.out` */
-    uint64_t began;          /* by now_ms */
+    enum command command;
+    uint64_t id;
+    uint64_t began;   /* by now_ms */
+    bool cannot_wait; /* its caller blocks the server's own thread */
+
+    struct arena arena;
+    struct budget budget; /* the arena's */
+    union args args;
+    struct infos directives; /* those of its arguments, with who has sent them */
+
+    struct wait *wait;    /* or NULL */
+    struct upcall upcall; /* its ticket, and then the host's answer */
+
     bool settled;
+    pmix_status_t status; /* once it is settled */
 
-    /* For whoever makes it wait. It leaves that list when it is settled, however that comes. */
-    struct list waiting;
-    void (*on_settled)(struct request *req); /* `reply.status` tells how */
-    void *context;
-    unsigned flags;
-    const char *key; /* what it waits for, if that is a key */
-
-    /* If set, this handles the host's answer in `upcall`, unless the request is settled by then.
-     * Otherwise the answer's status and results are the reply. */
-    handler_fn *on_answer;
-    struct upcall upcall;
-
-    void *state;           /* its handler's, from request_alloc */
-    handler_fn *after_get; /* if set, get_await resumes with this in place of a reply */
-
-    const uint64_t *holdings; /* ids of the segments that the peer has, rising */
-    size_t holding_count;
-
+    /* The rest is request.c's. */
+    union results results;
+    bool has_results;
+    char *reason;
     unsigned holds;
-    struct budget budget;
-    struct owned *owned;
     struct timer timer;
     struct task resuming;
     handler_fn *resume;
+    handler_fn *on_answer;
+
+    /* OLD: each of these gives way to a struct wait. */
+    struct list waiting;
+    void (*on_settled)(struct request *req);
+    void *context;
+    unsigned flags;
+    const char *key;
+    void *state;
+    handler_fn *after_get;
 };
 
-/* Settles it, with the fields written so far. Later calls do nothing. The request may be freed. */
+/* For dispatch.c. */
+pmix_status_t request_create(struct peer *peer, enum command command, uint64_t id,
+                             struct request **created);
+void request_run(struct request *req, handler_fn *handler);
+
+/* The reply's results, zeroed at first, for a handler to fill in. What they point to must last
+ * until the reply. */
+union results *request_results(struct request *req);
+/* Settles it. Later calls do nothing. The request may be freed. */
 void request_reply(struct request *req, pmix_status_t status);
 /* Gives the reply a line for the peer to print, and returns the status. */
 pmix_status_t request_refuse(struct request *req, pmix_status_t status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* The `cbdata` for an upcall that the handler is about to return, with a callback of upcall.h. */
+/* The `cbdata` for an upcall that the handler is about to return, with a callback of upcall.h.
+ * The host's answer becomes the reply. */
 void *request_ticket(struct request *req);
-/* The usual `on_answer`: the host's status and results become the reply. */
+/* The same, but `then` handles the answer, unless the request is settled before that. */
+void *request_ticket_then(struct request *req, handler_fn *then);
+/* Makes the host's status the reply's, with its infos if the command's results are those alone. */
 handler_fn request_relay;
+/* The host's status, as a handler returns it. */
+handler_fn request_relay_status;
+
 /* Runs another handler in a task of its own, where it may make an upcall, unless settled first. */
 void request_resume(struct request *req, handler_fn *handler);
-/* Replies PMIX_ERR_TIMEOUT after that long. 0 is never. A failure goes to `in.error`. */
+/* Replies PMIX_ERR_TIMEOUT after that long. 0 changes nothing. A failure goes to the arena. */
 void request_set_timeout(struct request *req, uint64_t ms);
+void request_clear_timeout(struct request *req);
 
 void request_hold(struct request *req);
 void request_release(struct request *req); /* takes NULL */
-
-/* Fields. The request owns what these return. */
-void *request_get_items(struct request *req, pmix_data_type_t type, size_t *count);
-char **request_get_argv(struct request *req);
-/* Infos that may go to the host, with the kernel's PMIX_USERID and PMIX_GRPID in place of any that
- * the peer has claimed. Starts the clock for a PMIX_TIMEOUT among them. */
-struct infos request_get_directives(struct request *req);
-/* The list that put_holdings wrote. reply_put_job leaves those segments out. */
-void request_get_holdings(struct request *req);
-bool request_peer_holds(const struct request *req, const struct segment *segment);
-/* Hands an array from malloc to the request, for items_free. On failure it is freed at once, NULL
- * is returned, and `in.error` is set. */
-void *request_own(struct request *req, pmix_data_type_t type, void *items, size_t count);
-/* Zeroed memory that the request owns. NULL for a count of 0, and if `in.error` is set. */
-void *request_alloc(struct request *req, size_t count, size_t size);
-/* A list that borrows `infos`, and has `ours` in place of any with the same keys. */
-struct infos request_overlay(struct request *req, struct infos infos, struct infos ours);
 
 #endif

@@ -1,6 +1,6 @@
 /* The server: one to a process. Its state belongs to the progress thread, but for what is marked.
  *
- * Peers (peer.h) send requests (request.h), which tables.c routes to a handler in the file of their
+ * Peers (peer.h) send requests (request.h), which dispatch.c routes to a handler of some
  * module. A handler answers from the jobs (jobs.h), or asks the host (upcall.h).
  *
  * The host may call back into the server from inside an upcall. So an upcall is always the last
@@ -55,45 +55,5 @@ extern struct server server;
 bool server_ready(void);
 /* Forgets the upcalls that 3.2 lacks, if the host has turned out since its init to be that old. */
 void server_review_module(void);
-
-/* What a module does when things happen. Each is optional. tables.c lists the modules. */
-struct module {
-    /* If one fails, PMIx_server_init does. Every module is then stopped, started or not. */
-    pmix_status_t (*start)(struct infos directives);
-    /* Peers, upcalls and jobs are gone by now. It closes its handles and resets its state. */
-    void (*stop)(void);
-    /* Runs on any thread, or in a forked child: no lock, no waiting. */
-    pmix_status_t (*setup_fork)(const pmix_proc_t *proc, char ***env);
-    /* Its requests are settled. `member` is still set, unless the host has removed the job. */
-    void (*peer_closed)(struct peer *peer);
-    /* It was lost or deregistered. Called once, unless it connects again. */
-    void (*client_gone)(struct local_client *client);
-    /* The job, or one of its clients, was registered. */
-    void (*job_changed)(struct job *job);
-    /* It is out of server.jobs already, and is freed next. */
-    void (*job_removed)(struct job *job);
-};
-
-pmix_status_t modules_start(struct infos directives);
-void modules_stop(void);
-pmix_status_t modules_setup_fork(const pmix_proc_t *proc, char ***env);
-void modules_peer_closed(struct peer *peer);
-void modules_client_gone(struct local_client *client);
-void modules_job_changed(struct job *job);
-void modules_job_removed(struct job *job);
-
-/* A PMIx_server_* call on its way to the progress thread. It heads a block from malloc. */
-struct host_call {
-    pmix_status_t (*run)(struct host_call *host_call);
-    void (*destruct)(struct host_call *host_call); /* optional; called whether it ran or not */
-    pmix_op_cbfunc_t cbfunc;
-    void *cbdata;
-    struct ordered_task task;
-    pmix_status_t status; /* for the callback */
-};
-
-/* Consumes the host call. With a callback, returns PMIX_SUCCESS and calls it once. Without, waits,
- * and gives PMIX_OPERATION_SUCCEEDED for success, which hosts test for. */
-pmix_status_t host_call_send(struct host_call *host_call);
 
 #endif

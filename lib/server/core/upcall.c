@@ -35,7 +35,7 @@ static void conclude(struct task *task)
 
     struct upcall answer = *upcall;
     upcall->done(upcall);
-    buf_free(&answer.results.buf);
+    arena_free(&answer.arena);
     if (answer.release)
         answer.release(answer.release_data);
 }
@@ -77,15 +77,17 @@ void upcall_answer(void *ticket, struct upcall answer)
 {
     if (answer.status == PMIX_OPERATION_SUCCEEDED)
         answer.status = PMIX_SUCCESS;
-    if (answer.results.error != PMIX_SUCCESS)
-        answer.status = answer.results.error;
+    if (answer.arena.error != PMIX_SUCCESS)
+        answer.status = answer.arena.error;
 
     section_lock(&lock);
     struct upcall *upcall = find_unanswered((uintptr_t)ticket);
     if (upcall) {
         upcall->answered = true;
         upcall->status = answer.status;
-        upcall->results = answer.results;
+        upcall->has_results = answer.has_results && answer.arena.error == PMIX_SUCCESS;
+        upcall->items = answer.items;
+        upcall->arena = answer.arena;
         upcall->data = answer.data;
         upcall->size = answer.size;
         upcall->release = answer.release;
@@ -95,7 +97,7 @@ void upcall_answer(void *ticket, struct upcall answer)
     section_unlock(&lock);
 
     if (!upcall) {
-        buf_free(&answer.results.buf);
+        arena_free(&answer.arena);
         if (answer.release)
             release_later(&answer);
     }
@@ -124,12 +126,25 @@ void upcall_modex(pmix_status_t status, const char *data, size_t size, void *tic
 
     answer.data = data;
     answer.size = data ? size : 0;
-    if (!release) { /* the bytes are only lent for this call */
-        put_raw(&answer.results, answer.data, answer.size);
-        answer.data = answer.results.buf.bytes;
-        answer.size = answer.results.buf.size;
-    }
+    if (!release) /* the bytes are only lent for this call */
+        answer.data = arena_copy(&answer.arena, PMIX_BYTE, data, answer.size);
+    if (!answer.data)
+        answer.size = 0;
     upcall_answer(ticket, answer);
+}
+
+void upcall_keep(struct upcall *answer, pmix_data_type_t type, const void *items, size_t count)
+{
+    answer->has_results = true;
+    if (items)
+        answer->items.items = arena_copy(&answer->arena, type, items, count);
+    if (answer->items.items)
+        answer->items.count = count;
+}
+
+struct infos upcall_given_infos(const struct upcall *upcall)
+{
+    return (struct infos){upcall->items.items, upcall->items.count};
 }
 
 void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *ticket,
@@ -137,7 +152,7 @@ void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *t
 {
     struct upcall answer = {.status = status, .release = release, .release_data = release_data};
 
-    put_items(&answer.results, PMIX_INFO, info, info ? count : 0);
+    upcall_keep(&answer, PMIX_INFO, info, count);
     upcall_answer(ticket, answer);
 }
 

@@ -5,14 +5,17 @@
 #define SERVER_CORE_UPCALL_H
 
 #include "server/core/server.h"
+#include "wire/fields.h"
 
 /* All zeros is an idle upcall. Its owner keeps it, and the upcall's arguments, until `done`. */
 struct upcall {
     /* The answer. PMIX_OPERATION_SUCCEEDED has become PMIX_SUCCESS. */
     pmix_status_t status;
-    struct writer results; /* the callback's other arguments, encoded; empty if there was none */
-    const char *data;      /* a modex callback's bytes */
+    bool has_results;      /* the callback has given some, if only an empty list */
+    struct any_list items; /* that list */
+    const char *data;      /* a modex's or a credential's bytes */
     size_t size;
+    struct arena arena; /* for copies of those */
 
     void (*done)(struct upcall *upcall);
     uintptr_t ticket; /* not 0 from upcall_begin until `done` */
@@ -34,7 +37,7 @@ void *upcall_begin(struct upcall *upcall, void (*done)(struct upcall *));
 /* Takes the upcall's return value: anything but PMIX_SUCCESS is the answer. */
 void upcall_returned(void *ticket, pmix_status_t status);
 
-/* Callbacks to give the host. `results` gets what each has beside its status. */
+/* Callbacks to give the host.  */
 void upcall_op(pmix_status_t status, void *ticket);
 void upcall_modex(pmix_status_t status, const char *data, size_t size, void *ticket,
                   pmix_release_cbfunc_t release, void *release_data);
@@ -42,9 +45,13 @@ void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *t
                   pmix_release_cbfunc_t release, void *release_data);
 /* For an answer that nobody awaits. */
 void upcall_ignore(pmix_status_t status, void *unused);
-/* What other callbacks are made of. It consumes the answer's `results`, and calls its `release`
- * later, from the progress thread. */
+/* What other callbacks are made of. The first copies a list, which may be NULL, into an answer. The
+ * second consumes the answer, and calls its `release` later, from the progress thread. */
+void upcall_keep(struct upcall *answer, pmix_data_type_t type, const void *items, size_t count);
 void upcall_answer(void *ticket, struct upcall answer);
+
+/* What upcall_infos was given. */
+struct infos upcall_given_infos(const struct upcall *upcall);
 
 /* Fails every upcall that is out, for PMIx_server_finalize. */
 void upcalls_abandon(void);

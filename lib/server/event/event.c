@@ -8,7 +8,7 @@
 #include "server/core/quirks.h"
 #include "server/event/subscriber.h"
 #include "server/group/group.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -153,13 +153,12 @@ static pmix_status_t take_from_peer(struct request *req, struct event *event)
     struct info_array infos = infos_for_host(event, req->peer->uid);
     info_array_add(&infos, PMIX_GRPID, &(uint32_t){req->peer->gid}, PMIX_UINT32);
 
-    pmix_proc_t *source = request_own(req, PMIX_PROC, reader_alloc(&req->in, 1, sizeof *source), 1);
-    if (!request_own(req, PMIX_INFO, infos.items, infos.count) || infos.error || !source)
+    pmix_proc_t *source = arena_alloc(&req->arena, 1, sizeof *source);
+    if (!arena_own(&req->arena, PMIX_INFO, infos.items, infos.count) || infos.error || !source)
         return PMIX_ERR_NOMEM;
     *source = event->source;
-    req->on_answer = on_relayed;
     return server.host.notify_event(event->code, source, event->range, infos.items, infos.count,
-                                    upcall_op, request_ticket(req));
+                                    upcall_op, request_ticket_then(req, on_relayed));
 }
 
 static void answer_host(struct hold *hold)
@@ -174,16 +173,16 @@ static void answer_host(struct hold *hold)
 static pmix_status_t tell_at_readers_pace(struct request *req, const struct event *event,
                                           uid_t user, bool alarm_host)
 {
-    struct held_call *call = request_alloc(req, 1, sizeof *call);
+    struct held_call *call = arena_alloc(&req->arena, 1, sizeof *call);
 
     if (!call)
-        return req->in.error;
+        return req->arena.error;
     flow_begin();
 
     pmix_status_t status = listeners_tell(event, user, alarm_host);
     if (status != PMIX_SUCCESS)
         return status;
-    if (req->msg.cannot_wait || !flow_hold(&call->hold, answer_host))
+    if (req->cannot_wait || !flow_hold(&call->hold, answer_host))
         return PMIX_OPERATION_SUCCEEDED;
     call->req = req;
     request_hold(req);
@@ -212,19 +211,14 @@ static pmix_status_t take_from_host(struct request *req, struct event *event, pm
     return tell_at_readers_pace(req, event, audience_of(sender), !relayed);
 }
 
-pmix_status_t on_event_notify(struct request *req)
+static pmix_status_t on_event_notify(struct request *req)
 {
-    struct event event;
+    struct event event = req->args.event;
+    pmix_info_t *infos = (pmix_info_t *)event.infos.items;
 
-    get_event_head(&req->in, &event);
-
-    pmix_info_t *infos = request_get_items(req, PMIX_INFO, &event.infos.count);
-    event.infos.items = infos;
-    groups_translate_infos(req, infos, event.infos.count);
-    group_resolve(req->peer, &event.source);
     request_check_access(req, &event.source, 1);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
     if (event_check(&event) != PMIX_SUCCESS || event.range == PMIX_RANGE_PROC_LOCAL)
         return PMIX_ERR_BAD_PARAM;
 
@@ -279,4 +273,7 @@ static void peer_closed(struct peer *peer)
         report_loss(peer->proc, client != NULL);
 }
 
-const struct module event_module = {.peer_closed = peer_closed};
+const struct module event_module = {
+    .routes = ROUTES({CMD_EVENT_NOTIFY, on_event_notify}),
+    .peer_closed = peer_closed,
+};

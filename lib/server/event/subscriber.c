@@ -7,7 +7,7 @@
 #include "server/core/access.h"
 #include "server/core/job.h"
 #include "server/core/quirks.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -129,11 +129,11 @@ static bool is_for(const struct notice *notice, const struct peer *peer)
     return event_reaches(event, &peer->proc, false);
 }
 
-/* Returns whether it was sent. */
-static bool offer(const struct notice *notice, const struct listener *listener)
+/* If so, `shown` is the event as that listener gets it, but for its infos. */
+static bool is_wanted(const struct notice *notice, const struct listener *listener,
+                      struct event *shown)
 {
     struct event event = notice->event;
-    struct msg push = {.command = CMD_EVENT};
 
     if (listener->peer->role == ROLE_HOST && quirks()->default_handler_kills && !notice->alarm_host)
         event.flags |= EVENT_NON_DEFAULT;
@@ -142,12 +142,35 @@ static bool offer(const struct notice *notice, const struct listener *listener)
     if (!(listener->defaults && !(event.flags & EVENT_NON_DEFAULT)) &&
         !map_get(&listener->topics, &event.code, sizeof event.code))
         return false;
-    if (!is_for(notice, listener->peer))
+    *shown = event;
+    return is_for(notice, listener->peer);
+}
+
+/* These two return whether it was sent. */
+static bool offer(const struct notice *notice, struct infos infos, const struct listener *listener)
+{
+    union results push;
+
+    if (!is_wanted(notice, listener, &push.event))
         return false;
-    put_event_head(&push.out, &event);
-    put_raw(&push.out, notice->infos.buf.bytes, notice->infos.buf.size);
-    peer_deliver(listener->peer, &push);
+    push.event.infos = infos;
+    peer_push(listener->peer, CMD_EVENT, &push);
     return true;
+}
+
+static bool offer_cached(const struct notice *notice, const struct listener *listener)
+{
+    struct reader in = reader_of(notice->infos.buf.bytes, notice->infos.buf.size);
+    size_t count;
+
+    if (!is_wanted(notice, listener, &(struct event){0}))
+        return false;
+    in.own_pointers = true;
+
+    pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
+    bool sent = in.error == PMIX_SUCCESS && offer(notice, (struct infos){infos, count}, listener);
+    items_free(PMIX_INFO, infos, count);
+    return sent;
 }
 
 static void mark_sent(struct listener *listener, size_t slot, bool sent)
@@ -302,7 +325,7 @@ pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_h
     pmix_status_t status = notice->infos.error;
     for (struct listener *listener;
          status == PMIX_SUCCESS && (listener = map_next(&listeners, &cursor));) {
-        bool sent = offer(notice, listener);
+        bool sent = offer(notice, event->infos, listener);
 
         mark_sent(listener, cache.next, sent);
         receivers += sent && !listener->peer->read_only;
@@ -320,7 +343,7 @@ static void catch_up(struct listener *listener)
         size_t slot = notice->slot;
 
         if (!(listener->sent[slot / CHAR_BIT] >> slot % CHAR_BIT & 1))
-            mark_sent(listener, slot, offer(notice, listener));
+            mark_sent(listener, slot, offer_cached(notice, listener));
     }
 }
 
@@ -397,17 +420,15 @@ static bool must_be_asked_for(pmix_status_t code)
     return PMIX_SYSTEM_EVENT(code) || code > 0 || code < PMIX_EXTERNAL_ERR_BASE;
 }
 
-pmix_status_t on_event_register(struct request *req)
+static pmix_status_t on_event_register(struct request *req)
 {
     struct peer *peer = req->peer;
-    bool defaults = get_bool(&req->in);
+    bool defaults = req->args.subscription.defaults;
     bool tells_host = server.host.register_events && peer->role != ROLE_HOST && !peer->read_only;
-    size_t count, news = 0;
-    pmix_status_t *codes = request_get_items(req, PMIX_STATUS, &count);
-    struct infos directives = request_get_directives(req);
-
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    size_t news = 0;
+    size_t count = req->args.subscription.codes.count;
+    pmix_status_t *codes = (pmix_status_t *)req->args.subscription.codes.items;
+    struct infos directives = req->directives;
 
     struct listener *listener = map_ensure(&listeners, &peer, sizeof peer, sizeof *listener);
     for (size_t i = 0; listener && i < count; i++) {
@@ -434,15 +455,13 @@ pmix_status_t on_event_register(struct request *req)
                                        request_ticket(req));
 }
 
-pmix_status_t on_event_deregister(struct request *req)
+static pmix_status_t on_event_deregister(struct request *req)
 {
     struct listener *listener = map_get(&listeners, &req->peer, sizeof req->peer);
-    bool defaults = get_bool(&req->in);
-    size_t count;
-    const pmix_status_t *codes = request_get_items(req, PMIX_STATUS, &count);
+    bool defaults = req->args.subscription.defaults;
+    size_t count = req->args.subscription.codes.count;
+    const pmix_status_t *codes = req->args.subscription.codes.items;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (listener && defaults)
         listener->defaults = false;
     for (size_t i = 0; listener && i < count; i++) {
@@ -499,4 +518,9 @@ static void stop(void)
 }
 
 const struct module listener_module = {
-    .stop = stop, .peer_closed = peer_closed, .job_removed = job_removed};
+    .routes = ROUTES({CMD_EVENT_REGISTER, on_event_register},
+                     {CMD_EVENT_DEREGISTER, on_event_deregister}),
+    .stop = stop,
+    .peer_closed = peer_closed,
+    .job_removed = job_removed,
+};

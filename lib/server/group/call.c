@@ -22,9 +22,9 @@ static const char *const refused[] = {PMIX_GROUP_ADD_MEMBERS, PMIX_GROUP_BOOTSTR
 
 static const char *function_of(const struct request *req)
 {
-    if (req->msg.command == CMD_GROUP_INVITE)
+    if (req->command == CMD_GROUP_INVITE)
         return "PMIx_Group_invite";
-    return req->msg.command == CMD_GROUP_JOIN ? "PMIx_Group_join" : "PMIx_Group_construct";
+    return req->command == CMD_GROUP_JOIN ? "PMIx_Group_join" : "PMIx_Group_construct";
 }
 
 static pmix_status_t check(struct request *req, const struct group_call *call)
@@ -46,27 +46,26 @@ static pmix_status_t check(struct request *req, const struct group_call *call)
 
 struct group_call *group_call_read(struct request *req)
 {
-    struct group_call *call = request_alloc(req, 1, sizeof *call);
+    struct group_call *call = arena_alloc(&req->arena, 1, sizeof *call);
 
     if (!call)
         return NULL;
-    request_get_holdings(req);
-    req->key = call->name = get_name(&req->in, PMIX_MAX_NSLEN);
-    call->members.procs = request_get_procs(req, &call->members.count);
-    call->askable = get_bool(&req->in);
-    request_get_directives(req);
+    req->key = call->name = req->args.group.group;
+    call->members.procs = (pmix_proc_t *)req->args.group.procs.items;
+    call->members.count = req->args.group.procs.count;
+    call->askable = req->args.group.askable;
     for (size_t i = 0; i < COUNT_OF(switches); i++)
         call->options |= infos_flag(req->directives, switches[i].key) ? switches[i].options : 0;
     req->state = call;
-    if (req->in.error == PMIX_SUCCESS)
-        req->in.error = check(req, call);
-    return req->in.error == PMIX_SUCCESS ? call : NULL;
+    if (req->arena.error == PMIX_SUCCESS)
+        req->arena.error = check(req, call);
+    return req->arena.error == PMIX_SUCCESS ? call : NULL;
 }
 
 void group_call_set_members(struct request *req, const struct procset *members)
 {
     struct group_call *call = req->state;
-    pmix_proc_t *copy = request_alloc(req, members->count, sizeof *copy);
+    pmix_proc_t *copy = arena_alloc(&req->arena, members->count, sizeof *copy);
 
     if (copy)
         memcpy(copy, members->procs, members->count * sizeof *copy);
@@ -78,16 +77,16 @@ pmix_status_t group_call_prepare(struct request *req, handler_fn *then)
     struct group_call *call = req->state;
     struct procset set;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
-    req->in.error = procset_copy(&set, call->members.procs, call->members.count);
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
+    req->arena.error = procset_copy(&set, call->members.procs, call->members.count);
 
-    pmix_proc_t *kept = request_alloc(req, set.count, sizeof *kept);
+    pmix_proc_t *kept = arena_alloc(&req->arena, set.count, sizeof *kept);
     if (kept)
         memcpy(kept, set.procs, set.count * sizeof *kept);
     free(set.procs);
     call->fetch = (struct job_fetch){{kept, set.count}, .then = then};
-    return req->in.error != PMIX_SUCCESS ? req->in.error : get_missing_jobs(req);
+    return req->arena.error != PMIX_SUCCESS ? req->arena.error : get_missing_jobs(req);
 }
 
 bool group_host_can(void)

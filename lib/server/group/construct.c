@@ -3,11 +3,13 @@
  *
  * If members are missing and the others asked to be told, their event handlers have a say. The
  * survivors then meet in a second round, which carries what they said. */
+#include "server/core/job_refs.h"
 #include "server/group/contribution.h"
 #include "server/group/grouping.h"
-#include "server/handlers.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
 #include "types/support.h"
+#include "wire/msg.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,9 +49,8 @@ static void consult(struct request *req, const struct tally *tally)
         meet_again(req);
 }
 
-/* The reply's first fields: the results, and what the members share. */
-static void put_results(struct writer *out, const struct collective *round,
-                        const struct tally *tally, struct infos from_host)
+static struct info_array list_results(const struct collective *round, const struct tally *tally,
+                                      struct infos from_host)
 {
     static const char *const ours[] = {PMIX_GROUP_CONTEXT_ID, PMIX_GROUP_MEMBERSHIP, PMIX_GROUP_ID,
                                        PMIX_GROUP_ENDPT_DATA, PMIX_GROUP_JOB_INFO};
@@ -68,11 +69,7 @@ static void put_results(struct writer *out, const struct collective *round,
         if (row == COUNT_OF(ours))
             info_array_copy(&results, (struct infos){info, 1});
     }
-    if (results.error != PMIX_SUCCESS)
-        writer_fail(out, results.error);
-    put_items(out, PMIX_INFO, results.items, results.count);
-    put_bytes(out, tally->shares.buf.bytes, tally->shares.buf.size);
-    info_array_free(&results);
+    return results;
 }
 
 /* With no host to ask, the server's random id keeps this node's numbers apart from others'. */
@@ -114,11 +111,11 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
     bool whole = members->count == tally->roll.count && !(tally->flags & GROUP_PARTIAL);
     struct group_event event = {PMIX_GROUP_CONSTRUCT_COMPLETE, round->label, .members = members,
                                 .fleeting = true};
-    struct writer fields = {0};
 
     choose_id(round, tally, results);
     event.context_id = tally->has_id ? &tally->context_id : NULL;
-    put_results(&fields, round, tally, results);
+
+    struct info_array fields = list_results(round, tally, results);
     pmix_status_t status = fields.error;
     if (status == PMIX_SUCCESS)
         status = group_add(round->label, members, tally->flags, shared ? tally->stamp : 0,
@@ -132,13 +129,16 @@ static pmix_status_t form(struct collective *round, struct tally *tally, struct 
     }
     for (struct request *req;
          status == PMIX_SUCCESS && (req = collective_next_call(round, NULL));) {
-        put_raw(&req->reply.out, fields.buf.bytes, fields.buf.size);
-        reply_put_jobs(req, &round->set);
+        request_results(req)->group = (struct group_results){
+            .results = info_array_view(&fields),
+            .shares = {tally->shares.buf.bytes, tally->shares.buf.size},
+            .jobs = job_refs_of_set(req, &round->set),
+        };
         request_reply(req, whole ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS);
     }
     if (status == PMIX_SUCCESS)
         hear_departures(round, tally->stamp);
-    buf_free(&fields.buf);
+    info_array_free(&fields);
     return status;
 }
 
@@ -300,10 +300,10 @@ static pmix_status_t join(struct request *req)
 
     req->flags = call->options;
     req->key = call->name;
-    req->in.error = procset_copy(&set, call->fetch.set.procs, call->fetch.set.count);
+    req->arena.error = procset_copy(&set, call->fetch.set.procs, call->fetch.set.count);
     for (size_t i = 0; i < set.count && !server.host.fence_nb && !server.host.direct_modex; i++) {
         if (!jobs_find(set.procs[i].nspace) && !jobs_departed(set.procs[i].nspace))
-            reader_fail(&req->in, PMIX_ERR_NOT_FOUND); /* a host of one node has no such job */
+            arena_fail(&req->arena, PMIX_ERR_NOT_FOUND); /* a host of one node has no such job */
     }
     return collective_join(req, &kind, call->name, set);
 }
@@ -322,14 +322,18 @@ static void stop_waiting(struct timer *timer)
     collective_hurry(req);
 }
 
-pmix_status_t on_group_construct(struct request *req)
+static pmix_status_t on_group_construct(struct request *req)
 {
     const struct group_call *call = group_call_read(req);
     uint64_t timeout = timeout_ms(req->directives);
 
     if (!call)
-        return req->in.error;
+        return req->arena.error;
     if (timeout && call->options & GROUP_OPTIONAL)
-        req->in.error = timer_start(&req->timer, timeout, stop_waiting);
+        req->arena.error = timer_start(&req->timer, timeout, stop_waiting);
     return construct_begin(req);
 }
+
+const struct module construct_module = {
+    .routes = ROUTES({CMD_GROUP_CONSTRUCT, on_group_construct}),
+};

@@ -1,7 +1,7 @@
 /* Destructing a group: a collective over the members that have not left. */
 #include "server/group/contribution.h"
 #include "server/group/grouping.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "types/support.h"
 
 #include <string.h>
@@ -65,20 +65,20 @@ static pmix_status_t join_destruct(struct request *req)
     req->flags = group->options & GROUP_CONFIRMS;
     if (group->options & GROUP_SURVIVES)
         req->flags |= COLLECTIVE_TOLERANT;
-    req->in.error = proc_list_select(&group->members, GROUP_MEMBER | GROUP_MEMBER_DEAD, &set);
-    if (req->in.error == PMIX_SUCCESS)
-        req->in.error = procset_normalize(&set);
+    req->arena.error = proc_list_select(&group->members, GROUP_MEMBER | GROUP_MEMBER_DEAD, &set);
+    if (req->arena.error == PMIX_SUCCESS)
+        req->arena.error = procset_normalize(&set);
     return collective_join(req, &kind, req->key, set);
 }
 
-pmix_status_t on_group_destruct(struct request *req)
+static pmix_status_t on_group_destruct(struct request *req)
 {
-    req->key = get_name(&req->in, PMIX_MAX_NSLEN);
-    struct infos directives = request_get_directives(req);
+    req->key = req->args.group.group;
+    struct infos directives = req->directives;
 
-    if (req->in.error == PMIX_SUCCESS && !server.host.group)
-        req->in.error = support_check("PMIx_Group_destruct", directives);
-    return req->in.error != PMIX_SUCCESS ? req->in.error : join_destruct(req);
+    if (req->arena.error == PMIX_SUCCESS && !server.host.group)
+        req->arena.error = support_check("PMIx_Group_destruct", directives);
+    return req->arena.error != PMIX_SUCCESS ? req->arena.error : join_destruct(req);
 }
 
 void destructs_restart(const struct group *group)
@@ -91,10 +91,14 @@ void destructs_restart(const struct group *group)
              node = list_next(requests, node)) {
             struct request *req = CONTAINER_OF(node, struct request, node);
 
-            if (req->msg.command == CMD_GROUP_DESTRUCT && strcmp(req->key, group->name) == 0) {
+            if (req->command == CMD_GROUP_DESTRUCT && strcmp(req->key, group->name) == 0) {
                 collective_withdraw(req);
                 request_resume(req, join_destruct);
             }
         }
     }
 }
+
+const struct module destruct_module = {
+    .routes = ROUTES({CMD_GROUP_DESTRUCT, on_group_destruct}),
+};

@@ -2,7 +2,7 @@
  * or fail. */
 #include "server/core/user.h"
 #include "server/group/grouping.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "types/support.h"
 
 #include <stdlib.h>
@@ -166,13 +166,13 @@ void group_hear(const struct news *news)
         group_remove(group);
 }
 
-pmix_status_t on_group_leave(struct request *req)
+static pmix_status_t on_group_leave(struct request *req)
 {
-    const char *name = get_name(&req->in, PMIX_MAX_NSLEN);
-    pmix_status_t status = support_check("PMIx_Group_leave", request_get_directives(req));
+    const char *name = req->args.group.group;
+    pmix_status_t status = support_check("PMIx_Group_leave", req->directives);
 
-    if (req->in.error != PMIX_SUCCESS || status != PMIX_SUCCESS)
-        return req->in.error != PMIX_SUCCESS ? req->in.error : status;
+    if (req->arena.error != PMIX_SUCCESS || status != PMIX_SUCCESS)
+        return req->arena.error != PMIX_SUCCESS ? req->arena.error : status;
 
     const struct group *group = group_with(name, &req->peer->proc);
     if (!group)
@@ -219,6 +219,8 @@ static void stop(void)
 }
 
 const struct module group_module = {
+    .routes = ROUTES({CMD_GROUP_LEAVE, on_group_leave}),
+    .resolve_names = groups_resolve_names,
     .stop = stop,
     .client_gone = on_client_gone,
     .job_removed = on_job_removed,

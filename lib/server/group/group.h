@@ -7,11 +7,9 @@
 
 /* Replaces a group's name and rank by the member's own. False if it names no group's member. */
 bool group_resolve(const struct peer *peer, pmix_proc_t *proc);
-/* The same throughout a list from malloc, where the wildcard becomes all members. It consumes the
- * list and returns the new one. A failure goes to `in.error`. */
-pmix_proc_t *groups_translate(struct request *req, pmix_proc_t *procs, size_t *count);
-/* The same for the values of the Standard's attributes. Other keys' values are the user's data. */
-void groups_translate_infos(struct request *req, pmix_info_t *infos, size_t count);
+/* The same throughout a request's lists of processes, where the wildcard becomes all members, and
+ * its directives. */
+void groups_resolve_names(struct request *req);
 
 /* Adds what a Get of a group's wildcard finds. False if no group has that name. */
 bool group_fact(const struct question *question);

@@ -76,9 +76,10 @@ void group_remove(struct group *group);
 
 /* group_call.c */
 
-/* Reads the fields that the three calls share, and sets `state`. NULL if `in.error` is set. */
+/* Reads the fields that the three calls share, and sets `state`. NULL if the request's arena is
+ * set. */
 struct group_call *group_call_read(struct request *req);
-/* Replaces the call's members by a copy of these. A failure goes to `in.error`. */
+/* Replaces the call's members by a copy of these. A failure goes to the request's arena. */
 void group_call_set_members(struct request *req, const struct procset *members);
 /* A handler's last call: fetches the members' jobs, and goes on with `then`. */
 pmix_status_t group_call_prepare(struct request *req, handler_fn *then);

@@ -1,7 +1,7 @@
 #include "server/group/invitation.h"
 
 #include "server/core/user.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -262,7 +262,7 @@ static void abort_constructs(const struct news *news)
 
         for (struct list *node = requests ? list_first(requests) : NULL, *next; node; node = next) {
             struct request *req = CONTAINER_OF(node, struct request, node);
-            enum command command = req->msg.command;
+            enum command command = req->command;
 
             next = list_next(requests, node);
             if ((command == CMD_GROUP_INVITE || command == CMD_GROUP_JOIN) &&
@@ -297,7 +297,7 @@ static void gather(struct invitation *invitation, const struct procset *members,
             request_reply(req, PMIX_ERR_TIMEOUT);
             continue;
         }
-        call->options = options | (req->msg.command == CMD_GROUP_INVITE ? GROUP_LEADS : 0);
+        call->options = options | (req->command == CMD_GROUP_INVITE ? GROUP_LEADS : 0);
         group_call_set_members(req, members);
         request_resume(req, construct_begin);
         awaited -= lives_here(&req->peer->proc); /* a call can outlast its process by a task */
@@ -414,7 +414,7 @@ static void stop(void)
         invitation_free(CONTAINER_OF(node, struct invitation, node));
 }
 
-const struct module invite_module = {
+const struct module invitation_module = {
     .stop = stop,
     .client_gone = on_client_gone,
     .job_removed = on_job_removed,

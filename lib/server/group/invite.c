@@ -1,6 +1,7 @@
 /* The calls of an invitation's leader and of its invitees. */
 #include "server/group/invitation.h"
-#include "server/handlers.h"
+#include "server/modules.h"
+#include "wire/msg.h"
 
 /* The leader's call */
 
@@ -91,15 +92,15 @@ static pmix_status_t invite(struct request *req)
     return status;
 }
 
-pmix_status_t on_group_invite(struct request *req)
+static pmix_status_t on_group_invite(struct request *req)
 {
     const struct group_call *call = group_call_read(req);
     uint64_t timeout = timeout_ms(req->directives);
 
     if (!call)
-        return req->in.error;
+        return req->arena.error;
     if (timeout && call->options & GROUP_OPTIONAL)
-        req->in.error = timer_start(&req->timer, timeout, stop_waiting);
+        req->arena.error = timer_start(&req->timer, timeout, stop_waiting);
     return group_call_prepare(req, invite);
 }
 
@@ -138,16 +139,16 @@ static void withdraw(struct timer *timer)
     invitation_answer(invitation, proc_list_find(&invitation->roll, &req->peer->proc), DECLINED);
 }
 
-pmix_status_t on_group_join(struct request *req)
+static pmix_status_t on_group_join(struct request *req)
 {
     const struct group_call *call = group_call_read(req);
-    bool accepts = get_bool(&req->in);
+    bool accepts = req->args.group.accepts;
     uint64_t timeout = timeout_ms(req->directives);
 
-    if (timeout && req->in.error == PMIX_SUCCESS)
-        req->in.error = timer_start(&req->timer, timeout, withdraw);
-    if (!call || req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    if (timeout && req->arena.error == PMIX_SUCCESS)
+        req->arena.error = timer_start(&req->timer, timeout, withdraw);
+    if (!call || req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
 
     struct invitation *invitation = invitation_find(call->name, call->members.procs);
     size_t index = invitation ? proc_list_find(&invitation->roll, &req->peer->proc) : 0;
@@ -163,3 +164,7 @@ pmix_status_t on_group_join(struct request *req)
     req->on_settled = on_joiner_settled;
     return PMIX_SUCCESS;
 }
+
+const struct module invite_module = {
+    .routes = ROUTES({CMD_GROUP_INVITE, on_group_invite}, {CMD_GROUP_JOIN, on_group_join}),
+};

@@ -2,7 +2,7 @@
  * gets. Each then raises the Standard's events for its own processes. */
 #include "server/event/event.h"
 #include "server/group/grouping.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -116,45 +116,44 @@ pmix_status_t groups_intercept(const struct peer *peer, const struct event *even
 void group_ask(struct request *req, const struct group_event *event)
 {
     struct group_call *call = req->state;
-    struct msg push = {.command = CMD_GROUP_QUESTION};
 
     if (!call->askable)
         return;
 
     struct info_array infos = describe(event);
-    put_uint(&push.out, req->msg.id);
-    put_event(&push.out, &(struct event){event->code, event->about ? *event->about : server.proc,
+    union results push = {.question.call = req->id};
+    push.question.event = (struct event){event->code, event->about ? *event->about : server.proc,
                                          PMIX_RANGE_PROC_LOCAL, EVENT_FROM_NODE | EVENT_FROM_HOST,
-                                         info_array_view(&infos)});
-    if (infos.error == PMIX_SUCCESS && push.out.error == PMIX_SUCCESS) {
+                                         info_array_view(&infos)};
+    push.question.event.flags = event_flags(&push.question.event);
+    if (infos.error == PMIX_SUCCESS) {
         call->questions++;
-        peer_deliver(req->peer, &push);
+        peer_push(req->peer, CMD_GROUP_QUESTION, &push);
     }
-    msg_free(&push);
     info_array_free(&infos);
 }
 
 static bool is_group_call(const struct request *req)
 {
-    enum command command = req->msg.command;
+    enum command command = req->command;
 
     return req->state && (command == CMD_GROUP_CONSTRUCT || command == CMD_GROUP_INVITE ||
                           command == CMD_GROUP_JOIN);
 }
 
-pmix_status_t on_group_verdict(struct request *req)
+static pmix_status_t on_group_verdict(struct request *req)
 {
     const struct list *requests = &req->peer->requests;
-    uint64_t id = get_uint(&req->in);
-    bool aborts = get_bool(&req->in);
-    bool leads = get_bool(&req->in);
+    uint64_t id = req->args.verdict.call;
+    bool aborts = req->args.verdict.aborts;
+    bool leads = req->args.verdict.leads;
 
-    for (struct list *node = list_first(requests); node && req->in.error == PMIX_SUCCESS;
+    for (struct list *node = list_first(requests); node && req->arena.error == PMIX_SUCCESS;
          node = list_next(requests, node)) {
         struct request *asked = CONTAINER_OF(node, struct request, node);
         struct group_call *call = asked->state;
 
-        if (asked->msg.id != id || !is_group_call(asked) || call->questions == 0)
+        if (asked->id != id || !is_group_call(asked) || call->questions == 0)
             continue;
         call->options |= aborts ? GROUP_ABORTS : 0;
         call->options |= leads && call->options & GROUP_ELECTING ? GROUP_LEADS : 0;
@@ -162,5 +161,9 @@ pmix_status_t on_group_verdict(struct request *req)
             call->on_verdict(asked);
         return PMIX_OPERATION_SUCCEEDED;
     }
-    return req->in.error != PMIX_SUCCESS ? req->in.error : PMIX_ERR_NOT_FOUND;
+    return req->arena.error != PMIX_SUCCESS ? req->arena.error : PMIX_ERR_NOT_FOUND;
 }
+
+const struct module group_message_module = {
+    .routes = ROUTES({CMD_GROUP_QUESTION, on_group_verdict}),
+};

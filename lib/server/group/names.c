@@ -56,7 +56,7 @@ static size_t spell_out(struct request *req, const pmix_proc_t *proc, pmix_proc_
     size_t count = 0;
 
     if (group && proc->rank != PMIX_RANK_WILDCARD && proc->rank >= group->members.count)
-        reader_fail(&req->in, PMIX_ERR_BAD_PARAM);
+        arena_fail(&req->arena, PMIX_ERR_BAD_PARAM);
     if (!group || proc->rank != PMIX_RANK_WILDCARD) {
         if (out) {
             *out = *proc;
@@ -88,9 +88,9 @@ static pmix_proc_t *translate(struct request *req, const pmix_proc_t *procs, siz
     for (size_t i = 0; i < *count && total <= LIMIT_GROUP_MEMBERS; i++)
         total += spell_out(req, &procs[i], NULL);
     if (total > LIMIT_GROUP_MEMBERS)
-        reader_fail(&req->in, PMIX_ERR_OUT_OF_RESOURCE);
+        arena_fail(&req->arena, PMIX_ERR_OUT_OF_RESOURCE);
 
-    pmix_proc_t *native = reader_alloc(&req->in, total, sizeof *native);
+    pmix_proc_t *native = arena_alloc(&req->arena, total, sizeof *native);
     total = 0;
     for (size_t i = 0; native && i < *count; i++)
         total += spell_out(req, &procs[i], &native[total]);
@@ -98,14 +98,10 @@ static pmix_proc_t *translate(struct request *req, const pmix_proc_t *procs, siz
     return native;
 }
 
-pmix_proc_t *groups_translate(struct request *req, pmix_proc_t *procs, size_t *count)
+static void translate_procs(struct request *req, struct procs *procs)
 {
-    if (!names_group(req->peer, procs, *count))
-        return procs;
-
-    pmix_proc_t *native = translate(req, procs, count);
-    free(procs);
-    return native;
+    if (names_group(req->peer, procs->items, procs->count))
+        procs->items = translate(req, procs->items, &procs->count);
 }
 
 /* Under these keys one process may stand for a list. */
@@ -115,9 +111,12 @@ static bool takes_list(const pmix_info_t *info)
            PMIx_Check_key(info->key, PMIX_EVENT_AFFECTED_PROCS);
 }
 
-void groups_translate_infos(struct request *req, pmix_info_t *infos, size_t count)
+/* Only under the Standard's keys. Other keys' values are the user's data. */
+static void translate_infos(struct request *req, struct infos given)
 {
-    for (size_t i = 0; i < count && group_name_count() && req->in.error == PMIX_SUCCESS; i++) {
+    pmix_info_t *infos = (pmix_info_t *)given.items;
+
+    for (size_t i = 0; i < given.count && req->arena.error == PMIX_SUCCESS; i++) {
         pmix_value_t *value = &infos[i].value;
         pmix_data_array_t array = {.type = PMIX_PROC};
         const pmix_proc_t *procs = value_procs(value, &array.size);
@@ -128,9 +127,26 @@ void groups_translate_infos(struct request *req, pmix_info_t *infos, size_t coun
             group_resolve(req->peer, value->data.proc);
         } else if ((array.array = translate(req, procs, &array.size))) {
             PMIx_Value_destruct(value);
-            req->in.error = PMIx_Value_load(value, &array, PMIX_DATA_ARRAY);
-            free(array.array);
+            req->arena.error = PMIx_Value_load(value, &array, PMIX_DATA_ARRAY);
         }
+    }
+}
+
+void groups_resolve_names(struct request *req)
+{
+    const struct field_spec *field = command_spec(req->command)->request;
+
+    if (group_name_count() == 0)
+        return;
+    for (; field->kind != FIELD_END; field++) {
+        if (field->kind == FIELD_LIST && field->type == PMIX_PROC)
+            translate_procs(req, field_member(field, &req->args));
+        else if (field->traits & FIELD_DIRECTIVES)
+            translate_infos(req, *(struct infos *)field_member(field, &req->args));
+    }
+    if (req->command == CMD_EVENT_NOTIFY) {
+        translate_infos(req, req->args.event.infos);
+        group_resolve(req->peer, &req->args.event.source);
     }
 }
 

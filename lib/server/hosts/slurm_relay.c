@@ -60,7 +60,7 @@ struct get {
 };
 
 /* Another node's request for our leader. */
-struct reply {
+struct relay_reply {
     struct list node; /* in relay.held */
     pmix_proc_t leader;
     pmix_dmodex_response_fn_t cbfunc;
@@ -119,7 +119,7 @@ static void put_record(struct writer *out, const pmix_proc_t *leader)
 
 static void call_back(struct task *task)
 {
-    struct reply *reply = CONTAINER_OF(task, struct reply, task);
+    struct relay_reply *reply = CONTAINER_OF(task, struct relay_reply, task);
     struct writer *envelope = &reply->envelope;
 
     reply->cbfunc(envelope->error, envelope->buf.bytes, envelope->buf.size, reply->cbdata);
@@ -127,7 +127,7 @@ static void call_back(struct task *task)
     free(reply);
 }
 
-static void send_reply(struct reply *reply)
+static void send_reply(struct relay_reply *reply)
 {
     struct writer *out = &reply->envelope;
 
@@ -174,7 +174,7 @@ static void finish_fence(pmix_status_t status, const char *blobs, size_t size)
 
     relay.failure = status;
     for (struct list *node; (node = list_pop(&relay.held));)
-        send_reply(CONTAINER_OF(node, struct reply, node));
+        send_reply(CONTAINER_OF(node, struct relay_reply, node));
     for (struct channel *channel; (channel = map_next(&relay.channels, &cursor));)
         channel->fence_waits = false;
     upcall_modex(status, blobs, size, relay.ticket, NULL, NULL);
@@ -339,10 +339,10 @@ bool slurm_relay_take_request(const pmix_proc_t *proc, pmix_dmodex_response_fn_t
     if (relay.round == 0 || !is_leader(proc))
         return false;
 
-    struct reply *reply = malloc(sizeof *reply);
+    struct relay_reply *reply = malloc(sizeof *reply);
     if (!reply)
         return false;
-    *reply = (struct reply){.leader = *proc, .cbfunc = cbfunc, .cbdata = cbdata};
+    *reply = (struct relay_reply){.leader = *proc, .cbfunc = cbfunc, .cbdata = cbdata};
     if (relay.state != RELEASING) {
         send_reply(reply);
         return true;

@@ -6,8 +6,8 @@
 #include "server/core/access.h"
 #include "server/core/job.h"
 #include "server/core/procset.h"
-#include "server/handlers.h"
 #include "server/iof/cache.h"
+#include "server/modules.h"
 #include "types/support.h"
 
 #include <semaphore.h>
@@ -36,7 +36,7 @@ struct delivery {
     struct list node;
     pmix_proc_t source;
     struct output output;
-    struct writer infos;
+    struct info_array infos;
     pmix_status_t status;
     pmix_op_cbfunc_t cbfunc;
     void *cbdata;
@@ -102,26 +102,24 @@ static bool is_pulled(const struct pull *pull, const struct output *output)
            peer_may_name(peer, output->source->nspace);
 }
 
-static bool offer(const struct pull *pull, const struct output *output, const struct buf *infos)
+static bool offer(const struct pull *pull, const struct output *output, struct infos infos)
 {
-    struct msg push = {.command = CMD_IOF_OUTPUT};
-
     if (!is_pulled(pull, output))
         return false;
-    put_uint(&push.out, pull->id);
-    put_item(&push.out, PMIX_PROC, output->source);
-    put_uint(&push.out, output->channel);
-    put_bytes(&push.out, output->bytes, output->size);
-    put_bool(&push.out, output->complete);
-    if (infos)
-        put_raw(&push.out, infos->bytes, infos->size);
-    peer_deliver(pull->req->peer, &push);
+
+    union results push = {.output = {pull->id,
+                                     *output->source,
+                                     output->channel,
+                                     {output->bytes, output->size},
+                                     output->complete,
+                                     infos}};
+    peer_push(pull->req->peer, CMD_IOF_OUTPUT, &push);
     return true;
 }
 
 static bool offer_kept(const struct output *output, void *pull)
 {
-    return offer(pull, output, NULL);
+    return offer(pull, output, (struct infos){0});
 }
 
 static void on_verdict(struct upcall *upcall)
@@ -144,16 +142,14 @@ static void on_verdict(struct upcall *upcall)
     }
 }
 
-pmix_status_t on_iof_pull(struct request *req)
+static pmix_status_t on_iof_pull(struct request *req)
 {
-    struct pull wanted = {.req = req, .id = get_uint(&req->in)};
+    struct pull wanted = {.req = req, .id = req->args.pull.id};
     size_t has = 0;
 
-    wanted.procs = request_get_procs(req, &wanted.count);
-    wanted.channels = (pmix_iof_channel_t)get_bounded(&req->in, UINT16_MAX);
-    request_get_directives(req);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    wanted.procs = req->args.pull.procs.items;
+    wanted.count = req->args.pull.procs.count;
+    wanted.channels = req->args.pull.channels;
     if (infos_find(req->directives, PMIX_IOF_STOP)) /* it would end somebody else's */
         return PMIX_ERR_BAD_PARAM;
     if (!server.host.iof_pull)
@@ -173,11 +169,11 @@ pmix_status_t on_iof_pull(struct request *req)
     return PMIX_SUCCESS;
 }
 
-pmix_status_t on_iof_deregister(struct request *req)
+static pmix_status_t on_iof_deregister(struct request *req)
 {
-    uint64_t id = get_uint(&req->in);
+    uint64_t id = req->args.pull.id;
 
-    for (struct pull *pull = NULL; req->in.error == PMIX_SUCCESS && (pull = pull_after(pull));) {
+    for (struct pull *pull = NULL; (pull = pull_after(pull));) {
         if (pull->granted && pull->req->peer == req->peer && pull->id == id) {
             pull_end(pull);
             return PMIX_OPERATION_SUCCEEDED;
@@ -186,18 +182,17 @@ pmix_status_t on_iof_deregister(struct request *req)
     return PMIX_ERR_BAD_PARAM;
 }
 
-pmix_status_t on_iof_push(struct request *req)
+static pmix_status_t on_iof_push(struct request *req)
 {
-    size_t count;
-    const pmix_proc_t *targets = request_get_procs(req, &count);
-    pmix_byte_object_t *payload = request_alloc(req, 1, sizeof *payload);
+    const struct input_args *args = &req->args.input;
+    const pmix_proc_t *targets = args->targets.items;
+    size_t count = args->targets.count;
+    struct infos infos = req->directives;
+    pmix_byte_object_t *payload = arena_alloc(&req->arena, 1, sizeof *payload);
 
-    if (payload)
-        payload->bytes = (char *)get_bytes(&req->in, &payload->size);
-
-    struct infos infos = request_get_directives(req);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    if (!payload)
+        return req->arena.error;
+    *payload = (pmix_byte_object_t){(char *)args->bytes.items, args->bytes.count};
     if (!server.host.push_stdin)
         return PMIX_ERR_NOT_SUPPORTED;
     return server.host.push_stdin(&req->peer->proc, targets, count, infos.items, infos.count,
@@ -206,7 +201,7 @@ pmix_status_t on_iof_push(struct request *req)
 
 static void delivery_free(struct delivery *delivery)
 {
-    buf_free(&delivery->infos.buf);
+    info_array_free(&delivery->infos);
     free(delivery);
 }
 
@@ -246,7 +241,8 @@ static pmix_status_t distribute(void *argument)
     if (!server.running)
         return PMIX_ERR_INIT;
     for (const struct pull *pull = NULL; (pull = pull_after(pull));)
-        taken |= offer(pull, &delivery->output, &delivery->infos.buf);
+        taken |=
+            offer(pull, &delivery->output, infos_even_if_none(info_array_view(&delivery->infos)));
     return taken ? PMIX_SUCCESS : iof_cache_add(&delivery->output);
 }
 
@@ -335,7 +331,7 @@ pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source, pmix_iof_channe
                                        infos_flag(infos, PMIX_IOF_COMPLETE)};
     if (size)
         memcpy(delivery->bytes, payload->bytes, size);
-    put_items(&delivery->infos, PMIX_INFO, info, ninfo);
+    info_array_copy(&delivery->infos, infos);
     status = delivery->infos.error;
     if (status != PMIX_SUCCESS) {
         delivery_free(delivery);
@@ -368,4 +364,9 @@ static void stop(void)
 }
 
 const struct module iof_module = {
-    .stop = stop, .peer_closed = peer_closed, .job_removed = job_removed};
+    .routes = ROUTES({CMD_IOF_PULL, on_iof_pull}, {CMD_IOF_DEREGISTER, on_iof_deregister},
+                     {CMD_IOF_PUSH, on_iof_push}),
+    .stop = stop,
+    .peer_closed = peer_closed,
+    .job_removed = job_removed,
+};

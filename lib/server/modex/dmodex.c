@@ -11,10 +11,10 @@
 
 #include "base/limits.h"
 #include "server/core/quirks.h"
-#include "server/handlers.h"
 #include "server/modex/blob.h"
 #include "server/modex/fence_history.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 #include <string.h>

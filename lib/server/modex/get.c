@@ -21,11 +21,13 @@
 
 #include "base/limits.h"
 #include "server/core/access.h"
+#include "server/core/job_refs.h"
 #include "server/group/group.h"
-#include "server/handlers.h"
 #include "server/modex/fence_history.h"
 #include "server/modex/get_rule.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
+#include "wire/msg.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -168,8 +170,7 @@ static void finish(struct request *req, struct job *job, pmix_status_t status)
     }
     if (job) {
         status = modex_publish(job);
-        reply_put_job(req, job);
-        reply_end_jobs(req);
+        request_results(req)->get.jobs = job_refs_of(req, (const struct job *[]){job}, 1);
     }
     request_reply(req, status);
 }
@@ -492,30 +493,27 @@ pmix_status_t get_missing_jobs(struct request *req)
     return fetch->then(req);
 }
 
-pmix_status_t on_get(struct request *req)
+static pmix_status_t on_get(struct request *req)
 {
-    struct get_question question = {.asker = req->peer};
+    const struct get_args *args = &req->args.get;
+    struct get_question question = {.asker = req->peer, .proc = args->proc};
 
-    request_get_holdings(req);
-    get_item(&req->in, PMIX_PROC, &question.proc);
-    question.key = req->key = get_str(&req->in);
-    question.flags = get_uint(&req->in) & (GET_IMMEDIATE | GET_REFRESH | GET_PATIENT);
-    question.timeout_ms = get_bounded(&req->in, (uint64_t)INT32_MAX * 1000);
-    if (reader_more(&req->in))
-        req->directives.items = request_get_items(req, PMIX_INFO, &req->directives.count);
+    if (args->timeout_ms > LONGEST_TIMEOUT_MS)
+        return PMIX_ERR_UNPACK_FAILURE;
+    question.key = req->key = args->key;
+    question.flags = args->flags & (GET_IMMEDIATE | GET_REFRESH | GET_PATIENT);
+    question.timeout_ms = args->timeout_ms;
+    req->directives = args->infos;
     request_set_timeout(req, question.timeout_ms);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
 
     /* A host waits only if it asks to: mpirun probes with a blocking Get, on the very thread that
      * would have to serve the direct modex. */
     if (req->peer == server.host_peer && !question.flags)
         question.flags = GET_IMMEDIATE;
-    if (group_resolve(req->peer, &question.proc)) {
-        /* An empty name, and whom the client should look up. */
-        put_str(&req->reply.out, "");
-        put_item(&req->reply.out, PMIX_PROC, &question.proc);
-    }
+    if (group_resolve(req->peer, &question.proc))
+        request_results(req)->get.member = question.proc;
     if (reply_live_value(req, &question.proc))
         return PMIX_OPERATION_SUCCEEDED;
     return await(req, &question);
@@ -633,6 +631,7 @@ static void on_job_removed(struct job *job)
 }
 
 const struct module get_module = {
+    .routes = ROUTES({CMD_GET, on_get}),
     .stop = fence_history_free,
     .client_gone = on_client_gone,
     .job_changed = gets_job_changed,

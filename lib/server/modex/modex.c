@@ -1,33 +1,34 @@
 #include "server/modex/modex.h"
 
 #include "server/core/access.h"
-#include "server/handlers.h"
+#include "server/core/job_refs.h"
 #include "server/modex/blob.h"
 #include "server/modex/dmodex.h"
 #include "server/modex/get.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-pmix_status_t on_commit(struct request *req)
+static pmix_status_t on_commit(struct request *req)
 {
     struct local_client *client = req->peer->client;
     struct job *job = client->job;
-    bool last = get_bool(&req->in); /* a large commit comes in parts */
-    size_t count = get_count(&req->in);
-    struct kv_entry entry;
+    bool last = req->args.commit.last;
+    size_t count = req->args.commit.entries.count;
 
-    for (size_t i = 0; i < count && get_entry(&req->in, &entry); i++) {
+    for (size_t i = 0; i < count && req->arena.error == PMIX_SUCCESS; i++) {
+        struct kv_entry entry = req->args.commit.entries.items[i];
         bool shared = entry.scope >= PMIX_LOCAL && entry.scope <= PMIX_GLOBAL;
 
-        req->in.error = shared ? kv_table_set(&client->table, &entry) : PMIX_ERR_BAD_PARAM;
-        if (req->in.error == PMIX_SUCCESS)
+        req->arena.error = shared ? kv_table_set(&client->table, &entry) : PMIX_ERR_BAD_PARAM;
+        if (req->arena.error == PMIX_SUCCESS)
             gets_key_committed(client, entry.key);
     }
-    if (req->in.error != PMIX_SUCCESS) {
+    if (req->arena.error != PMIX_SUCCESS) {
         client->mid_commit = false;
         gets_job_changed(job);
-        return req->in.error;
+        return req->arena.error;
     }
     if (!last) {
         client->mid_commit = true;
@@ -107,62 +108,10 @@ pmix_status_t modex_publish_set(const struct procset *set)
     return status;
 }
 
-static void offer(struct request *req, struct segment *segment)
-{
-    put_uint(&req->reply.out, segment ? segment->id : 0);
-    if (segment && !request_peer_holds(req, segment))
-        msg_attach(&req->reply, segment);
-}
-
-void reply_put_job(struct request *req, const struct job *job)
-{
-    const struct kv_stack *stack = &job->stack;
-    const struct segment *newest = stack->depth ? stack->segments[stack->depth - 1] : NULL;
-
-    if (!peer_may_see(req->peer, job))
-        return;
-    /* A stack changes only by gaining a new top, so that tells whether the peer has it all. */
-    if ((!job->data || request_peer_holds(req, job->data)) &&
-        (!newest || request_peer_holds(req, newest)))
-        return;
-    put_str(&req->reply.out, job->name);
-    offer(req, job->data);
-    put_uint(&req->reply.out, stack->depth);
-    for (size_t i = 0; i < stack->depth; i++)
-        offer(req, stack->segments[i]);
-}
-
-void reply_end_jobs(struct request *req)
-{
-    put_str(&req->reply.out, NULL);
-}
-
-void reply_put_jobs(struct request *req, const struct procset *set)
-{
-    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
-        const struct job *job = jobs_find(set->procs[i].nspace);
-
-        if (job)
-            reply_put_job(req, job);
-    }
-    reply_end_jobs(req);
-}
-
 /* The data of one job or of all, for PMIx_Resolve_peers and PMIx_Resolve_nodes. */
-pmix_status_t on_jobs(struct request *req)
+static pmix_status_t on_jobs(struct request *req)
 {
-    const char *name = get_name(&req->in, PMIX_MAX_NSLEN);
-    size_t cursor = 0;
-
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
-    for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
-        if (job->data && peer_may_see(req->peer, job) && (!*name || strcmp(name, job->name) == 0)) {
-            put_str(&req->reply.out, job->name);
-            offer(req, job->data);
-        }
-    }
-    reply_end_jobs(req);
+    request_results(req)->jobs = job_refs_named(req, req->args.jobs.nspace);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -297,3 +246,7 @@ pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const 
     *other_nodes = intake.other_nodes;
     return status;
 }
+
+const struct module modex_module = {
+    .routes = ROUTES({CMD_COMMIT, on_commit}, {CMD_JOBS, on_jobs}),
+};

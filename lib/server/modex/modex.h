@@ -10,13 +10,6 @@ pmix_status_t modex_publish(struct job *job);
 /* The same for each job of the set, and wakes the Gets that wait for any of them. */
 pmix_status_t modex_publish_set(const struct procset *set);
 
-/* A reply's list of jobs. Each brings the peer's copy of a job in line with ours: its data and its
- * stack, less the segments that the request says the peer has. */
-void reply_put_job(struct request *req, const struct job *job);
-/* The whole list: every job with a rank in the set, and the list's end. */
-void reply_put_jobs(struct request *req, const struct procset *set);
-void reply_end_jobs(struct request *req);
-
 /* Begins a blob's sections about the job. */
 void modex_begin_job(struct writer *blob, const struct job *job);
 /* Appends the member's record, as other nodes may see it, to a blob. */

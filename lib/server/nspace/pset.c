@@ -7,7 +7,7 @@
 #include "server/core/procset.h"
 #include "server/event/event.h"
 #include "server/event/subscriber.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,9 @@
 /* Registering and deregistering namespaces and clients. */
 #include "base/limits.h"
 #include "base/section.h"
+#include "server/core/host_call.h"
 #include "server/core/job.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/nspace/job_summary.h"
 #include "server/nspace/resource_table.h"
 

@@ -2,7 +2,8 @@
  * inventory of nodes, and this node's topology. */
 #include "base/section.h"
 #include "runtime/self.h"
-#include "server/handlers.h"
+#include "server/core/host_call.h"
+#include "server/modules.h"
 #include "server/nspace/resource_table.h"
 #include "store/job.h"
 #include "topology/topology.h"

@@ -1,7 +1,8 @@
 /* Setting an application up. The launcher's server gathers directives for its ranks' environment;
  * the host takes them to each node's server; and PMIx_server_setup_fork applies them there. */
+#include "server/core/host_call.h"
 #include "server/core/job.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "types/info_array.h"
 #include "types/support.h"
 

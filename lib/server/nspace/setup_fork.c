@@ -2,7 +2,7 @@
  * locks may be held, so it reads only what is constant after PMIx_server_init. */
 #include "base/diag.h"
 #include "server/core/user.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "wire/environment.h"
 
 #include <dlfcn.h>

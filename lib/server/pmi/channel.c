@@ -4,6 +4,7 @@
  * not served further. Only an abort, and a request that names its thread, overtake other calls. */
 #include "base/diag.h"
 #include "base/limits.h"
+#include "server/core/dispatch.h"
 #include "server/core/user.h"
 #include "server/pmi/hold.h"
 #include "server/pmi/pmi.h"
@@ -110,16 +111,20 @@ void pmi_finish_status(struct pmi_call *call, pmix_status_t status)
                          .error = status == PMIX_SUCCESS ? NULL : PMIx_Error_string(status)});
 }
 
-void pmi_relay_status(struct pmi_call *call, const struct msg *reply)
+void pmi_relay_status(struct pmi_call *call, const struct reply *reply)
 {
     pmi_finish_status(call, reply->status);
 }
 
-void pmi_send(struct pmi_call *call, struct msg *msg, pmi_reply_fn *on_reply)
+void pmi_send(struct pmi_call *call, enum command command, const union args *args,
+              pmi_reply_fn *on_reply)
 {
-    msg->id = call->id = ++call->channel->last_id;
+    struct peer *peer = call->channel->peer;
+
+    call->id = ++call->channel->last_id;
     call->on_reply = on_reply;
-    peer_dispatch(call->channel->peer, msg);
+    trace_typed(FROM_PEER, &peer->proc, &(struct trace_head){command, .id = call->id}, args);
+    dispatch_copy(peer, command, call->id, args);
 }
 
 void pmi_resume(struct pmi_call *call, pmi_handler_fn *handler)
@@ -128,25 +133,33 @@ void pmi_resume(struct pmi_call *call, pmi_handler_fn *handler)
     progress_post(&call->channel->task, run);
 }
 
-static void deliver(struct peer *peer, struct msg *msg)
+static void take_reply(struct peer *peer, const struct reply *reply)
+{
+    struct pmi_channel *channel = CONTAINER_OF(peer, struct pmi_peer, peer)->channel;
+    struct trace_head head = {reply->command, reply->id, reply->status, reply->reason};
+    struct list_walk walk = LIST_WALK(&channel->calls, struct pmi_call, node);
+
+    trace_typed(TO_PEER, &peer->proc, &head, reply->results);
+    if (channel->closed)
+        return;
+    for (struct pmi_call *call; (call = list_walk_next(&walk));) {
+        if (call->id != reply->id)
+            continue;
+        /* PMI clients do not show the reason for an error, so the host does. */
+        if (reply->reason)
+            pmi_diag(channel, "refused \"%s\": %s", call->request->name, reply->reason);
+        call->on_reply(call, reply);
+        return;
+    }
+}
+
+static void take_push(struct peer *peer, enum command command, const union results *results)
 {
     struct pmi_channel *channel = CONTAINER_OF(peer, struct pmi_peer, peer)->channel;
 
-    if (msg->command == CMD_EVENT && !channel->closed)
+    trace_typed(TO_PEER, &peer->proc, &(struct trace_head){.command = command}, results);
+    if (command == CMD_EVENT && !channel->closed)
         pmi_release(channel);
-    for (struct list *node = list_first(&channel->calls); node && msg->id && !channel->closed;
-         node = list_next(&channel->calls, node)) {
-        struct pmi_call *call = CONTAINER_OF(node, struct pmi_call, node);
-
-        if (call->id != msg->id)
-            continue;
-        /* PMI clients do not show the reason for an error, so the host does. */
-        if (msg->reason)
-            pmi_diag(channel, "refused \"%s\": %s", call->request->name, msg->reason);
-        call->on_reply(call, msg);
-        break;
-    }
-    msg_free(msg);
 }
 
 static void on_peer_closed(struct peer *peer)
@@ -200,7 +213,8 @@ void pmi_channel_detach(struct pmi_channel *channel)
 
 pmix_status_t pmi_channel_attach(struct pmi_channel *channel)
 {
-    static const struct transport transport = {deliver, on_peer_closed};
+    static const struct transport transport = {
+        .reply = take_reply, .push = take_push, .close = on_peer_closed};
 
     if (server.peer_count >= LIMIT_CLIENTS)
         return PMIX_ERR_OUT_OF_RESOURCE;

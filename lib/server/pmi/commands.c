@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void on_greeted(struct pmi_call *call, const struct msg *reply)
+static void on_greeted(struct pmi_call *call, const struct reply *reply)
 {
     if (reply->status != PMIX_SUCCESS) {
         call->channel->peer->finalized = true; /* it was never a client that could be lost */
@@ -21,7 +21,8 @@ static void on_greeted(struct pmi_call *call, const struct msg *reply)
 static void init(struct pmi_call *call)
 {
     struct pmi_channel *channel = call->channel;
-    struct msg hello = {.command = CMD_HELLO};
+    union args args = {
+        .hello = {.role = ROLE_CLIENT, .nspace = channel->proc.nspace, .rank = channel->proc.rank}};
 
     /* MPICH 5 says it again for each MPI session. */
     if (channel->peer) {
@@ -34,11 +35,10 @@ static void init(struct pmi_call *call)
         pmi_finish_status(call, status);
         return;
     }
-    put_hello(&hello.out, ROLE_CLIENT, &channel->proc, (struct infos){0});
-    pmi_send(call, &hello, on_greeted);
+    pmi_send(call, CMD_HELLO, &args, on_greeted);
 }
 
-static void on_finalized(struct pmi_call *call, const struct msg *reply)
+static void on_finalized(struct pmi_call *call, const struct reply *reply)
 {
     pmi_channel_detach(call->channel);
     pmi_finish_status(call, reply->status);
@@ -46,11 +46,11 @@ static void on_finalized(struct pmi_call *call, const struct msg *reply)
 
 static void finalize(struct pmi_call *call)
 {
-    pmi_send(call, &(struct msg){.command = CMD_FINALIZE}, on_finalized);
+    pmi_send(call, CMD_FINALIZE, &(union args){0}, on_finalized);
 }
 
 /* No reply can tell the rank that the host has refused, so it is lost instead. */
-static void on_aborted(struct pmi_call *call, const struct msg *reply)
+static void on_aborted(struct pmi_call *call, const struct reply *reply)
 {
     if (reply->status != PMIX_SUCCESS) {
         pmi_diag(call->channel, "the host did not act on its abort: %s",
@@ -63,12 +63,11 @@ static void on_aborted(struct pmi_call *call, const struct msg *reply)
 static void abort_job(struct pmi_call *call)
 {
     const struct pmi_request *request = call->request;
-    struct msg msg = {.command = CMD_ABORT};
+    union args args = {.abort = {request->number, .message = request->value ? request->value : ""}};
 
-    put_int(&msg.out, request->number);
-    put_str(&msg.out, request->value ? request->value : "");
-    put_items(&msg.out, PMIX_PROC, &call->channel->proc, request->flag ? 0 : 1);
-    pmi_send(call, &msg, on_aborted);
+    if (!request->flag) /* it is not the whole job's */
+        args.abort.procs = (struct procs){&call->channel->proc, 1};
+    pmi_send(call, CMD_ABORT, &args, on_aborted);
 }
 
 static void describe_rank(struct pmi_call *call)
@@ -122,22 +121,17 @@ static void load_name(pmix_key_t key, const char *name)
 static void publish(struct pmi_call *call)
 {
     pmix_info_t name = {.value = {PMIX_STRING, .data.string = (char *)call->request->value}};
-    struct msg msg = {.command = CMD_PUBLISH};
 
     load_name(name.key, call->request->key);
-    put_items(&msg.out, PMIX_INFO, &name, 1);
-    pmi_send(call, &msg, pmi_relay_status);
+    pmi_send(call, CMD_PUBLISH, &(union args){.plain.infos = {&name, 1}}, pmi_relay_status);
 }
 
 static void send_name(struct pmi_call *call, enum command command, pmi_reply_fn *on_reply)
 {
-    struct msg msg = {.command = command};
     pmix_key_t key;
 
     load_name(key, call->request->key);
-    put_argv(&msg.out, (char *[]){key, NULL});
-    put_items(&msg.out, PMIX_INFO, NULL, 0);
-    pmi_send(call, &msg, on_reply);
+    pmi_send(call, command, &(union args){.names.keys = (char *[]){key, NULL}}, on_reply);
 }
 
 static void unpublish(struct pmi_call *call)
@@ -145,19 +139,18 @@ static void unpublish(struct pmi_call *call)
     send_name(call, CMD_UNPUBLISH, pmi_relay_status);
 }
 
-static void on_looked_up(struct pmi_call *call, const struct msg *reply)
+static void on_looked_up(struct pmi_call *call, const struct reply *reply)
 {
-    struct reader in = msg_reader(reply);
-    size_t count = 0;
-    pmix_pdata_t *found = reply->status == PMIX_SUCCESS ? get_items(&in, PMIX_PDATA, &count) : NULL;
+    const pmix_pdata_t *found = NULL;
 
+    if (reply->status == PMIX_SUCCESS && reply->results)
+        found = reply->results->found.items;
     if (found && found->value.type == PMIX_STRING && found->value.data.string)
         pmi_finish(call, (struct pmi_reply){.value = found->value.data.string});
     else if (reply->status != PMIX_SUCCESS)
         pmi_finish_status(call, reply->status);
     else
         pmi_finish_status(call, found ? PMIX_ERR_TYPE_MISMATCH : PMIX_ERR_NOT_FOUND);
-    items_free(PMIX_PDATA, found, count);
 }
 
 static void lookup(struct pmi_call *call)

@@ -31,7 +31,7 @@ static void end_hold(struct pmi_channel *channel, pmix_status_t status)
     pmi_finish_status(init, status);
 }
 
-static void on_subscribed(struct pmi_call *init, const struct msg *reply)
+static void on_subscribed(struct pmi_call *init, const struct reply *reply)
 {
     if (reply->status != PMIX_SUCCESS)
         end_hold(init->channel, reply->status);
@@ -45,7 +45,7 @@ void pmi_hold(struct pmi_call *init)
         {PMIX_BREAKPOINT, .value = {PMIX_STRING, .data.string = (char[]){"pmix-init"}}},
     };
     pmix_status_t release = PMIX_DEBUGGER_RELEASE;
-    struct msg subscribe = {.command = CMD_EVENT_REGISTER};
+    union args args = {.subscription.codes = {&release, 1}};
 
     channel->held = init;
     channel->peer->held_since = now_ms();
@@ -53,10 +53,7 @@ void pmi_hold(struct pmi_call *init)
                      (struct infos){ready, COUNT_OF(ready)});
 
     /* The server keeps a release that came earlier, and delivers it now. */
-    put_bool(&subscribe.out, false);
-    put_items(&subscribe.out, PMIX_STATUS, &release, 1);
-    put_items(&subscribe.out, PMIX_INFO, NULL, 0);
-    pmi_send(init, &subscribe, on_subscribed);
+    pmi_send(init, CMD_EVENT_REGISTER, &args, on_subscribed);
 }
 
 void pmi_release(struct pmi_channel *channel)

@@ -2,7 +2,7 @@
 #include "base/diag.h"
 #include "base/limits.h"
 #include "server/core/user.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/pmi/pmi.h"
 
 #include <fcntl.h>

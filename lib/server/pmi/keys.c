@@ -7,9 +7,10 @@
  * rank that puts a key of another's starts its next edition, which is a key with a number. */
 #include "base/limits.h"
 #include "server/core/access.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/pmi/pmi.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <pmix.h>
 #include <stdio.h>
@@ -17,6 +18,10 @@
 
 #define RING_LEFT "uvpmix.ring.left"
 #define RING_RIGHT "uvpmix.ring.right"
+
+enum {
+    MOST_PAIRS = 2 /* that one PMI request commits */
+};
 
 /* The entry borrows the writer's bytes. */
 static struct kv_entry text_entry(const char *key, const char *text, struct writer *value)
@@ -66,7 +71,7 @@ static void finish_with_entry(struct pmi_call *call, const struct kv_entry *entr
     PMIx_Value_destruct(&value);
 }
 
-static void note_status(struct pmi_call *call, const struct msg *reply)
+static void note_status(struct pmi_call *call, const struct reply *reply)
 {
     call->status = reply->status;
 }
@@ -74,21 +79,22 @@ static void note_status(struct pmi_call *call, const struct msg *reply)
 /* The server answers a commit before it returns. */
 static pmix_status_t commit(struct pmi_call *call, const char *const pairs[][2], size_t count)
 {
-    struct msg msg = {.command = CMD_COMMIT};
+    struct writer values[MOST_PAIRS] = {0};
+    struct kv_entry entries[MOST_PAIRS];
+    pmix_status_t status = PMIX_SUCCESS;
 
-    put_bool(&msg.out, true);
-    put_uint(&msg.out, count);
-    for (size_t i = 0; i < count; i++) {
-        struct writer value = {0};
-        struct kv_entry entry = text_entry(pairs[i][0], pairs[i][1], &value);
-
-        if (value.error != PMIX_SUCCESS)
-            writer_fail(&msg.out, value.error);
-        put_entry(&msg.out, &entry);
-        buf_free(&value.buf);
+    assert(count <= MOST_PAIRS);
+    for (size_t i = 0; i < count && status == PMIX_SUCCESS; i++) {
+        entries[i] = text_entry(pairs[i][0], pairs[i][1], &values[i]);
+        status = values[i].error;
     }
-    call->status = PMIX_ERR_LOST_CONNECTION;
-    pmi_send(call, &msg, note_status);
+    call->status = status;
+    if (status == PMIX_SUCCESS) {
+        call->status = PMIX_ERR_LOST_CONNECTION;
+        pmi_send(call, CMD_COMMIT, &(union args){.commit = {true, {entries, count}}}, note_status);
+    }
+    for (size_t i = 0; i < count; i++)
+        buf_free(&values[i].buf);
     return call->status;
 }
 
@@ -161,16 +167,12 @@ static void exchange(struct pmi_call *call, const char *const pairs[][2], size_t
                      pmi_reply_fn *on_reply)
 {
     static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
-    struct msg msg = {.command = CMD_FENCE};
 
     if (commit(call, pairs, count) != PMIX_SUCCESS) {
         pmi_finish_status(call, call->status);
         return;
     }
-    put_items(&msg.out, PMIX_UINT64, NULL, 0);
-    put_items(&msg.out, PMIX_PROC, NULL, 0);
-    put_items(&msg.out, PMIX_INFO, &collect, 1);
-    pmi_send(call, &msg, on_reply);
+    pmi_send(call, CMD_FENCE, &(union args){.collective.infos = {&collect, 1}}, on_reply);
 }
 
 void pmi_fence(struct pmi_call *call)
@@ -190,7 +192,7 @@ static const char *neighbour_text(const struct job *job, pmix_rank_t rank, const
 }
 
 /* Read as the fence ends, before any rank can have offered its values for the next ring. */
-static void on_ring_closed(struct pmi_call *call, const struct msg *reply)
+static void on_ring_closed(struct pmi_call *call, const struct reply *reply)
 {
     const struct job *job = call->channel->job->job;
     pmix_rank_t rank = call->channel->proc.rank, size = job_rank_count(job);
@@ -221,19 +223,14 @@ void pmi_ring(struct pmi_call *call)
 /* Brings what another node knows of the request's job: one rank's keys, or the job's data. */
 static void fetch(struct pmi_call *call, pmix_rank_t rank, pmi_reply_fn *on_reply)
 {
-    struct msg msg = {.command = CMD_GET};
-    pmix_proc_t proc;
+    union args args = {.get.key = call->request->key};
 
-    PMIx_Load_procid(&proc, call->request->job, rank);
-    put_items(&msg.out, PMIX_UINT64, NULL, 0);
-    put_item(&msg.out, PMIX_PROC, &proc);
-    put_str(&msg.out, call->request->key);
-    put_uint(&msg.out, 0);
-    put_uint(&msg.out, (uint64_t)LIMIT_PMI_FETCH_SECONDS * 1000);
-    pmi_send(call, &msg, on_reply);
+    PMIx_Load_procid(&args.get.proc, call->request->job, rank);
+    args.get.timeout_ms = (uint64_t)LIMIT_PMI_FETCH_SECONDS * 1000;
+    pmi_send(call, CMD_GET, &args, on_reply);
 }
 
-static void on_job_fetched(struct pmi_call *call, const struct msg *reply)
+static void on_job_fetched(struct pmi_call *call, const struct reply *reply)
 {
     const struct job *job = jobs_find(call->request->job);
 
@@ -250,7 +247,7 @@ void pmi_connect(struct pmi_call *call)
     fetch(call, PMIX_RANK_WILDCARD, on_job_fetched);
 }
 
-static void on_rank_fetched(struct pmi_call *call, const struct msg *reply)
+static void on_rank_fetched(struct pmi_call *call, const struct reply *reply)
 {
     if (reply->status == PMIX_SUCCESS || reply->status == PMIX_ERR_NOT_FOUND)
         pmi_resume(call, pmi_get);
@@ -334,14 +331,14 @@ void pmi_review_waits(struct pmi_job *job)
 }
 
 /* The wait is a request like any other, so that it ends with its peer and tools can see it. */
-pmix_status_t on_node_attribute(struct request *req)
+static pmix_status_t on_node_attribute(struct request *req)
 {
     struct pmi_job *job = pmi_job_find(req->peer->client->job);
 
-    req->key = get_name(&req->in, LIMIT_PMI_KEY);
-    req->flags = get_bool(&req->in);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    req->key = req->args.node_attribute.key;
+    req->flags = req->args.node_attribute.threaded;
+    if (strlen(req->key) > LIMIT_PMI_KEY)
+        return PMIX_ERR_UNPACK_FAILURE;
     if (!job)
         return PMIX_ERR_NOT_FOUND;
     if (!others_could_put(job->job, req))
@@ -359,7 +356,7 @@ void pmi_put_node(struct pmi_call *call)
     pmi_review_waits(job);
 }
 
-static void on_attribute_put(struct pmi_call *call, const struct msg *reply)
+static void on_attribute_put(struct pmi_call *call, const struct reply *reply)
 {
     if (reply->status == PMIX_SUCCESS)
         finish_with_entry(call, kv_table_find(&call->channel->job->attributes, call->request->key));
@@ -371,13 +368,15 @@ void pmi_get_node(struct pmi_call *call)
 {
     const struct pmi_request *request = call->request;
     const struct kv_entry *entry = kv_table_find(&call->channel->job->attributes, request->key);
-    struct msg msg = {.command = CMD_NODE_ATTRIBUTE};
+    union args args = {.node_attribute = {request->key, request->thread != NULL}};
 
     if (entry || !request->flag) {
         finish_with_entry(call, entry);
         return;
     }
-    put_str(&msg.out, request->key);
-    put_bool(&msg.out, request->thread != NULL);
-    pmi_send(call, &msg, on_attribute_put);
+    pmi_send(call, CMD_NODE_ATTRIBUTE, &args, on_attribute_put);
 }
+
+const struct module pmi_keys_module = {
+    .routes = ROUTES({CMD_NODE_ATTRIBUTE, on_node_attribute}),
+};

@@ -56,7 +56,7 @@ struct pmi_call;
 /* Each of these must come to pmi_finish, which frees the call, or to pmi_send or pmi_resume. */
 typedef void pmi_handler_fn(struct pmi_call *call);
 /* This one runs inside the server's delivery, so it may not send. */
-typedef void pmi_reply_fn(struct pmi_call *call, const struct msg *reply);
+typedef void pmi_reply_fn(struct pmi_call *call, const struct reply *reply);
 
 struct pmi_call {
     struct list node;
@@ -82,14 +82,18 @@ void pmi_channel_detach(struct pmi_channel *channel);
 void pmi_diag(struct pmi_channel *channel, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Consumes the message. The reply may come at once. */
-void pmi_send(struct pmi_call *call, struct msg *msg, pmi_reply_fn *on_reply);
+/* Copies the arguments. The reply may come at once. */
+void pmi_send(struct pmi_call *call, enum command command, const union args *args,
+              pmi_reply_fn *on_reply);
 /* Runs the handler later, where it may send. */
 void pmi_resume(struct pmi_call *call, pmi_handler_fn *handler);
 void pmi_finish(struct pmi_call *call, struct pmi_reply reply);
 /* Finishes with no fields, or with the status as the error. */
 void pmi_finish_status(struct pmi_call *call, pmix_status_t status);
 pmi_reply_fn pmi_relay_status;
+
+/* setup.c */
+handler_fn on_pmi_hello;
 
 /* pmi_commands.c */
 pmi_handler_fn pmi_handle;

@@ -6,11 +6,13 @@
  * some hosts, the one task of a job gets a port instead (pmi_port.c). */
 #include "base/diag.h"
 #include "base/limits.h"
+#include "server/core/host_call.h"
 #include "server/core/quirks.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/nspace/job_summary.h"
 #include "server/pmi/pmi.h"
 #include "server/pmi/port.h"
+#include "server/transport/native.h"
 #include "wire/address.h"
 #include "wire/conn.h"
 
@@ -207,14 +209,12 @@ pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int 
 
 static pmix_status_t get_preput(struct request *req, char ***preput)
 {
-    struct infos infos;
-
-    infos.items = request_get_items(req, PMIX_INFO, &infos.count);
+    struct infos infos = req->args.hello.infos;
     const pmix_value_t *value = infos_find(infos, HELLO_PREPUT);
     const pmix_data_array_t *texts =
         value && value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
     if (!texts || texts->type != PMIX_STRING || texts->size > (size_t)2 * LIMIT_PMI_PREPUT)
-        return value ? PMIX_ERR_BAD_PARAM : req->in.error;
+        return value ? PMIX_ERR_BAD_PARAM : req->arena.error;
 
     pmix_status_t status = PMIX_SUCCESS;
     for (size_t i = 0; i < texts->size && status == PMIX_SUCCESS; i++)

@@ -112,55 +112,71 @@ static pmix_status_t set_hints(pmix_app_t *app, const struct pmi_dictionary *hin
     return infos.error != PMIX_SUCCESS ? infos.error : set_folder(app, wdir, callers_folder);
 }
 
-/* Every program borrows the same environment. */
-static void put_app(struct writer *out, const struct pmi_program *program, char **env,
-                    const char *callers_folder)
+/* Every program borrows the same environment, until apps_free. */
+static pmix_status_t fill_apps(pmix_app_t *apps, const struct pmi_spawn *spawn, char **env,
+                               const char *callers_folder)
 {
-    pmix_app_t app = {0};
-    pmix_status_t status = set_command(&app, program);
+    size_t bytes = 0;
 
-    if (status == PMIX_SUCCESS)
-        status = set_hints(&app, &program->hints, callers_folder);
-    if (status != PMIX_SUCCESS)
-        writer_fail(out, status);
-    app.env = env;
-    put_item(out, PMIX_APP, &app);
-    app.env = NULL;
-    PMIx_App_destruct(&app);
+    for (size_t i = 0; i < spawn->count; i++) {
+        pmix_status_t status = set_command(&apps[i], &spawn->programs[i]);
+
+        if (status == PMIX_SUCCESS)
+            status = set_hints(&apps[i], &spawn->programs[i].hints, callers_folder);
+        if (status != PMIX_SUCCESS)
+            return status;
+        apps[i].env = env;
+        bytes += items_size(PMIX_APP, &apps[i], 1);
+        if (bytes > LIMIT_PMI_APPS_BYTES)
+            return PMIX_ERR_OUT_OF_RESOURCE;
+    }
+    return PMIX_SUCCESS;
 }
 
-static void on_spawned(struct pmi_call *call, const struct msg *reply)
+static void apps_free(pmix_app_t *apps, size_t count)
 {
-    struct reader in = msg_reader(reply);
-    const char *job = get_name(&in, PMIX_MAX_NSLEN);
-    pmix_status_t status = reply->status != PMIX_SUCCESS ? reply->status : in.error;
+    for (size_t i = 0; apps && i < count; i++)
+        apps[i].env = NULL;
+    items_free(PMIX_APP, apps, count);
+}
 
-    if (status == PMIX_SUCCESS)
-        pmi_finish(call, (struct pmi_reply){.value = job});
+static void on_spawned(struct pmi_call *call, const struct reply *reply)
+{
+    if (reply->status == PMIX_SUCCESS)
+        pmi_finish(call, (struct pmi_reply){.value = reply->results->spawn.nspace});
     else
-        pmi_finish_status(call, status);
+        pmi_finish_status(call, reply->status);
+}
+
+/* Empty if it cannot be told. */
+static void read_folder_of(pid_t pid, char folder[PATH_MAX])
+{
+    char link[NAME_BYTES];
+
+    snprintf(link, sizeof link, "/proc/%d/cwd", pid);
+
+    ssize_t length = readlink(link, folder, PATH_MAX - 1);
+    folder[length > 0 ? length : 0] = 0;
 }
 
 void pmi_spawn(struct pmi_call *call)
 {
     const struct pmi_spawn *spawn = &call->request->spawn;
-    struct msg msg = {.command = CMD_SPAWN};
-    char link[NAME_BYTES], folder[PATH_MAX], **env = NULL;
-    pmix_status_t status = set_preput(&env, &spawn->preput);
+    size_t count = spawn->count;
+    pmix_app_t *apps = calloc(count + 1, sizeof *apps);
+    char folder[PATH_MAX];
+    char **env = NULL;
+    pmix_status_t status = apps ? set_preput(&env, &spawn->preput) : PMIX_ERR_NOMEM;
 
-    snprintf(link, sizeof link, "/proc/%d/cwd", call->channel->sender.pid);
-    ssize_t length = readlink(link, folder, sizeof folder - 1);
-    folder[length > 0 ? length : 0] = '\0';
-
-    if (status != PMIX_SUCCESS)
-        writer_fail(&msg.out, status);
-    put_items(&msg.out, PMIX_INFO, NULL, 0);
-    put_uint(&msg.out, spawn->count);
-    for (size_t i = 0; i < spawn->count && msg.out.error == PMIX_SUCCESS; i++) {
-        put_app(&msg.out, &spawn->programs[i], env, folder);
-        if (msg.out.buf.size > LIMIT_PMI_APPS_BYTES)
-            writer_fail(&msg.out, PMIX_ERR_OUT_OF_RESOURCE);
+    read_folder_of(call->channel->sender.pid, folder);
+    if (status == PMIX_SUCCESS)
+        status = fill_apps(apps, spawn, env, folder);
+    if (status == PMIX_SUCCESS) {
+        pmi_send(call, CMD_SPAWN, &(union args){.spawn.apps = {apps, count}}, on_spawned);
+    } else {
+        pmi_diag(call->channel, "refused \"spawn\": %s", shortage_reason(status));
+        pmi_finish_status(call, status);
     }
+    apps_free(apps, count);
     PMIx_Argv_free(env);
-    pmi_send(call, &msg, on_spawned);
 }

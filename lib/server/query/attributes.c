@@ -1,6 +1,6 @@
 /* PMIx_Register_attributes: what the host says that each of its upcalls honours. Tools ask for it
  * under the names of the calls that lead to those upcalls. */
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/query/inspect.h"
 
 #include <string.h>

@@ -21,7 +21,7 @@ struct ranks {
 };
 
 /* A call that waits outside any collective. */
-struct wait {
+struct shown_wait {
     const char *call, *key;
     const pmix_proc_t *waiter, *awaited;
     uint64_t began;
@@ -166,7 +166,7 @@ static void add_ranks(struct info_array *facts, const char *key, struct ranks *r
         info_array_nest(facts, key, &ranks->jobs);
 }
 
-static struct info_array describe_wait(const struct wait *wait)
+static struct info_array describe_wait(const struct shown_wait *wait)
 {
     struct info_array facts = {0};
 
@@ -183,7 +183,7 @@ static struct info_array describe_wait(const struct wait *wait)
 struct roll {
     const struct question *question;
     const struct collective *collective;
-    struct wait wait;
+    struct shown_wait wait;
     struct ranks arrived, missing, elsewhere;
     bool concerns_asker;
 };
@@ -276,7 +276,7 @@ static int compare_procs(const pmix_proc_t *a, const pmix_proc_t *b)
 }
 
 /* 0 for waits that one line can describe. */
-static int compare_causes(const struct wait *a, const struct wait *b)
+static int compare_causes(const struct shown_wait *a, const struct shown_wait *b)
 {
     int order = strcmp(a->call, b->call);
 
@@ -287,7 +287,7 @@ static int compare_causes(const struct wait *a, const struct wait *b)
 
 static int compare_waits(const void *left, const void *right)
 {
-    const struct wait *a = left, *b = right;
+    const struct shown_wait *a = left, *b = right;
     int order = compare_causes(a, b);
 
     return order ? order : compare_procs(a->waiter, b->waiter);
@@ -295,14 +295,15 @@ static int compare_waits(const void *left, const void *right)
 
 static bool collect_waits(struct buf *waits, const struct peer *peer)
 {
-    struct wait held = {"init", "a debugger's release", &peer->proc, .began = peer->held_since};
+    struct shown_wait held = {"init", "a debugger's release", &peer->proc,
+                              .began = peer->held_since};
     bool collected = !peer->held_since || buf_append(waits, &held, sizeof held);
 
     for (struct list *node = list_first(&peer->requests); node && collected;
          node = list_next(&peer->requests, node)) {
         const struct request *req = CONTAINER_OF(node, struct request, node);
-        struct wait wait = {
-            .call = command_name(req->msg.command),
+        struct shown_wait wait = {
+            .call = command_spec(req->command)->name,
             .key = req->key,
             .waiter = &peer->proc,
             .awaited = get_awaited_proc(req),
@@ -311,17 +312,17 @@ static bool collect_waits(struct buf *waits, const struct peer *peer)
         };
 
         /* A query that is not with the host is the one being answered. */
-        if (!collective_has(req) && (req->msg.command != CMD_QUERY || wait.on_host))
+        if (!collective_has(req) && (req->command != CMD_QUERY || wait.on_host))
             collected = buf_append(waits, &wait, sizeof wait);
     }
     return collected;
 }
 
 /* Describes the first wait and those with the same cause, and returns their number. */
-static size_t add_alike(struct info_array *list, const struct wait *waits, size_t count)
+static size_t add_alike(struct info_array *list, const struct shown_wait *waits, size_t count)
 {
     struct ranks waiters = {0}, awaited = {0};
-    struct wait oldest = *waits;
+    struct shown_wait oldest = *waits;
     size_t alike = 0;
 
     for (; alike < count && compare_causes(waits, &waits[alike]) == 0; alike++) {
@@ -356,11 +357,12 @@ pmix_status_t inspect_waiting(const struct question *question)
             info_array_fail(&list, PMIX_ERR_NOMEM);
     }
 
-    size_t count = waits.size / sizeof(struct wait);
+    size_t count = waits.size / sizeof(struct shown_wait);
     if (count)
-        qsort(waits.bytes, count, sizeof(struct wait), compare_waits);
+        qsort(waits.bytes, count, sizeof(struct shown_wait), compare_waits);
     for (size_t done = 0; done < count;)
-        done += add_alike(&list, (const struct wait *)(void *)waits.bytes + done, count - done);
+        done +=
+            add_alike(&list, (const struct shown_wait *)(void *)waits.bytes + done, count - done);
     buf_free(&waits);
     info_array_nest(question->results, question->key, &list);
     return PMIX_SUCCESS;

@@ -7,8 +7,8 @@
 #include "server/core/access.h"
 #include "server/core/processed.h"
 #include "server/group/group.h"
-#include "server/handlers.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
 #include "server/nspace/pset.h"
 #include "server/query/inspect.h"
 #include "types/support.h"
@@ -17,6 +17,7 @@
 #include <string.h>
 #include <uvpmix.h>
 
+static handler_fn on_answer;
 static answer_fn supported_keys, process_id;
 
 static const struct row {
@@ -42,8 +43,11 @@ static const struct row {
 };
 
 struct inquiry {
-    pmix_query_t *queries;
+    const pmix_query_t *queries;
     size_t count, next;
+    struct query_answer *answers;
+    size_t answer_count;
+    size_t answer_bytes;
     pmix_query_t rest;  /* what the host is asked of the query at hand; it owns nothing */
     pmix_proc_t member; /* whom it names by a group's rank; else without a namespace */
 };
@@ -150,12 +154,11 @@ bool reply_live_value(struct request *req, const pmix_proc_t *proc)
         answer(&question);
     if (!is_group && !results.count)
         return false;
-    reply_end_jobs(req);
-    if (results.error != PMIX_SUCCESS)
-        writer_fail(&req->reply.out, results.error);
-    else if (results.count)
-        put_value(&req->reply.out, &results.items[0].value);
-    info_array_free(&results);
+
+    struct get_results *reply = &request_results(req)->get;
+    arena_fail(&req->arena, results.error);
+    if (arena_own(&req->arena, PMIX_INFO, results.items, results.count) && results.count)
+        reply->value = &results.items[0].value;
     return true;
 }
 
@@ -179,15 +182,14 @@ static pmix_status_t read_subject(struct question *question, pmix_proc_t *member
 
 static void put_part(struct request *req, pmix_status_t status, struct infos results)
 {
-    const struct inquiry *inquiry = req->state;
-    struct writer *out = &req->reply.out;
-    size_t before = out->buf.size;
+    struct inquiry *inquiry = req->state;
 
-    put_uint(out, inquiry->next - 1);
-    put_int(out, status);
-    put_items(out, PMIX_INFO, results.items, results.count);
-    if (out->buf.size > LIMIT_REQUEST_BYTES || !budget_charge(&req->budget, out->buf.size - before))
-        reader_fail(&req->in, PMIX_ERR_OUT_OF_RESOURCE);
+    inquiry->answer_bytes += items_size(PMIX_INFO, results.items, results.count);
+    if (inquiry->answer_bytes > LIMIT_REQUEST_BYTES)
+        arena_fail(&req->arena, PMIX_ERR_OUT_OF_RESOURCE);
+    results.items = arena_copy(&req->arena, PMIX_INFO, results.items, results.count);
+    inquiry->answers[inquiry->answer_count++] =
+        (struct query_answer){inquiry->next - 1, status, results};
 }
 
 /* Answers what the library can, and lists the other keys in `rest`. */
@@ -199,11 +201,11 @@ static void answer_query(struct request *req, const pmix_query_t *query)
     size_t count = (size_t)PMIx_Argv_count(query->keys);
     size_t left = 0;
 
-    *rest = (pmix_query_t){.keys = request_alloc(req, count + 1, sizeof(char *))};
-    if (req->in.error == PMIX_SUCCESS)
-        req->in.error = count > LIMIT_QUERY_KEYS ? PMIX_ERR_OUT_OF_RESOURCE
-                                                 : read_subject(&question, &inquiry->member);
-    for (size_t i = 0; i < count && req->in.error == PMIX_SUCCESS; i++) {
+    *rest = (pmix_query_t){.keys = arena_alloc(&req->arena, count + 1, sizeof(char *))};
+    if (req->arena.error == PMIX_SUCCESS)
+        req->arena.error = count > LIMIT_QUERY_KEYS ? PMIX_ERR_OUT_OF_RESOURCE
+                                                    : read_subject(&question, &inquiry->member);
+    for (size_t i = 0; i < count && req->arena.error == PMIX_SUCCESS; i++) {
         struct info_array results = {0};
 
         question.key = query->keys[i];
@@ -249,24 +251,25 @@ static pmix_status_t ask_host(struct request *req, const pmix_query_t *query)
         ours[2] = (pmix_info_t){PMIX_PROCID, .value = {PMIX_PROC, .data.proc = member}};
         count = 3;
     }
-    qualifiers = request_overlay(req, qualifiers, (struct infos){ours, count});
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    qualifiers = arena_overlay(&req->arena, qualifiers, (struct infos){ours, count});
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
     rest->qualifiers = (pmix_info_t *)qualifiers.items;
     rest->nqual = qualifiers.count;
     mark_processed(CMD_QUERY, rest->qualifiers, rest->nqual);
-    return server.host.query(&req->peer->proc, rest, 1, upcall_infos, request_ticket(req));
+    return server.host.query(&req->peer->proc, rest, 1, upcall_infos,
+                             request_ticket_then(req, on_answer));
 }
 
 static pmix_status_t answer_remaining(struct request *req)
 {
     struct inquiry *inquiry = req->state;
 
-    while (inquiry->next < inquiry->count && req->in.error == PMIX_SUCCESS) {
+    while (inquiry->next < inquiry->count && req->arena.error == PMIX_SUCCESS) {
         const pmix_query_t *query = &inquiry->queries[inquiry->next++];
 
         answer_query(req, query);
-        if (req->in.error != PMIX_SUCCESS || !inquiry->rest.keys[0])
+        if (req->arena.error != PMIX_SUCCESS || !inquiry->rest.keys[0])
             continue;
         if (server.host.query && !req->peer->read_only &&
             !infos_flag((struct infos){query->qualifiers, query->nqual}, PMIX_QUERY_LOCAL_ONLY))
@@ -274,7 +277,8 @@ static pmix_status_t answer_remaining(struct request *req)
         put_host_part(req, server.host.query ? PMIX_ERR_NOT_FOUND : PMIX_ERR_NOT_SUPPORTED,
                       (struct infos){0});
     }
-    return req->in.error == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : req->in.error;
+    request_results(req)->answers = (struct query_answers){inquiry->answers, inquiry->answer_count};
+    return PMIX_OPERATION_SUCCEEDED;
 }
 
 static bool requires_any(const pmix_query_t *query)
@@ -288,11 +292,8 @@ static bool requires_any(const pmix_query_t *query)
 
 static pmix_status_t on_answer(struct request *req)
 {
-    struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
     pmix_status_t status = req->upcall.status;
-    size_t count = 0;
-    pmix_info_t *infos = reader_more(&in) ? get_items(&in, PMIX_INFO, &count) : NULL;
-    struct infos results = {infos, count};
+    struct infos results = upcall_given_infos(&req->upcall);
 
     if (infos_find(results, PMIX_QUERY_RESULTS))
         results = value_infos(infos_find(results, PMIX_QUERY_RESULTS));
@@ -305,20 +306,30 @@ static pmix_status_t on_answer(struct request *req)
         status = PMIX_ERR_NOT_FOUND;
     if (status != PMIX_SUCCESS && status != PMIX_ERR_PARTIAL_SUCCESS)
         results.count = 0;
-    put_host_part(req, in.error != PMIX_SUCCESS ? in.error : status, results);
-    items_free(PMIX_INFO, infos, count);
+    put_host_part(req, status, results);
     return answer_remaining(req);
 }
 
-pmix_status_t on_query(struct request *req)
+static pmix_status_t on_query(struct request *req)
 {
-    struct inquiry *inquiry = request_alloc(req, 1, sizeof *inquiry);
+    struct inquiry *inquiry = arena_alloc(&req->arena, 1, sizeof *inquiry);
 
     if (!inquiry)
-        return req->in.error;
-    inquiry->queries = request_get_items(req, PMIX_QUERY, &inquiry->count);
-    request_set_timeout(req, get_bounded(&req->in, (uint64_t)INT32_MAX * 1000));
+        return req->arena.error;
+    if (req->args.query.timeout_ms > LONGEST_TIMEOUT_MS)
+        return PMIX_ERR_UNPACK_FAILURE;
+    inquiry->queries = req->args.query.queries.items;
+    inquiry->count = req->args.query.queries.count;
+
+    size_t most_answers = inquiry->count; /* one from the host for each, and one for each key */
+    for (size_t i = 0; i < inquiry->count; i++)
+        most_answers += (size_t)PMIx_Argv_count(inquiry->queries[i].keys);
+    inquiry->answers = arena_alloc(&req->arena, most_answers, sizeof *inquiry->answers);
+    request_set_timeout(req, req->args.query.timeout_ms);
     req->state = inquiry;
-    req->on_answer = on_answer;
     return answer_remaining(req);
 }
+
+const struct module query_module = {
+    .routes = ROUTES({CMD_QUERY, on_query}),
+};

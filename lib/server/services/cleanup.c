@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "server/core/job.h"
 #include "server/core/user.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/services/remove_tree.h"
 #include "server/services/run_as_user.h"
 

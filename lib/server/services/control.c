@@ -4,7 +4,7 @@
 #include "base/limits.h"
 #include "server/core/job.h"
 #include "server/core/procset.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/services/cleanup.h"
 #include "types/info_array.h"
 #include "types/support.h"
@@ -18,7 +18,7 @@ static bool is_among(const pmix_info_t *info, const char *const *keys)
     return *keys != NULL;
 }
 
-pmix_status_t on_job_control(struct request *req)
+static pmix_status_t on_job_control(struct request *req)
 {
     static const char *const cleanup[] = {PMIX_REGISTER_CLEANUP,
                                           PMIX_REGISTER_CLEANUP_DIR,
@@ -29,9 +29,10 @@ pmix_status_t on_job_control(struct request *req)
                                           NULL};
     static const char *const no_action[] = {PMIX_USERID, PMIX_GRPID, PMIX_JOB_CTRL_ID, PMIX_TIMEOUT,
                                             NULL};
-    size_t count, actions = 0;
-    const pmix_proc_t *targets = request_get_procs(req, &count);
-    struct infos all = request_get_directives(req);
+    size_t actions = 0;
+    size_t count = req->args.job_control.targets.count;
+    const pmix_proc_t *targets = req->args.job_control.targets.items;
+    struct infos all = req->directives;
     struct info_array rest = {0};
 
     for (size_t i = 0; i < all.count; i++) {
@@ -40,9 +41,9 @@ pmix_status_t on_job_control(struct request *req)
             actions += !is_among(&all.items[i], no_action);
         }
     }
-    request_own(req, PMIX_INFO, rest.items, rest.count);
-    if (req->in.error != PMIX_SUCCESS || rest.error != PMIX_SUCCESS)
-        return req->in.error ? req->in.error : rest.error;
+    arena_own(&req->arena, PMIX_INFO, rest.items, rest.count);
+    if (req->arena.error != PMIX_SUCCESS || rest.error != PMIX_SUCCESS)
+        return req->arena.error ? req->arena.error : rest.error;
 
     bool for_host = actions > 0 || rest.count == all.count;
     /* Before any file is doomed by a call that fails. */
@@ -58,40 +59,35 @@ pmix_status_t on_job_control(struct request *req)
                                    upcall_infos, request_ticket(req));
 }
 
-pmix_status_t on_allocate(struct request *req)
+static pmix_status_t on_allocate(struct request *req)
 {
-    pmix_alloc_directive_t directive = (pmix_alloc_directive_t)get_bounded(&req->in, UINT8_MAX);
-    struct infos infos = request_get_directives(req);
+    pmix_alloc_directive_t directive = req->args.allocate.directive;
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (!server.host.allocate)
         return PMIX_ERR_NOT_SUPPORTED;
     return server.host.allocate(&req->peer->proc, directive, infos.items, infos.count, upcall_infos,
                                 request_ticket(req));
 }
 
-pmix_status_t on_session_control(struct request *req)
+static pmix_status_t on_session_control(struct request *req)
 {
-    uint32_t session = (uint32_t)get_bounded(&req->in, UINT32_MAX);
-    struct infos infos = request_get_directives(req);
+    uint32_t session = req->args.session_control.session;
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (!server.host.session_control)
         return PMIX_ERR_NOT_SUPPORTED;
     return server.host.session_control(&req->peer->proc, session, infos.items, infos.count,
                                        upcall_infos, request_ticket(req));
 }
 
-pmix_status_t on_fabric(struct request *req)
+static pmix_status_t on_fabric(struct request *req)
 {
-    pmix_fabric_operation_t operation =
-        (pmix_fabric_operation_t)get_bounded(&req->in, PMIX_FABRIC_UPDATE_INFO);
-    struct infos infos = request_get_directives(req);
+    pmix_fabric_operation_t operation = (pmix_fabric_operation_t)req->args.fabric.operation;
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    if (operation > PMIX_FABRIC_UPDATE_INFO)
+        return PMIX_ERR_UNPACK_FAILURE;
     if (!server.host.fabric)
         return PMIX_ERR_NOT_SUPPORTED;
     return server.host.fabric(&req->peer->proc, operation, infos.items, infos.count, upcall_infos,
@@ -117,14 +113,12 @@ static bool is_repeated(const struct peer *peer, struct infos directives)
 }
 
 /* On PMIX_ERR_NOT_SUPPORTED the peer writes the message itself. */
-pmix_status_t on_log(struct request *req)
+static pmix_status_t on_log(struct request *req)
 {
-    size_t count;
-    const pmix_info_t *data = request_get_items(req, PMIX_INFO, &count);
-    struct infos directives = request_get_directives(req);
+    size_t count = req->args.log.data.count;
+    const pmix_info_t *data = req->args.log.data.items;
+    struct infos directives = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (is_repeated(req->peer, directives))
         return PMIX_OPERATION_SUCCEEDED;
     if (!server.host.log)
@@ -133,3 +127,9 @@ pmix_status_t on_log(struct request *req)
                     request_ticket(req));
     return PMIX_SUCCESS;
 }
+
+const struct module control_module = {
+    .routes = ROUTES({CMD_JOB_CONTROL, on_job_control}, {CMD_ALLOCATE, on_allocate},
+                     {CMD_SESSION_CONTROL, on_session_control}, {CMD_LOG, on_log},
+                     {CMD_FABRIC, on_fabric}),
+};

@@ -2,7 +2,7 @@
  * peer: each user and group gets a random token that only their own processes are ever given. Such
  * a credential holds on this server, for as long as that runs. */
 #include "base/limits.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "types/support.h"
 
 #include <stdio.h>
@@ -62,7 +62,7 @@ static const struct credential *recognize(const pmix_byte_object_t *given)
     return difference == 0 ? known : NULL;
 }
 
-static void put_identity(struct writer *out, const struct credential *credential)
+static struct infos identity_of(struct request *req, const struct credential *credential)
 {
     const pmix_info_t infos[] = {
         {PMIX_CRED_TYPE, .value = {PMIX_STRING, .data.string = (char[]){CREDENTIAL_TYPE}}},
@@ -70,7 +70,8 @@ static void put_identity(struct writer *out, const struct credential *credential
         {PMIX_GRPID, .value = {PMIX_UINT32, .data.uint32 = credential->gid}},
     };
 
-    put_items(out, PMIX_INFO, infos, COUNT_OF(infos));
+    return (struct infos){arena_copy(&req->arena, PMIX_INFO, infos, COUNT_OF(infos)),
+                          COUNT_OF(infos)};
 }
 
 /* "native" is what programs written for OpenPMIx ask for. */
@@ -97,8 +98,10 @@ static pmix_status_t issue(struct request *req)
         status = credential_for(req->peer, &credential);
     if (status != PMIX_SUCCESS)
         return status;
-    put_bytes(&req->reply.out, credential->text, sizeof credential->text);
-    put_identity(&req->reply.out, credential);
+
+    struct credential_results *results = &request_results(req)->credential;
+    results->credential = (struct bytes){credential->text, sizeof credential->text};
+    results->results = identity_of(req, credential);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -106,29 +109,35 @@ static void on_issued(pmix_status_t status, pmix_byte_object_t *credential, pmix
                       size_t count, void *ticket)
 {
     struct upcall answer = {.status = status};
-    bool any = credential && credential->bytes;
 
-    put_bytes(&answer.results, any ? credential->bytes : NULL, any ? credential->size : 0);
-    put_items(&answer.results, PMIX_INFO, info, info ? count : 0);
+    if (credential && credential->bytes)
+        answer.data = arena_copy(&answer.arena, PMIX_BYTE, credential->bytes, credential->size);
+    if (answer.data)
+        answer.size = credential->size;
+    upcall_keep(&answer, PMIX_INFO, info, count);
     upcall_answer(ticket, answer);
 }
 
 static pmix_status_t on_host_issued(struct request *req)
 {
-    return req->upcall.status == PMIX_ERR_NOT_SUPPORTED ? issue(req) : request_relay(req);
+    const struct upcall *answer = &req->upcall;
+
+    if (answer->status == PMIX_ERR_NOT_SUPPORTED)
+        return issue(req);
+    if (answer->has_results)
+        request_results(req)->credential =
+            (struct credential_results){{answer->data, answer->size}, upcall_given_infos(answer)};
+    return request_relay_status(req);
 }
 
-pmix_status_t on_get_credential(struct request *req)
+static pmix_status_t on_get_credential(struct request *req)
 {
-    struct infos infos = request_get_directives(req);
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (!server.host.get_credential)
         return issue(req);
-    req->on_answer = on_host_issued;
     return server.host.get_credential(&req->peer->proc, infos.items, infos.count, on_issued,
-                                      request_ticket(req));
+                                      request_ticket_then(req, on_host_issued));
 }
 
 static void on_validated(pmix_status_t status, pmix_info_t info[], size_t count, void *ticket)
@@ -136,14 +145,12 @@ static void on_validated(pmix_status_t status, pmix_info_t info[], size_t count,
     upcall_infos(status, info, count, ticket, NULL, NULL);
 }
 
-pmix_status_t on_validate_credential(struct request *req)
+static pmix_status_t on_validate_credential(struct request *req)
 {
-    size_t count;
-    const pmix_byte_object_t *given = request_get_items(req, PMIX_BYTE_OBJECT, &count);
-    struct infos infos = request_get_directives(req);
+    size_t count = req->args.validate.credential.count;
+    const pmix_byte_object_t *given = req->args.validate.credential.items;
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (count != 1)
         return PMIX_ERR_BAD_PARAM;
 
@@ -155,7 +162,7 @@ pmix_status_t on_validate_credential(struct request *req)
     pmix_status_t status = support_check("PMIx_Validate_credential", infos);
     if (status != PMIX_SUCCESS || !ours)
         return status != PMIX_SUCCESS ? status : PMIX_ERR_INVALID_CRED;
-    put_identity(&req->reply.out, ours);
+    request_results(req)->results = identity_of(req, ours);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -164,4 +171,8 @@ static void stop(void)
     map_free(&issued, free);
 }
 
-const struct module credential_module = {.stop = stop};
+const struct module credential_module = {
+    .routes = ROUTES({CMD_GET_CREDENTIAL, on_get_credential},
+                     {CMD_VALIDATE_CREDENTIAL, on_validate_credential}),
+    .stop = stop,
+};

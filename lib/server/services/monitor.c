@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "event/event.h"
 #include "server/event/event.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/services/run_as_user.h"
 #include "types/support.h"
 
@@ -293,15 +293,12 @@ static pmix_status_t on_all_cancelled(struct request *req)
     return PMIX_OPERATION_SUCCEEDED; /* whether or not the host had any */
 }
 
-pmix_status_t on_monitor(struct request *req)
+static pmix_status_t on_monitor(struct request *req)
 {
-    size_t count;
-    const pmix_info_t *what = request_get_items(req, PMIX_INFO, &count);
-    pmix_status_t code = get_status(&req->in);
-    struct infos directives = request_get_directives(req);
-
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    size_t count = req->args.monitor.monitor.count;
+    const pmix_info_t *what = req->args.monitor.monitor.items;
+    pmix_status_t code = req->args.monitor.code;
+    struct infos directives = req->directives;
 
     pmix_status_t status =
         count == 1 ? serve(req, (struct infos){what, 1}, code) : PMIX_ERR_BAD_PARAM;
@@ -309,9 +306,9 @@ pmix_status_t on_monitor(struct request *req)
         return status;
     if (!server.host.monitor)
         return PMIX_ERR_NOT_SUPPORTED;
-    req->on_answer = req->flags ? on_all_cancelled : NULL;
-    return server.host.monitor(&req->peer->proc, what, code, directives.items, directives.count,
-                               upcall_infos, request_ticket(req));
+    return server.host.monitor(
+        &req->peer->proc, what, code, directives.items, directives.count, upcall_infos,
+        request_ticket_then(req, req->flags ? on_all_cancelled : request_relay));
 }
 
 static void peer_closed(struct peer *peer)
@@ -334,4 +331,9 @@ static void stop(void)
     map_free(&watched_peers, NULL);
 }
 
-const struct module monitor_module = {.start = start, .stop = stop, .peer_closed = peer_closed};
+const struct module monitor_module = {
+    .routes = ROUTES({CMD_MONITOR, on_monitor}),
+    .start = start,
+    .stop = stop,
+    .peer_closed = peer_closed,
+};

@@ -1,12 +1,10 @@
 /* Publish, lookup and unpublish: the host keeps the names. */
-#include "server/handlers.h"
+#include "server/modules.h"
 
-pmix_status_t on_publish(struct request *req)
+static pmix_status_t on_publish(struct request *req)
 {
-    struct infos infos = request_get_directives(req);
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (!server.host.publish)
         return PMIX_ERR_NOT_SUPPORTED;
     return server.host.publish(&req->peer->proc, infos.items, infos.count, upcall_op,
@@ -17,35 +15,45 @@ static void on_found(pmix_status_t status, pmix_pdata_t data[], size_t count, vo
 {
     struct upcall answer = {.status = status};
 
-    put_items(&answer.results, PMIX_PDATA, data, data ? count : 0);
+    upcall_keep(&answer, PMIX_PDATA, data, count);
     upcall_answer(ticket, answer);
 }
 
-pmix_status_t on_lookup(struct request *req)
+static pmix_status_t relay_found(struct request *req)
 {
-    char **keys = request_get_argv(req);
-    struct infos infos = request_get_directives(req);
+    struct any_list found = req->upcall.items;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    if (req->upcall.has_results)
+        request_results(req)->found = (struct pdatas){found.items, found.count};
+    return request_relay_status(req);
+}
+
+static pmix_status_t on_lookup(struct request *req)
+{
+    char **keys = req->args.names.keys;
+    struct infos infos = req->directives;
+
     if (!keys || !keys[0])
         return PMIX_ERR_BAD_PARAM;
     if (!server.host.lookup)
         return PMIX_ERR_NOT_SUPPORTED;
     req->key = keys[0];
     return server.host.lookup(&req->peer->proc, keys, infos.items, infos.count, on_found,
-                              request_ticket(req));
+                              request_ticket_then(req, relay_found));
 }
 
-pmix_status_t on_unpublish(struct request *req)
+static pmix_status_t on_unpublish(struct request *req)
 {
-    char **keys = request_get_argv(req);
-    struct infos infos = request_get_directives(req);
+    char **keys = req->args.names.keys;
+    struct infos infos = req->directives;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (!server.host.unpublish)
         return PMIX_ERR_NOT_SUPPORTED;
     return server.host.unpublish(&req->peer->proc, keys, infos.items, infos.count, upcall_op,
                                  request_ticket(req));
 }
+
+const struct module publish_module = {
+    .routes =
+        ROUTES({CMD_PUBLISH, on_publish}, {CMD_LOOKUP, on_lookup}, {CMD_UNPUBLISH, on_unpublish}),
+};

@@ -43,14 +43,9 @@ struct child {
 struct rights rights_of(const struct peer *peer)
 {
     struct rights rights = {peer->uid, peer->gid, NULL, 0};
-    int socket = peer_socket(peer);
-    socklen_t size = 0;
 
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0 || errno != ERANGE)
-        return rights;
-    rights.groups = malloc(size);
-    if (rights.groups && getsockopt(socket, SOL_SOCKET, SO_PEERGROUPS, rights.groups, &size) == 0)
-        rights.group_count = size / sizeof *rights.groups;
+    if (peer->transport->list_groups)
+        rights.groups = peer->transport->list_groups(peer, &rights.group_count);
     return rights;
 }
 

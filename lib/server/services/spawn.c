@@ -1,9 +1,10 @@
 /* Spawn: the host starts the job, and the reply brings the parent its data. */
 #include "server/collective/connect.h"
-#include "server/handlers.h"
+#include "server/core/job_refs.h"
 #include "server/iof/cache.h"
 #include "server/modex/get.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,16 +19,18 @@ static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *ticket)
 {
     struct upcall answer = {.status = status};
 
-    put_str(&answer.results, nspace && status == PMIX_SUCCESS ? nspace : "");
+    if (status == PMIX_SUCCESS)
+        answer.data = arena_text(&answer.arena, nspace);
     upcall_answer(ticket, answer);
 }
 
 static pmix_status_t reply_with_child(struct request *req)
 {
     struct spawn *spawn = req->state;
+    struct spawn_results *results = &request_results(req)->spawn;
 
-    put_str(&req->reply.out, spawn->child.nspace);
-    reply_put_jobs(req, &(struct procset){&spawn->child, 1});
+    results->nspace = spawn->child.nspace;
+    results->jobs = job_refs_of_set(req, &(struct procset){&spawn->child, 1});
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -35,9 +38,8 @@ static pmix_status_t reply_with_child(struct request *req)
 static bool read_child(struct request *req)
 {
     struct spawn *spawn = req->state;
-    struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
 
-    PMIx_Load_procid(&spawn->child, get_name(&in, PMIX_MAX_NSLEN), PMIX_RANK_WILDCARD);
+    PMIx_Load_procid(&spawn->child, req->upcall.data, PMIX_RANK_WILDCARD);
     return req->upcall.status == PMIX_SUCCESS && spawn->child.nspace[0];
 }
 
@@ -68,7 +70,7 @@ static void kill_latecomer(struct upcall *answer)
 
 static void on_settled(struct request *req)
 {
-    if (req->reply.status == PMIX_ERR_TIMEOUT && req->upcall.ticket && server.host.job_control)
+    if (req->status == PMIX_ERR_TIMEOUT && req->upcall.ticket && server.host.job_control)
         req->upcall.done = kill_latecomer;
 }
 
@@ -78,7 +80,7 @@ static pmix_status_t on_answer(struct request *req)
 
     if (req->upcall.status != PMIX_SUCCESS)
         return req->upcall.status;
-    timer_stop(&req->timer); /* the job runs, so it is too late to time out */
+    request_clear_timeout(req); /* the job runs, so it is too late to time out */
     if (!read_child(req))
         return reply_with_child(req);
     iof_cache_configure(spawn->child.nspace, req->directives);
@@ -123,29 +125,32 @@ static struct infos host_directives(struct request *req)
         {PMIX_REQUESTOR_IS_TOOL, .value = {PMIX_BOOL, .data.flag = !is_client}},
     };
 
-    return request_overlay(req, req->directives, (struct infos){ours, COUNT_OF(ours)});
+    return arena_overlay(&req->arena, req->directives, (struct infos){ours, COUNT_OF(ours)});
 }
 
-pmix_status_t on_spawn(struct request *req)
+static pmix_status_t on_spawn(struct request *req)
 {
-    int64_t seconds = infos_integer(request_get_directives(req), PMIX_SPAWN_TIMEOUT, 0);
-    size_t count;
-    pmix_app_t *apps = request_get_items(req, PMIX_APP, &count);
+    int64_t seconds = infos_integer(req->directives, PMIX_SPAWN_TIMEOUT, 0);
+    size_t count = req->args.spawn.apps.count;
+    pmix_app_t *apps = (pmix_app_t *)req->args.spawn.apps.items;
     struct infos infos = host_directives(req);
 
-    req->state = request_alloc(req, 1, sizeof(struct spawn));
+    req->state = arena_alloc(&req->arena, 1, sizeof(struct spawn));
     if (seconds > 0 && seconds <= INT32_MAX)
         request_set_timeout(req, (uint64_t)seconds * 1000);
-    for (size_t i = 0; i < count && req->in.error == PMIX_SUCCESS; i++)
-        req->in.error = complete_app(&apps[i]);
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    for (size_t i = 0; i < count && req->arena.error == PMIX_SUCCESS; i++)
+        req->arena.error = complete_app(&apps[i]);
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
     if (count == 0)
         return PMIX_ERR_BAD_PARAM;
     if (!server.host.spawn)
         return PMIX_ERR_NOT_SUPPORTED;
-    req->on_answer = on_answer;
     req->on_settled = on_settled;
     return server.host.spawn(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned,
-                             request_ticket(req));
+                             request_ticket_then(req, on_answer));
 }
+
+const struct module spawn_module = {
+    .routes = ROUTES({CMD_SPAWN, on_spawn}),
+};

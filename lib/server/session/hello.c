@@ -2,32 +2,33 @@
 #include "server/session/hello.h"
 
 #include "server/collective/connect.h"
+#include "server/core/job_refs.h"
 #include "server/core/procset.h"
 #include "server/core/user.h"
-#include "server/handlers.h"
 #include "server/modex/modex.h"
+#include "server/modules.h"
+#include "server/pmi/pmi.h"
+#include "server/session/tool.h"
+#include "server/transport/native.h"
 
-#include <inttypes.h>
-#include <poll.h>
 #include <string.h>
 
 static struct list early; /* hellos that wait for a registration, or for a connection's end */
 
 /* A client's job and then, if it was spawned, its parent's. */
-static void put_own_jobs(struct request *req, const struct job *job)
+static struct job_refs own_jobs(struct request *req, const struct job *job)
 {
+    const struct job *jobs[2] = {job};
     pmix_proc_t parent;
-    const struct job *older = job_parent(job, &parent) ? jobs_find(parent.nspace) : NULL;
 
-    reply_put_job(req, job);
-    if (older && older != job)
-        reply_put_job(req, older);
+    if (job_parent(job, &parent) && strcmp(parent.nspace, job->name) != 0)
+        jobs[1] = jobs_find(parent.nspace);
+    return job_refs_of(req, jobs, COUNT_OF(jobs));
 }
 
 pmix_status_t hello_accept(struct request *req, enum role role)
 {
     struct peer *peer = req->peer;
-    struct writer *out = &req->reply.out;
     char secret[TOKEN_SIZE];
 
     if (!budget_move(&peer->budget, user_budget(peer->uid)))
@@ -35,13 +36,15 @@ pmix_status_t hello_accept(struct request *req, enum role role)
                               "uid %u has used up its share of the server's memory", peer->uid);
     job_secret(peer->proc.nspace, secret);
     peer->role = role;
-    put_uint(out, PROTOCOL_VERSION);
-    put_str(out, role == ROLE_TOOL ? NULL : secret);
-    put_item(out, PMIX_PROC, &server.proc);
-    put_item(out, PMIX_PROC, &peer->proc);
+
+    struct hello_results *results = &request_results(req)->hello;
+    results->protocol = PROTOCOL_VERSION;
+    if (role != ROLE_TOOL)
+        results->secret = arena_text(&req->arena, secret);
+    results->server = server.proc;
+    results->name = peer->proc;
     if (peer->client)
-        put_own_jobs(req, peer->client->job);
-    reply_end_jobs(req);
+        results->jobs = own_jobs(req, peer->client->job);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -49,7 +52,7 @@ static pmix_status_t on_host_verdict(struct request *req)
 {
     if (req->upcall.status != PMIX_SUCCESS)
         return request_refuse(req, req->upcall.status, "the host has refused this process");
-    return hello_accept(req, req->flags);
+    return hello_accept(req, ROLE_CLIENT);
 }
 
 static pmix_status_t tell_host(struct request *req)
@@ -59,14 +62,13 @@ static pmix_status_t tell_host(struct request *req)
     pmix_status_t status = PMIX_SUCCESS;
 
     if (server.host.client_connected2) {
-        pmix_info_t *info = reader_alloc(&req->in, 1, sizeof *info);
+        pmix_info_t *info = arena_alloc(&req->arena, 1, sizeof *info);
 
-        if (!request_own(req, PMIX_INFO, info, 1))
-            return req->in.error;
+        if (!info)
+            return req->arena.error;
         PMIx_Info_load(info, PMIX_PROC_PID, &peer->pid, PMIX_PID);
-        req->on_answer = on_host_verdict;
         return server.host.client_connected2(&peer->proc, object, info, 1, upcall_op,
-                                             request_ticket(req));
+                                             request_ticket_then(req, on_host_verdict));
     }
     /* Slurm returns success from the older upcall and never calls back, so it is not awaited. */
     if (server.host.client_connected)
@@ -74,12 +76,6 @@ static pmix_status_t tell_host(struct request *req)
     if (status != PMIX_ERR_NOT_SUPPORTED && status != PMIX_OPERATION_SUCCEEDED)
         req->upcall.status = status;
     return on_host_verdict(req);
-}
-
-/* Its process may have hung up, and what it sent last be yet to read. */
-static bool is_leaving(const struct peer *peer)
-{
-    return peer->closed || poll(&(struct pollfd){peer_socket(peer), POLLRDHUP, 0}, 1, 0) > 0;
 }
 
 static pmix_status_t admit_client(struct request *req)
@@ -102,7 +98,7 @@ static pmix_status_t admit_client(struct request *req)
                               nspace, client->uid, peer->uid);
     if (client)
         socket_peer_vouch(peer);
-    if (!client || !registered || (client->peer && is_leaving(client->peer))) {
+    if (!client || !registered || (client->peer && peer_has_hung_up(client->peer))) {
         list_append(&early, &req->waiting);
         return PMIX_SUCCESS;
     }
@@ -113,42 +109,15 @@ static pmix_status_t admit_client(struct request *req)
     return tell_host(req);
 }
 
-static void close_if_refused(struct request *req)
+static pmix_status_t on_hello(struct request *req)
 {
-    if (req->reply.status == PMIX_SUCCESS)
-        return;
-    /* If it is alive to hear the refusal, it was never a client that could be lost. */
-    req->peer->finalized |= !req->peer->closed;
-    peer_close(req->peer);
-}
+    const struct hello_args *hello = &req->args.hello;
 
-pmix_status_t on_hello(struct request *req)
-{
-    struct reader *in = &req->in;
-    const char *magic = get_name(in, sizeof PROTOCOL_MAGIC);
-    uint64_t newest = get_uint(in);
-    uint64_t oldest = get_uint(in);
-    const char *release = get_name(in, PMIX_MAX_NSLEN);
-    uint64_t role = get_uint(in);
-    const char *nspace = get_name(in, PMIX_MAX_NSLEN);
-    pmix_rank_t rank = (pmix_rank_t)get_bounded(in, UINT32_MAX);
-
-    req->on_settled = close_if_refused;
-    if (in->error != PMIX_SUCCESS || strcmp(magic, PROTOCOL_MAGIC) != 0)
-        return request_refuse(req, PMIX_ERR_UNPACK_FAILURE, "the first frame is not uvpmix's");
-    if (oldest > PROTOCOL_VERSION || newest < PROTOCOL_OLDEST ||
-        (role != ROLE_CLIENT && role != ROLE_TOOL && role != ROLE_PMI))
-        return request_refuse(req, PMIX_ERR_NOT_SUPPORTED,
-                              "this process has uvpmix %s (protocol %" PRIu64 " to %" PRIu64
-                              "), and the server has uvpmix %s (protocol %d to %d)",
-                              release, oldest, newest, UVPMIX_VERSION, PROTOCOL_OLDEST,
-                              PROTOCOL_VERSION);
-    PMIx_Load_procid(&req->peer->proc, nspace, rank);
-    if (role == ROLE_PMI)
+    PMIx_Load_procid(&req->peer->proc, hello->nspace, hello->rank);
+    if (hello->role == ROLE_PMI)
         return on_pmi_hello(req);
-    if (role == ROLE_TOOL)
+    if (hello->role == ROLE_TOOL)
         return on_tool_hello(req);
-    req->flags = (unsigned)role;
     return admit_client(req);
 }
 
@@ -163,33 +132,28 @@ static void part(struct request *req)
     peer_close(req->peer);
 }
 
-pmix_status_t on_finalize(struct request *req)
+static pmix_status_t on_finalize(struct request *req)
 {
     struct peer *peer = req->peer;
 
     peer->finalized = true;
     req->on_settled = part;
-    req->on_answer = accept_any_answer;
     if (!peer->client || !server.host.client_finalized)
         return PMIX_OPERATION_SUCCEEDED;
     return server.host.client_finalized(&peer->proc, peer->client->host_object, upcall_op,
-                                        request_ticket(req));
+                                        request_ticket_then(req, accept_any_answer));
 }
 
-pmix_status_t on_abort(struct request *req)
+static pmix_status_t on_abort(struct request *req)
 {
     const struct peer *peer = req->peer;
-    int status = get_status(&req->in);
-    const char *message = get_str(&req->in);
-    size_t count;
-    pmix_proc_t *procs = request_get_procs(req, &count);
+    const struct abort_args *args = &req->args.abort;
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
     if (!server.host.abort)
         return PMIX_ERR_NOT_SUPPORTED;
-    return server.host.abort(&peer->proc, peer->client ? peer->client->host_object : NULL, status,
-                             message, procs, count, upcall_op, request_ticket(req));
+    return server.host.abort(&peer->proc, peer->client ? peer->client->host_object : NULL,
+                             args->status, args->message, (pmix_proc_t *)args->procs.items,
+                             args->procs.count, upcall_op, request_ticket(req));
 }
 
 static void retry_early(struct job *job)
@@ -217,6 +181,7 @@ static void on_peer_closed(struct peer *peer)
 }
 
 const struct module hello_module = {
+    .routes = ROUTES({CMD_HELLO, on_hello}, {CMD_FINALIZE, on_finalize}, {CMD_ABORT, on_abort}),
     .peer_closed = on_peer_closed,
     .client_gone = on_client_gone,
     .job_changed = retry_early,

@@ -1,10 +1,12 @@
 /* Admitting a tool. The host judges an ordinary one. A guest, which only looks, is admitted by the
  * library alone, and the host never hears of it. The tool explains a refusal to its user. */
+#include "server/session/tool.h"
 #include "base/limits.h"
 #include "runtime/self.h"
 #include "server/core/access.h"
+#include "server/core/dispatch.h"
 #include "server/core/job.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "server/session/hello.h"
 
 #include <stdio.h>
@@ -63,19 +65,19 @@ static void on_named(pmix_status_t status, pmix_proc_t *proc, void *ticket)
     struct upcall answer = {.status = status};
 
     if (proc && status == PMIX_SUCCESS)
-        put_item(&answer.results, PMIX_PROC, proc);
+        upcall_keep(&answer, PMIX_PROC, proc, 1);
     upcall_answer(ticket, answer);
 }
 
 static pmix_status_t on_verdict(struct request *req)
 {
-    struct reader in = reader_of(req->upcall.results.buf.bytes, req->upcall.results.buf.size);
+    const pmix_proc_t *name = req->upcall.items.items;
     struct peer *peer = req->peer;
 
     if (req->upcall.status != PMIX_SUCCESS)
         return req->upcall.status;
-    if (!peer->proc.nspace[0] && reader_more(&in))
-        get_item(&in, PMIX_PROC, &peer->proc);
+    if (!peer->proc.nspace[0] && name)
+        PMIx_Load_procid(&peer->proc, name->nspace, name->rank);
     if (!peer->proc.nspace[0])
         make_up_name(peer);
     return hello_accept(req, ROLE_TOOL);
@@ -90,22 +92,22 @@ static pmix_status_t ask_host(struct request *req, struct infos given)
         {PMIX_RANK, .value = {PMIX_PROC_RANK, .data.rank = peer->proc.rank}},
     };
     struct infos infos =
-        request_overlay(req, given, (struct infos){ours, peer->proc.nspace[0] ? 3 : 1});
+        arena_overlay(&req->arena, given, (struct infos){ours, peer->proc.nspace[0] ? 3 : 1});
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
-    req->on_answer = on_verdict;
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
     server.host.tool_connected((pmix_info_t *)infos.items, infos.count, on_named,
-                               request_ticket(req));
+                               request_ticket_then(req, on_verdict));
     return PMIX_SUCCESS;
 }
 
 pmix_status_t on_tool_hello(struct request *req)
 {
-    struct infos infos = request_get_directives(req);
+    dispatch_take_directives(req, req->args.hello.infos);
 
-    if (req->in.error != PMIX_SUCCESS)
-        return req->in.error;
+    struct infos infos = req->directives;
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
     if (infos_flag(infos, UVPMIX_TOOL_READ_ONLY))
         return admit_guest(req);
     /* A launcher may have no module yet, and the tool that started it must get in. */
@@ -119,10 +121,10 @@ pmix_status_t on_tool_hello(struct request *req)
     return server.host.tool_connected ? ask_host(req, infos) : on_verdict(req);
 }
 
-pmix_status_t on_hold(struct request *req)
+static pmix_status_t on_hold(struct request *req)
 {
-    req->peer->held_since = get_bool(&req->in) ? req->began : 0;
-    return req->in.error == PMIX_SUCCESS ? PMIX_OPERATION_SUCCEEDED : req->in.error;
+    req->peer->held_since = req->args.hold.held ? req->began : 0;
+    return PMIX_OPERATION_SUCCEEDED;
 }
 
 static pmix_status_t start(struct infos directives)
@@ -137,4 +139,7 @@ static pmix_status_t start(struct infos directives)
     return PMIX_SUCCESS;
 }
 
-const struct module tool_module = {.start = start};
+const struct module tool_module = {
+    .routes = ROUTES({CMD_HOLD, on_hold}),
+    .start = start,
+};

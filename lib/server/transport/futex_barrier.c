@@ -1,7 +1,7 @@
 #include "server/transport/futex_barrier.h"
 
 #include "server/core/job.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 
 #include <stdlib.h>
 
@@ -43,22 +43,21 @@ static struct job_bell *with_free_seat(struct job *job)
     return job->bell = bell;
 }
 
-void bell_seat(struct peer *peer)
+bool barrier_admit(struct barrier_place *place, const struct peer *peer, struct msg *push)
 {
     struct job *job = peer->client->job;
 
     /* A rank can punch a hole in the page, so that our next look at it waits or even faults. Only
      * those may have one who could stop this process anyway. */
-    if (peer->job_bell || peer->uid != server.uid || peer_socket(peer) < 0 || job->local_count < 2)
-        return;
+    if (place->job_bell || peer->uid != server.uid || job->local_count < 2)
+        return false;
     struct job_bell *bell = with_free_seat(job);
     if (!bell)
-        return;
+        return false;
     bell->references++;
-    peer->job_bell = bell;
-
-    struct msg push = bell_offer(&peer->bell, bell->page, bell->taken++);
-    peer_deliver(peer, &push);
+    place->job_bell = bell;
+    *push = bell_offer(&place->bell, bell->page, bell->taken++);
+    return true;
 }
 
 static void ring(struct task *task)
@@ -66,13 +65,13 @@ static void ring(struct task *task)
     bell_ring(CONTAINER_OF(task, struct job_bell, ringing)->page);
 }
 
-bool bell_tells(struct peer *peer, const struct msg *msg)
+bool barrier_tells(struct barrier_place *place, const struct msg *msg)
 {
     bool waits;
-    bool told = bell_answer(&peer->bell, msg, &waits);
+    bool told = bell_answer(&place->bell, msg, &waits);
 
     if (waits)
-        progress_post(&peer->job_bell->ringing, ring); /* once, after the round's other replies */
+        progress_post(&place->job_bell->ringing, ring); /* once, after the round's other replies */
     return told;
 }
 
@@ -81,13 +80,12 @@ static void on_job_removed(struct job *job)
     let_go(&job->bell);
 }
 
-static void on_peer_closed(struct peer *peer)
+void barrier_leave(struct barrier_place *place)
 {
-    bell_free(&peer->bell);
-    let_go(&peer->job_bell);
+    bell_free(&place->bell);
+    let_go(&place->job_bell);
 }
 
 const struct module bell_module = {
-    .peer_closed = on_peer_closed,
     .job_removed = on_job_removed,
 };

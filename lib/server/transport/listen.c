@@ -2,7 +2,8 @@
  * an abstract name, which reaches containers that do not mount the folder. Anyone may connect; who
  * is served depends on the kernel's word for the peer's uid. */
 #include "base/diag.h"
-#include "server/handlers.h"
+#include "server/modules.h"
+#include "server/transport/native.h"
 #include "wire/address.h"
 
 #include <errno.h>

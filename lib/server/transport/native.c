@@ -1,13 +1,21 @@
 /* The transport of peers that come through a listening socket. Until one is admitted it is a
  * stranger: it may send one small frame, within a deadline, and the oldest gives way when there are
  * many. */
+#include "server/transport/native.h"
 #include "base/diag.h"
 #include "base/limits.h"
+#include "server/core/dispatch.h"
 #include "server/core/flow.h"
-#include "server/handlers.h"
+#include "server/modules.h"
+#include "server/transport/futex_barrier.h"
+#include "server/transport/native_codec.h"
 #include "wire/conn.h"
+#include "wire/trace.h"
 
+#include <errno.h>
 #include <pmix.h>
+#include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -21,6 +29,7 @@ struct socket_peer {
     struct peer peer;
     struct conn conn;
     struct watch watch;
+    struct barrier_place barrier;
     struct list stranger;
     uint64_t deadline;
     uint64_t last_read; /* when it last made room for its queue; 0 if that is empty */
@@ -131,6 +140,10 @@ static void deliver(struct peer *peer, struct msg *msg)
     struct socket_peer *socket = CONTAINER_OF(peer, struct socket_peer, peer);
     bool backed_up = !list_empty(&socket->conn.output);
 
+    if (barrier_tells(&socket->barrier, msg)) {
+        msg_free(msg);
+        return;
+    }
     if (peer->role != ROLE_NONE) {
         end_strangeness(socket);
         socket->conn.frame_limit = LIMIT_REQUEST_BYTES + LIMIT_HELLO_BYTES;
@@ -144,8 +157,7 @@ static void deliver(struct peer *peer, struct msg *msg)
     struct msg excuse = {.command = msg->command, .id = msg->id};
     pmix_status_t status = conn_queue(&socket->conn, msg);
     if (status != PMIX_SUCCESS && (excuse.id != 0 || excuse.command == CMD_BELL)) {
-        excuse.status = status;
-        excuse.reason = shortage_reason(status);
+        native_fail(&excuse, status);
         status = conn_queue(&socket->conn, &excuse);
     }
     if (status != PMIX_SUCCESS)
@@ -154,6 +166,36 @@ static void deliver(struct peer *peer, struct msg *msg)
         flush(socket);
     if (socket->conn.backlog > LIMIT_BACKLOG_BYTES && !has_stalled(socket))
         flow_note_congestion(peer);
+}
+
+static void send_reply(struct peer *peer, const struct reply *reply)
+{
+    struct msg msg = native_encode_reply(peer, reply);
+
+    deliver(peer, &msg);
+}
+
+static void send_push(struct peer *peer, enum command command, const union results *results)
+{
+    struct msg msg = native_encode_push(peer, command, results);
+
+    deliver(peer, &msg);
+}
+
+static void take_request(struct socket_peer *socket, struct msg *msg)
+{
+    struct peer *peer = &socket->peer;
+    struct request *req = native_decode(peer, msg);
+    struct msg offer;
+
+    if (!req)
+        return;
+    if (req->command == CMD_FENCE && req->args.collective.wants_futex && peer->client &&
+        barrier_admit(&socket->barrier, peer, &offer)) {
+        trace_msg(TO_PEER, &peer->proc, &offer);
+        deliver(peer, &offer);
+    }
+    dispatch_run(req);
 }
 
 static void resume_reading(struct hold *hold)
@@ -169,7 +211,7 @@ static void receive(struct socket_peer *socket)
     flow_begin();
     while (status == PMIX_SUCCESS && !socket->peer.closed &&
            (status = conn_next(&socket->conn, &msg)) == PMIX_SUCCESS)
-        peer_dispatch(&socket->peer, &msg);
+        take_request(socket, &msg);
     if (flow_hold(&socket->hold, resume_reading))
         choose_events(socket);
 
@@ -197,13 +239,53 @@ static void close_socket(struct peer *peer)
 
     end_strangeness(socket);
     hold_cancel(&socket->hold);
+    barrier_leave(&socket->barrier);
     watch_stop(&socket->watch);
     /* A child that the host has forked may still hold the descriptor. */
     shutdown(socket->conn.fd, SHUT_RDWR);
     conn_free(&socket->conn);
 }
 
-static const struct transport socket_transport = {deliver, close_socket};
+static size_t backlog(const struct peer *peer)
+{
+    return CONTAINER_OF(peer, struct socket_peer, peer)->conn.backlog;
+}
+
+static bool peer_is_stalled(struct peer *peer)
+{
+    return has_stalled(CONTAINER_OF(peer, struct socket_peer, peer));
+}
+
+static bool has_hung_up(const struct peer *peer)
+{
+    struct pollfd end = {CONTAINER_OF(peer, struct socket_peer, peer)->conn.fd, POLLRDHUP, 0};
+
+    return poll(&end, 1, 0) > 0;
+}
+
+static gid_t *list_groups(const struct peer *peer, size_t *count)
+{
+    int fd = CONTAINER_OF(peer, struct socket_peer, peer)->conn.fd;
+    socklen_t size = 0;
+
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, NULL, &size) == 0 || errno != ERANGE)
+        return NULL;
+
+    gid_t *groups = malloc(size);
+    if (groups && getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, groups, &size) == 0)
+        *count = size / sizeof *groups;
+    return groups;
+}
+
+static const struct transport socket_transport = {
+    .reply = send_reply,
+    .push = send_push,
+    .close = close_socket,
+    .backlog = backlog,
+    .has_stalled = peer_is_stalled,
+    .has_hung_up = has_hung_up,
+    .list_groups = list_groups,
+};
 
 int socket_peer_detach(struct peer *peer, struct buf *unread)
 {
@@ -220,29 +302,10 @@ int socket_peer_detach(struct peer *peer, struct buf *unread)
     return fd;
 }
 
-int peer_socket(const struct peer *peer)
-{
-    return peer->transport == &socket_transport
-               ? CONTAINER_OF(peer, struct socket_peer, peer)->conn.fd
-               : -1;
-}
-
 void socket_peer_vouch(struct peer *peer)
 {
     if (peer->transport == &socket_transport)
         end_strangeness(CONTAINER_OF(peer, struct socket_peer, peer));
-}
-
-size_t peer_backlog(const struct peer *peer)
-{
-    return peer->transport == &socket_transport && !peer->closed
-               ? CONTAINER_OF(peer, struct socket_peer, peer)->conn.backlog
-               : 0;
-}
-
-bool peer_has_stalled(struct peer *peer)
-{
-    return peer_backlog(peer) > 0 && has_stalled(CONTAINER_OF(peer, struct socket_peer, peer));
 }
 
 void socket_refuse(int fd, pmix_status_t status, const char *reason)

@@ -3,7 +3,7 @@
 #include "wire/rendezvous.h"
 
 #include "base/diag.h"
-#include "server/handlers.h"
+#include "server/modules.h"
 #include "wire/address.h"
 
 #include <errno.h>

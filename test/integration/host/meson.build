@@ -12,7 +12,7 @@ names = [
 
 foreach name : names
   test(name,
-    executable(name, name + '.c', dependencies: [support_dep, hwloc]),
+    executable(name, name + '.c', dependencies: [support_dep, hwloc], export_dynamic: name == 'flux'),
     args: '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name),
     suite: 'integration',
     timeout: 600,

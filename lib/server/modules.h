@@ -1,0 +1,49 @@
+/* The features of the server. Each defines its module in the file that handles its commands. */
+#ifndef SERVER_MODULES_H
+#define SERVER_MODULES_H
+
+#include "server/core/module.h"
+
+/* For modules_start. */
+extern const struct module *const server_modules[];
+
+extern const struct module accept_module;
+extern const struct module application_module;
+extern const struct module attributes_module;
+extern const struct module bell_module;
+extern const struct module cleanup_module;
+extern const struct module collective_module;
+extern const struct module connect_module;
+extern const struct module construct_module;
+extern const struct module control_module;
+extern const struct module credential_module;
+extern const struct module destruct_module;
+extern const struct module dmodex_module;
+extern const struct module event_module;
+extern const struct module fence_module;
+extern const struct module fork_module;
+extern const struct module get_module;
+extern const struct module group_message_module;
+extern const struct module group_module;
+extern const struct module hello_module;
+extern const struct module invitation_module;
+extern const struct module invite_module;
+extern const struct module iof_module;
+extern const struct module listener_module;
+extern const struct module modex_module;
+extern const struct module monitor_module;
+extern const struct module pmi_job_module;
+extern const struct module pmi_keys_module;
+extern const struct module pmi_setup_module;
+extern const struct module pset_module;
+extern const struct module publish_module;
+extern const struct module query_module;
+extern const struct module quirks_module;
+extern const struct module register_module;
+extern const struct module rendezvous_module;
+extern const struct module resources_module;
+extern const struct module socket_module;
+extern const struct module spawn_module;
+extern const struct module tool_module;
+
+#endif
