@@ -5,6 +5,7 @@ names = [
   'fence',
   'futex_barrier',
   'get',
+  'get_missing',
   'hardware',
   'life',
   'old_names',
