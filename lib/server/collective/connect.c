@@ -8,7 +8,7 @@
 #include "server/core/quirks.h"
 #include "server/core/user.h"
 #include "server/event/event.h"
-#include "server/modex/get.h"
+#include "server/modex/job_fetch.h"
 #include "server/modex/modex.h"
 #include "server/modules.h"
 #include "types/support.h"
@@ -301,9 +301,9 @@ static const struct collective_kind connect_kind = {
     .catches_up = true,
 };
 
-static pmix_status_t join_connect(struct request *req)
+static pmix_status_t join_connect(struct job_fetch *fetch)
 {
-    const struct job_fetch *fetch = req->state;
+    struct request *req = fetch->wait.req;
     struct procset set;
 
     /* Now that the jobs' sizes are known, it takes the form that other nodes give it. */
@@ -319,9 +319,7 @@ static pmix_status_t on_connect(struct request *req)
     arena_own(&req->arena, PMIX_PROC, set.procs, set.count);
     if (req->arena.error != PMIX_SUCCESS)
         return req->arena.error;
-    *fetch = (struct job_fetch){set, .then = join_connect};
-    req->state = fetch;
-    return get_missing_jobs(req);
+    return job_fetch_begin(fetch, req, set, join_connect);
 }
 
 static void finish_disconnect(struct collective *disconnect, pmix_status_t status)

@@ -72,6 +72,13 @@ void group_call_set_members(struct request *req, const struct procset *members)
     call->members = (struct procset){copy, copy ? members->count : 0};
 }
 
+static pmix_status_t on_fetched(struct job_fetch *fetch)
+{
+    const struct group_call *call = CONTAINER_OF(fetch, struct group_call, fetch);
+
+    return call->after_fetch(fetch->wait.req);
+}
+
 pmix_status_t group_call_prepare(struct request *req, handler_fn *then)
 {
     struct group_call *call = req->state;
@@ -85,8 +92,10 @@ pmix_status_t group_call_prepare(struct request *req, handler_fn *then)
     if (kept)
         memcpy(kept, set.procs, set.count * sizeof *kept);
     free(set.procs);
-    call->fetch = (struct job_fetch){{kept, set.count}, .then = then};
-    return req->arena.error != PMIX_SUCCESS ? req->arena.error : get_missing_jobs(req);
+    if (req->arena.error != PMIX_SUCCESS)
+        return req->arena.error;
+    call->after_fetch = then;
+    return job_fetch_begin(&call->fetch, req, (struct procset){kept, set.count}, on_fetched);
 }
 
 bool group_host_can(void)

@@ -7,7 +7,7 @@
 #include "server/collective/collective.h"
 #include "server/core/proc_list.h"
 #include "server/group/group.h"
-#include "server/modex/get.h"
+#include "server/modex/job_fetch.h"
 
 /* A call's options, which become its flags in the collective. Other nodes are told of them, so the
  * values are part of the protocol. */
@@ -28,6 +28,7 @@ enum {
 /* The `state` of a construct, an invitation or a join. */
 struct group_call {
     struct job_fetch fetch;
+    handler_fn *after_fetch;
     const char *name;
     struct procset members; /* in the caller's order; the request owns them */
     unsigned options;

@@ -25,6 +25,7 @@
 #include "server/group/group.h"
 #include "server/modex/fence_history.h"
 #include "server/modex/get_rule.h"
+#include "server/modex/job_fetch.h"
 #include "server/modex/modex.h"
 #include "server/modules.h"
 #include "wire/msg.h"
@@ -70,6 +71,7 @@ struct awaited_key {
 };
 
 struct pending_get {
+    struct wait wait; /* begun only for a Get: a job_fetch has its own */
     struct request *req;
     struct get_question question;
     struct awaited_key *key;
@@ -80,7 +82,7 @@ struct pending_get {
 };
 
 static void review(struct task *task);
-static void on_settled(struct request *req);
+static handler_fn fetch_next_job;
 
 static void schedule(struct awaited_rank *rank)
 {
@@ -145,12 +147,8 @@ static void free_rank(struct awaited_rank *rank)
     free(rank);
 }
 
-/* Ends the pending get of a request that has one. */
-static void on_settled(struct request *req)
+static void free_get(struct pending_get *get)
 {
-    struct pending_get *get = req->context;
-
-    req->on_settled = NULL;
     list_remove(&get->key_node);
     list_remove(&get->state_node);
     timer_stop(&get->grace);
@@ -158,14 +156,52 @@ static void on_settled(struct request *req)
     free(get);
 }
 
-/* Replies, with the job unless that is NULL. A request of get_missing_jobs goes on instead. */
+static void describe_pending(const struct pending_get *get, struct wait_description *description)
+{
+    description->key = get->question.key;
+    description->awaited = &get->question.proc;
+    if (get->key->lead)
+        description->on_host = true;
+}
+
+static void cancel_get(struct wait *wait, pmix_status_t status)
+{
+    (void)status;
+    free_get(CONTAINER_OF(wait, struct pending_get, wait));
+}
+
+static void describe_get(const struct wait *wait, struct wait_description *description)
+{
+    describe_pending(CONTAINER_OF(wait, struct pending_get, wait), description);
+}
+
+static void cancel_fetch(struct wait *wait, pmix_status_t status)
+{
+    struct job_fetch *fetch = CONTAINER_OF(wait, struct job_fetch, wait);
+
+    (void)status;
+    if (fetch->pending)
+        free_get(fetch->pending);
+    fetch->pending = NULL;
+}
+
+static void describe_fetch(const struct wait *wait, struct wait_description *description)
+{
+    const struct job_fetch *fetch = CONTAINER_OF(wait, struct job_fetch, wait);
+
+    if (fetch->pending)
+        describe_pending(fetch->pending, description);
+}
+
+static const struct wait_ops get_ops = {cancel_get, describe_get};
+static const struct wait_ops fetch_ops = {cancel_fetch, describe_fetch};
+
+/* Replies, with the job unless that is NULL. A request with a job_fetch goes on instead. */
 static void finish(struct request *req, struct job *job, pmix_status_t status)
 {
-    if (req->after_get) {
-        if (req->on_settled == on_settled)
-            on_settled(req);
-        req->on_settled = NULL;
-        request_resume(req, req->after_get);
+    if (wait_of(req, &fetch_ops)) {
+        cancel_fetch(req->wait, status);
+        request_resume(req, fetch_next_job);
         return;
     }
     if (job) {
@@ -439,8 +475,10 @@ static pmix_status_t add_pending(struct request *req, struct job *job,
     get->first_fetch = rank->fetches_begun + 1;
     list_append(&key->gets, &get->key_node);
     set_state(get, &rank->due);
-    req->context = get;
-    req->on_settled = on_settled;
+    if (wait_of(req, &fetch_ops))
+        CONTAINER_OF(req->wait, struct job_fetch, wait)->pending = get;
+    else
+        wait_begin(&get->wait, &get_ops, req);
     return PMIX_SUCCESS;
 }
 
@@ -474,13 +512,10 @@ static pmix_status_t await(struct request *req, struct get_question *question)
     return status;
 }
 
-pmix_status_t get_missing_jobs(struct request *req)
+static pmix_status_t fetch_next_job(struct request *req)
 {
-    struct job_fetch *fetch = req->state;
+    struct job_fetch *fetch = CONTAINER_OF(req->wait, struct job_fetch, wait);
 
-    req->key = NULL;
-    req->flags = 0;
-    req->after_get = get_missing_jobs;
     while (server.host.direct_modex && fetch->next < fetch->set.count) {
         struct get_question question = {.proc = fetch->set.procs[fetch->next], .asker = req->peer};
         const struct job *job = jobs_find(question.proc.nspace);
@@ -490,7 +525,16 @@ pmix_status_t get_missing_jobs(struct request *req)
         if (!(job && job->data) && await(req, &question) == PMIX_SUCCESS)
             return PMIX_SUCCESS;
     }
-    return fetch->then(req);
+    wait_end(&fetch->wait);
+    return fetch->then(fetch);
+}
+
+pmix_status_t job_fetch_begin(struct job_fetch *fetch, struct request *req, struct procset set,
+                              job_fetch_fn *then)
+{
+    *fetch = (struct job_fetch){.set = set, .then = then};
+    wait_begin(&fetch->wait, &fetch_ops, req);
+    return fetch_next_job(req);
 }
 
 static pmix_status_t on_get(struct request *req)
@@ -500,7 +544,7 @@ static pmix_status_t on_get(struct request *req)
 
     if (args->timeout_ms > LONGEST_TIMEOUT_MS)
         return PMIX_ERR_UNPACK_FAILURE;
-    question.key = req->key = args->key;
+    question.key = args->key;
     question.flags = args->flags & (GET_IMMEDIATE | GET_REFRESH | GET_PATIENT);
     question.timeout_ms = args->timeout_ms;
     req->directives = args->infos;
@@ -517,20 +561,6 @@ static pmix_status_t on_get(struct request *req)
     if (reply_live_value(req, &question.proc))
         return PMIX_OPERATION_SUCCEEDED;
     return await(req, &question);
-}
-
-const pmix_proc_t *get_awaited_proc(const struct request *req)
-{
-    const struct pending_get *get = req->context;
-
-    return req->on_settled == on_settled ? &get->question.proc : NULL;
-}
-
-bool get_waits_for_host(const struct request *req)
-{
-    const struct pending_get *get = req->context;
-
-    return req->on_settled == on_settled && get->key->lead;
 }
 
 void gets_key_committed(const struct local_client *client, const char *name)

@@ -5,7 +5,6 @@
 #include "base/limits.h"
 #include "server/collective/collective.h"
 #include "server/core/access.h"
-#include "server/modex/get.h"
 #include "wire/rendezvous.h"
 
 #include <stdlib.h>
@@ -302,13 +301,14 @@ static bool collect_waits(struct buf *waits, const struct peer *peer)
     for (struct list *node = list_first(&peer->requests); node && collected;
          node = list_next(&peer->requests, node)) {
         const struct request *req = CONTAINER_OF(node, struct request, node);
+        struct wait_description description = wait_describe(req);
         struct shown_wait wait = {
             .call = command_spec(req->command)->name,
-            .key = req->key,
+            .key = description.key,
             .waiter = &peer->proc,
-            .awaited = get_awaited_proc(req),
+            .awaited = description.awaited,
             .began = req->began,
-            .on_host = req->upcall.ticket || get_waits_for_host(req),
+            .on_host = description.on_host,
         };
 
         /* A query that is not with the host is the one being answered. */

@@ -2,7 +2,7 @@
 #include "server/collective/connect.h"
 #include "server/core/job_refs.h"
 #include "server/iof/cache.h"
-#include "server/modex/get.h"
+#include "server/modex/job_fetch.h"
 #include "server/modex/modex.h"
 #include "server/modules.h"
 
@@ -32,6 +32,11 @@ static pmix_status_t reply_with_child(struct request *req)
     results->nspace = spawn->child.nspace;
     results->jobs = job_refs_of_set(req, &(struct procset){&spawn->child, 1});
     return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_fetched(struct job_fetch *fetch)
+{
+    return reply_with_child(fetch->wait.req);
 }
 
 /* False unless the host has started a job and named it. */
@@ -85,8 +90,7 @@ static pmix_status_t on_answer(struct request *req)
         return reply_with_child(req);
     iof_cache_configure(spawn->child.nspace, req->directives);
     connect_family(&req->peer->proc, spawn->child.nspace);
-    spawn->fetch = (struct job_fetch){{&spawn->child, 1}, .then = reply_with_child};
-    return get_missing_jobs(req);
+    return job_fetch_begin(&spawn->fetch, req, (struct procset){&spawn->child, 1}, on_fetched);
 }
 
 static const char *file_name(const char *path)
