@@ -44,9 +44,8 @@
 /* Other jobs whose data a client keeps at hand. */
 #define LIMIT_CACHED_JOBS 256
 
-/* Queries in one call, and keys in each; and the answers that a process keeps. */
+/* Queries in one call, and keys in each. */
 #define LIMIT_QUERY_KEYS 1024
-#define LIMIT_CACHED_ANSWERS 256
 
 #define LIMIT_GROUP_MEMBERS (1U << 20)
 

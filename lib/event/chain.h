@@ -4,8 +4,8 @@
 
 #include "event/handler.h"
 
-/* Takes an encoded event, which this process wrote if `own`. One that no handler wants is kept. */
-void chain_deliver(const char *bytes, size_t size, bool own);
+/* It borrows the event. One that no handler wants is kept. */
+void chain_deliver(const struct event *event);
 
 /* Follows one event through the handlers. */
 struct chain_watcher {
@@ -14,7 +14,7 @@ struct chain_watcher {
 };
 
 /* As chain_deliver for a server's event, but it is never kept. */
-void chain_ask(struct reader event, struct chain_watcher *watcher);
+void chain_ask(const struct event *event, struct chain_watcher *watcher);
 
 /* Shows new handlers what was kept, in the order of arrival. */
 void chain_replay(void);

@@ -1,4 +1,4 @@
-/* An event: what it holds, how it is sent, and whom it is for. The same in every role. */
+/* An event: what it holds, and whom it is for. The same in every role. */
 #ifndef EVENT_EVENT_H
 #define EVENT_EVENT_H
 
@@ -18,14 +18,8 @@ pmix_status_t event_check(const struct event *event);
 /* Whether a process of this node is in the range of an event that its server has. */
 bool event_reaches(const struct event *event, const pmix_proc_t *proc, bool is_host);
 
-/* All but the infos, which follow as items of PMIX_INFO. */
-void put_event_head(struct writer *out, const struct event *event);
-void get_event_head(struct reader *in, struct event *event);
-
-static inline void put_event(struct writer *out, const struct event *event)
-{
-    put_event_head(out, event);
-    put_items(out, PMIX_INFO, event->infos.items, event->infos.count);
-}
+/* Puts a deep copy in place of the infos that the event borrows. After a failure it has none. */
+pmix_status_t event_copy_infos(struct event *event);
+void event_free_infos(struct event *event);
 
 #endif

@@ -10,57 +10,71 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A handler's place is its category's and its seat's, added up. */
-enum seat {
-    SEAT_FIRST,
-    SEAT_ANY,
-    SEAT_LAST,
-    SEATS
+/* A handler's place is its category's and its position's, added up. */
+enum position {
+    POSITION_FIRST,
+    POSITION_ANY,
+    POSITION_LAST,
+    POSITIONS
 };
 enum category {
     CATEGORY_FIRST = 0,
-    CATEGORY_SINGLE = SEATS,
-    CATEGORY_MULTIPLE = 2 * SEATS,
-    CATEGORY_DEFAULT = 3 * SEATS,
-    CATEGORY_LAST = 4 * SEATS,
+    CATEGORY_SINGLE = POSITIONS,
+    CATEGORY_MULTIPLE = 2 * POSITIONS,
+    CATEGORY_DEFAULT = 3 * POSITIONS,
+    CATEGORY_LAST = 4 * POSITIONS,
 };
 
 static struct list handlers;
 
-static struct handler *handler_at(struct list *node)
+struct list_walk handler_walk(void)
 {
-    return node ? CONTAINER_OF(node, struct handler, node) : NULL;
+    return LIST_WALK(&handlers, struct handler, node);
 }
 
-struct handler *handler_next(const struct handler *handler)
+size_t handler_count(void)
 {
-    return handler_at(list_next(&handlers, handler ? &handler->node : &handlers));
+    struct list_walk walk = handler_walk();
+    size_t count = 0;
+
+    while (list_walk_next(&walk))
+        count++;
+    return count;
 }
 
 struct handler *handler_find(size_t id)
 {
-    struct handler *handler = handler_next(NULL);
+    struct list_walk walk = handler_walk();
 
-    while (handler && handler->id != id)
-        handler = handler_next(handler);
-    return handler;
+    for (struct handler *handler; (handler = list_walk_next(&walk));) {
+        if (handler->id == id)
+            return handler;
+    }
+    return NULL;
+}
+
+static enum category category_for(size_t code_count)
+{
+    if (code_count == 0)
+        return CATEGORY_DEFAULT;
+    if (code_count == 1)
+        return CATEGORY_SINGLE;
+    return CATEGORY_MULTIPLE;
 }
 
 static unsigned place_for(struct infos directives, size_t code_count)
 {
-    unsigned category = code_count == 0   ? CATEGORY_DEFAULT
-                        : code_count == 1 ? CATEGORY_SINGLE
-                                          : CATEGORY_MULTIPLE;
+    unsigned category = category_for(code_count);
 
     if (infos_flag(directives, PMIX_EVENT_HDLR_FIRST))
-        return CATEGORY_FIRST + SEAT_FIRST;
+        return CATEGORY_FIRST + POSITION_FIRST;
     if (infos_flag(directives, PMIX_EVENT_HDLR_LAST))
-        return CATEGORY_LAST + SEAT_LAST;
+        return CATEGORY_LAST + POSITION_LAST;
     if (infos_flag(directives, PMIX_EVENT_HDLR_FIRST_IN_CATEGORY))
-        return category + SEAT_FIRST;
+        return category + POSITION_FIRST;
     if (infos_flag(directives, PMIX_EVENT_HDLR_LAST_IN_CATEGORY))
-        return category + SEAT_LAST;
-    return category + SEAT_ANY;
+        return category + POSITION_LAST;
+    return category + POSITION_ANY;
 }
 
 static pmix_status_t read_directives(struct handler *handler)
@@ -130,35 +144,44 @@ static bool must_precede(const struct handler *one, const struct handler *other)
     return is_named(other, one->before) || is_named(one, other->after);
 }
 
-/* Only one handler has a first or a last seat, and none can ask to be beyond it. */
+/* Only one handler has a first or a last position, and none can ask to be beyond it. */
 static bool is_shut_out(const struct handler *handler, const struct handler *other)
 {
     if (handler->place == other->place)
-        return handler->place % SEATS != SEAT_ANY;
+        return handler->place % POSITIONS != POSITION_ANY;
     if (other->place < handler->place)
-        return other->place % SEATS == SEAT_FIRST && is_named(other, handler->before);
-    return other->place % SEATS == SEAT_LAST && is_named(other, handler->after);
+        return other->place % POSITIONS == POSITION_FIRST && is_named(other, handler->before);
+    return other->place % POSITIONS == POSITION_LAST && is_named(other, handler->after);
 }
 
 /* The node that the new handler goes before, or NULL if it cannot be added. */
 static struct list *find_successor(const struct handler *handler)
 {
-    bool append = infos_flag(info_array_view(&handler->directives), PMIX_EVENT_HDLR_APPEND);
-    struct list *usual = NULL, *after = NULL, *before = NULL;
+    struct list_walk walk = handler_walk();
+    struct list *usual = &handlers;
+    struct list *after = NULL;  /* follows the last handler that must precede it */
+    struct list *before = NULL; /* is the first handler that it must precede */
+    unsigned first_later_place = handler->place;
 
-    for (struct handler *other = handler_next(NULL); other; other = handler_next(other)) {
+    if (infos_flag(info_array_view(&handler->directives), PMIX_EVENT_HDLR_APPEND))
+        first_later_place++;
+    for (struct handler *other; (other = list_walk_next(&walk));) {
         if (is_shut_out(handler, other))
             return NULL;
-        if (!usual && other->place >= handler->place + append)
+        if (usual == &handlers && other->place >= first_later_place)
             usual = &other->node;
-        if (other->place == handler->place && must_precede(other, handler))
+        if (other->place != handler->place)
+            continue;
+        if (must_precede(other, handler))
             after = other->node.next;
-        if (other->place == handler->place && must_precede(handler, other) && !before)
+        if (must_precede(handler, other) && !before)
             before = &other->node;
     }
-    if (after || before)
-        return after ? after : before;
-    return usual ? usual : &handlers;
+    if (after)
+        return after;
+    if (before)
+        return before;
+    return usual;
 }
 
 /* A blocking registration returns the id as a status, so ids stay below INT_MAX. */
@@ -199,18 +222,19 @@ bool handler_has_code(const struct handler *handler, pmix_status_t code)
     return false;
 }
 
-/* Names of groups count on either side: no server has replaced those in the process's own events.
- */
+/* Groups' names count on either side: no server has replaced those in the process's own events. */
 static bool filter_passes(const pmix_proc_t *filter, size_t filter_count, const pmix_proc_t *procs,
                           size_t count)
 {
-    bool passes = procs_overlap(filter, filter_count, procs, count);
-
-    for (size_t i = 0; i < filter_count && !passes; i++) {
-        for (size_t j = 0; j < count && !passes; j++)
-            passes = group_takes_in(&filter[i], &procs[j]) || group_takes_in(&procs[j], &filter[i]);
+    if (procs_overlap(filter, filter_count, procs, count))
+        return true;
+    for (size_t i = 0; i < filter_count; i++) {
+        for (size_t j = 0; j < count; j++) {
+            if (group_takes_in(&filter[i], &procs[j]) || group_takes_in(&procs[j], &filter[i]))
+                return true;
+        }
     }
-    return passes;
+    return false;
 }
 
 static bool listens_to_source(const struct handler *handler, const struct event *event)
@@ -238,27 +262,37 @@ static bool listens_to_source(const struct handler *handler, const struct event 
 
 static const pmix_proc_t *affected_in(struct infos infos, size_t *count)
 {
-    const pmix_value_t *many = infos_find(infos, PMIX_EVENT_AFFECTED_PROCS);
+    const pmix_value_t *value = infos_find(infos, PMIX_EVENT_AFFECTED_PROCS);
 
-    return value_procs(many ? many : infos_find(infos, PMIX_EVENT_AFFECTED_PROC), count);
+    if (!value)
+        value = infos_find(infos, PMIX_EVENT_AFFECTED_PROC);
+    return value_procs(value, count);
 }
 
-/* An event that names nobody is taken to be about its source. */
 static bool cares_for_affected(const struct handler *handler, const struct event *event)
 {
-    size_t watched_count, count;
+    size_t watched_count;
     const pmix_proc_t *watched = affected_in(info_array_view(&handler->directives), &watched_count);
-    const pmix_proc_t *affected = watched ? affected_in(event->infos, &count) : NULL;
 
-    if (affected)
-        return filter_passes(watched, watched_count, affected, count);
-    return !watched || filter_passes(watched, watched_count, &event->source, 1);
+    if (!watched)
+        return true;
+
+    size_t count;
+    const pmix_proc_t *affected = affected_in(event->infos, &count);
+    if (!affected) /* an event that names nobody is taken to be about its source */
+        return filter_passes(watched, watched_count, &event->source, 1);
+    return filter_passes(watched, watched_count, affected, count);
+}
+
+static bool wants_code(const struct handler *handler, const struct event *event)
+{
+    if (handler->code_count == 0)
+        return !(event->flags & EVENT_NON_DEFAULT);
+    return handler_has_code(handler, event->code);
 }
 
 bool handler_wants(const struct handler *handler, const struct event *event)
 {
-    bool by_code = handler->code_count ? handler_has_code(handler, event->code)
-                                       : !(event->flags & EVENT_NON_DEFAULT);
-
-    return by_code && listens_to_source(handler, event) && cares_for_affected(handler, event);
+    return wants_code(handler, event) && listens_to_source(handler, event) &&
+           cares_for_affected(handler, event);
 }

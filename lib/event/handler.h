@@ -38,8 +38,9 @@ void handler_unref(struct handler *handler);
 pmix_status_t handler_add(struct handler *handler);
 void handler_remove(struct handler *handler);
 struct handler *handler_find(size_t id);
-/* Walks them in order, from NULL until NULL. */
-struct handler *handler_next(const struct handler *handler);
+/* For list_walk_next, in order. */
+struct list_walk handler_walk(void);
+size_t handler_count(void);
 
 bool handler_has_code(const struct handler *handler, pmix_status_t code);
 bool handler_wants(const struct handler *handler, const struct event *event);

@@ -14,8 +14,6 @@ void listen_remove(struct handler *handler);
  * that it leaves. Any thread may call these. */
 pmix_status_t listen_attach(struct link *link);
 void listen_detach(struct link *link);
-/* Raises PMIX_ERR_LOST_CONNECTION, once. It is what CMD_LOST calls, unless another takes that. */
-void listen_lost(struct link *link, struct msg *push);
 
 /* Gives the event to this process's handlers, later and on the progress thread, whatever its
  * range. Any thread may call it. */

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'backlog.c',
   'chain.c',
   'event.c',
   'handler.c',

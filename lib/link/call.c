@@ -1,351 +1,215 @@
-/* Calls over a link. A caller writes its own request, and a blocking one reads its own reply:
- *
- *   sent --> at the bell --> the token is free  --> polling --> reading --+--> answered
- *            (barriers)  ^   the token is taken --> sleeping -------------+
- *                        +------------------- no reply yet ---------------+
- *
- * It holds no lock at the bell, or while it polls or sleeps. So there a signal handler may
- * finalize, and borrows the token if its thread has it. A caller that is cancelled there withdraws
- * its call and releases the token; the request stands, and its reply is dropped. */
-#include "link/state.h"
+/* Starting and answering calls. Whoever takes a call out of the link's map answers it, so that
+ * happens once, be it by a reply, a deadline or the server's loss. */
+#include "link/call.h"
 
-#include "base/limits.h"
+#include "link/reader.h"
 #include "wire/trace.h"
 
-#include <poll.h>
+#include <assert.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 
-enum {
-    SEND_POLL_MS = 10 /* how soon a blocked sender sees that the thread waits behind it */
+struct nonblocking_call {
+    struct link_call call;
+    struct link_reply reply;
 };
 
-/* A request on its way to this process's own server. */
-struct local_request {
-    struct task task;
-    void (*dispatch)(struct msg *request);
-    struct msg msg;
-};
-
-static void run_local(struct task *task)
+static void complete(struct task *task)
 {
-    struct local_request *request = CONTAINER_OF(task, struct local_request, task);
+    struct nonblocking_call *done = CONTAINER_OF(task, struct nonblocking_call, call.task);
+    const struct completion *completion = &done->call.completion;
 
-    request->dispatch(&request->msg);
-    free(request);
+    link_reply_tell_reason(&done->reply);
+    if (completion->finish)
+        completion->finish(completion, &done->reply);
+    link_reply_free(&done->reply);
+    free(done);
 }
 
-static pmix_status_t send_local(struct link *link, struct msg *request, bool blocking)
+static void wake_caller_locked(struct link_call *call)
 {
-    if (blocking && progress_is_current()) {
-        progress_catch_up();
-        request->cannot_wait = true;
-        link->dispatch(request);
-        return PMIX_SUCCESS;
+    assert(!call->answered);
+
+    call->answered = true;
+    if (call->blocking)
+        sem_post(&call->woken);
+    else
+        progress_post(&call->task, complete);
+}
+
+static void fail_locked(struct link_call *call, pmix_status_t status)
+{
+    call->reply->status = status;
+    wake_caller_locked(call);
+}
+
+void link_answer(struct link *link, uint64_t id, struct link_reply *reply)
+{
+    if (link_can(link, LINK_TRACED)) {
+        struct trace_head head = {reply->command, id, reply->status, reply->reason};
+
+        trace_typed(FROM_SERVER, &link->server, &head, &reply->results);
     }
-
-    struct local_request *local = calloc(1, sizeof *local);
-    if (!local)
-        return PMIX_ERR_NOMEM;
-    local->dispatch = link->dispatch;
-    local->msg = msg_take(request);
-    pmix_status_t status = progress_post(&local->task, run_local);
-    if (status != PMIX_SUCCESS) {
-        msg_free(&local->msg);
-        free(local);
-    }
-    return status;
-}
-
-/* Another thread may hold it for as long as a stopped server does not read. */
-static bool lock_for_sending(struct link *link, uint64_t deadline)
-{
-    if (!deadline)
-        return pthread_mutex_lock(&link->send_lock) == 0;
-    for (struct timespec until; now_ms() < deadline;) {
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec++;
-        if (pthread_mutex_timedlock(&link->send_lock, &until) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The server stops reading a sender that outruns its receivers, and this process may be one of
- * them. So it reads meanwhile, or the two would wait for each other. False after the deadline. */
-static bool await_room(struct link *link, uint64_t deadline)
-{
-    struct pollfd socket = {link->conn.fd, POLLOUT, 0};
-
-    /* While the thread is free to read, it does so at the pace of the handlers. */
-    if (link->thread_is_sending)
-        socket.events |= POLLIN;
-    poll(&socket, 1, SEND_POLL_MS);
-    if (socket.revents & POLLIN) {
-        pthread_mutex_lock(&link->lock);
-        if (!link->reading && !link->lost)
-            link_read_once_locked(link);
-        pthread_mutex_unlock(&link->lock);
-    }
-    return !deadline || now_ms() < deadline;
-}
-
-/* A write that fails is no error here: the reader finds the end, after the server's last words. */
-static pmix_status_t write_request(struct link *link, struct msg *request, uint64_t deadline)
-{
-    trace_msg(TO_SERVER, &link->server, request);
-    if (!lock_for_sending(link, deadline))
-        return PMIX_ERR_TIMEOUT;
-    pmix_status_t status = conn_queue(&link->conn, request);
-    pmix_status_t flushed = PMIX_SUCCESS;
-    while (status == PMIX_SUCCESS && (flushed = conn_flush(&link->conn)) == PMIX_ERR_WOULD_BLOCK) {
-        if (!await_room(link, deadline))
-            status = PMIX_ERR_TIMEOUT; /* the rest goes ahead of the next request */
-    }
-    if (flushed != PMIX_SUCCESS && flushed != PMIX_ERR_WOULD_BLOCK)
-        shutdown(link->conn.fd, SHUT_WR);
-    pthread_mutex_unlock(&link->send_lock);
-    return status;
-}
-
-static pmix_status_t send_socket(struct link *link, struct msg *request, uint64_t deadline)
-{
-    if (!progress_is_current())
-        return write_request(link, request, deadline);
-    link->thread_is_sending = true;
-
-    pmix_status_t status = write_request(link, request, deadline);
-    link->thread_is_sending = false;
-    return status;
-}
-
-static pmix_status_t enter(struct link *link, struct call *call, uint64_t *id)
-{
-    pmix_status_t status = PMIX_ERR_LOST_CONNECTION;
+    if (id == QUIET_ID)
+        link_reply_tell_reason(reply);
 
     pthread_mutex_lock(&link->lock);
-    if (!link->lost)
-        status = call->blocking ? PMIX_SUCCESS : link_watch_locked(link);
-    *id = call->id = ++link->last_id;
-    if (status == PMIX_SUCCESS && !map_put(&link->calls, &call->id, sizeof call->id, call))
-        status = PMIX_ERR_NOMEM;
-    if (status == PMIX_SUCCESS && call->deadline && !call->blocking && link->watched)
-        progress_post(&link->tend, link_tend);
+    struct link_call *call = map_remove(&link->calls, &id, sizeof id);
+    /* Results of another command would be read as the wrong member of their union. */
+    bool is_taken = call && call->command == reply->command;
+    if (is_taken) {
+        *call->reply = *reply;
+        wake_caller_locked(call);
+    } else if (call && reply->status != PMIX_SUCCESS) {
+        fail_locked(call, reply->status);
+    } else if (call) {
+        fail_locked(call, PMIX_ERR_UNPACK_FAILURE);
+    }
+    pthread_mutex_unlock(&link->lock);
+
+    if (!is_taken)
+        link_reply_free(reply);
+}
+
+void calls_fail_all_locked(struct link *link)
+{
+    size_t cursor = 0;
+
+    for (struct link_call *call; (call = map_next(&link->calls, &cursor));)
+        fail_locked(call, PMIX_ERR_LOST_CONNECTION);
+    map_free(&link->calls, NULL);
+}
+
+bool calls_expire_locked(struct link *link)
+{
+    uint64_t now = now_ms();
+    struct list late = {0};
+    bool others_are_timed = false;
+    size_t cursor = 0;
+
+    for (struct link_call *call; (call = map_next(&link->calls, &cursor));) {
+        if (call->blocking || !call->deadline)
+            continue;
+        if (call->deadline <= now)
+            list_append(&late, &call->task.node);
+        else
+            others_are_timed = true;
+    }
+    for (struct link_call *call; (call = LIST_POP_ITEM(&late, struct link_call, task.node));) {
+        map_remove(&link->calls, &call->id, sizeof call->id);
+        fail_locked(call, PMIX_ERR_TIMEOUT);
+    }
+    return others_are_timed;
+}
+
+static pmix_status_t check(struct link *link, const struct link_request *request)
+{
+    pmix_status_t status = link_request_check(request);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!link)
+        return PMIX_ERR_UNREACH;
+    if (link->ops->check)
+        return link->ops->check(link, request);
+    return PMIX_SUCCESS;
+}
+
+/* A completion needs the thread, and so does the reading of its reply. */
+static pmix_status_t involve_thread_locked(struct link *link)
+{
+    if (link->ops->read)
+        return reader_watch_locked(link);
+    return progress_start();
+}
+
+static pmix_status_t enter_locked(struct link *link, struct link_call *call)
+{
+    if (!link_is_up_locked(link))
+        return PMIX_ERR_LOST_CONNECTION;
+    if (!call->blocking) {
+        pmix_status_t status = involve_thread_locked(link);
+        if (status != PMIX_SUCCESS)
+            return status;
+    }
+    call->id = ++link->last_id;
+    if (!map_put(&link->calls, &call->id, sizeof call->id, call))
+        return PMIX_ERR_NOMEM;
+    if (call->deadline && !call->blocking)
+        reader_nudge_locked(link); /* which starts the sweep */
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t send_out(struct link *link, struct link_outgoing *outgoing)
+{
+    if (link_can(link, LINK_TRACED)) {
+        struct trace_head head = {.command = outgoing->request->command, .id = outgoing->id};
+
+        trace_typed(TO_SERVER, &link->server, &head, &outgoing->request->args);
+    }
+    return link->ops->send(link, outgoing);
+}
+
+pmix_status_t call_start(struct link *link, struct link_call *call, struct link_outgoing *outgoing)
+{
+    pmix_status_t status = check(link, outgoing->request);
+
+    if (status != PMIX_SUCCESS)
+        return status;
+    call->command = outgoing->request->command;
+    call->deadline = link_request_deadline(outgoing->request);
+    outgoing->deadline = call->deadline;
+    outgoing->blocking = call->blocking;
+
+    pthread_mutex_lock(&link->lock);
+    status = enter_locked(link, call);
+    outgoing->id = call->id;
+    pthread_mutex_unlock(&link->lock);
+    if (status != PMIX_SUCCESS)
+        return status;
+
+    status = send_out(link, outgoing);
+    if (status == PMIX_SUCCESS)
+        return status;
+
+    pthread_mutex_lock(&link->lock);
+    if (!map_remove(&link->calls, &outgoing->id, sizeof outgoing->id))
+        status = PMIX_SUCCESS; /* it has been answered meanwhile, as by the link's breaking */
     pthread_mutex_unlock(&link->lock);
     return status;
 }
 
-/* After success the call is, or will be, answered; a non-blocking one may be freed already. */
-static pmix_status_t start(struct link *link, struct msg *request, struct call *call)
+pmix_status_t link_send(struct link *link, struct link_request *request,
+                        struct completion completion)
 {
-    uint64_t deadline = request->deadline_ms ? now_ms() + request->deadline_ms : 0;
-    bool blocking = call->blocking;
-
-    if (request->out.error != PMIX_SUCCESS)
-        return request->out.error;
-    if (!link)
-        return PMIX_ERR_UNREACH;
-    if (request->out.buf.size > LIMIT_REQUEST_BYTES)
-        return PMIX_ERR_OUT_OF_RESOURCE;
-
-    uint64_t id = 0;
-    call->deadline = deadline;
-    pmix_status_t status = enter(link, call, &id);
-    if (status != PMIX_SUCCESS)
-        return status;
-    request->id = id;
-    if (blocking && request->is_barrier)
-        call->at_bell = bell_sit(&link->bell, id);
-    status =
-        link->dispatch ? send_local(link, request, blocking) : send_socket(link, request, deadline);
-    if (status != PMIX_SUCCESS) {
-        pthread_mutex_lock(&link->lock);
-        if (!map_remove(&link->calls, &id, sizeof id))
-            status = PMIX_SUCCESS; /* the link broke meanwhile, and that has answered it */
-        pthread_mutex_unlock(&link->lock);
-    }
-    return status;
-}
-
-pmix_status_t link_send(struct link *link, struct msg *request, struct completion completion)
-{
-    struct call *call = calloc(1, sizeof *call);
+    struct nonblocking_call *pending = calloc(1, sizeof *pending);
     pmix_status_t status = PMIX_ERR_NOMEM;
 
-    if (call) {
+    if (pending) {
         struct section section = section_begin();
 
-        call->completion = completion;
-        status = start(link, request, call);
+        pending->call.reply = &pending->reply;
+        pending->call.completion = completion;
+        status = call_start(link, &pending->call, &(struct link_outgoing){.request = request});
         section_end(section);
     }
     if (status != PMIX_SUCCESS)
-        free(call);
-    msg_free(request);
+        free(pending);
+    link_request_free(request);
     return status;
 }
 
-pmix_status_t link_tell(struct link *link, struct msg *request)
+pmix_status_t link_tell(struct link *link, struct link_request *request)
 {
-    /* Whatever is unusual takes the usual way. */
-    if (!link || link->dispatch || request->out.error != PMIX_SUCCESS ||
-        request->out.buf.size > LIMIT_REQUEST_BYTES || link_lost(link))
+    if (!link_can(link, LINK_QUIET) || link_lost(link))
         return link_send(link, request, (struct completion){0});
 
     struct section section = section_begin();
-    pmix_status_t status = link_watch(link);
-    request->id = QUIET_ID;
+    pmix_status_t status = check(link, request);
     if (status == PMIX_SUCCESS)
-        status = send_socket(link, request, 0);
+        status = link_watch(link);
+    if (status == PMIX_SUCCESS)
+        status = send_out(link, &(struct link_outgoing){.request = request, .id = QUIET_ID});
     section_end(section);
-    msg_free(request);
-    return status;
-}
-
-/* A blocking call, on its caller's stack. */
-struct waiter {
-    struct link *link;
-    struct call call;
-    struct section section;
-    bool has_token;
-    bool rung; /* the bell has answered the call */
-};
-
-static void withdraw_locked(struct waiter *waiter)
-{
-    struct call *call = &waiter->call;
-
-    if (!call->answered)
-        map_remove(&waiter->link->calls, &call->id, sizeof call->id);
-    list_remove(&call->sleeper);
-}
-
-static void on_cancel(void *argument)
-{
-    struct waiter *waiter = argument;
-
-    section_lock(&waiter->link->lock);
-    withdraw_locked(waiter);
-    if (waiter->has_token)
-        link_release_token_locked(waiter->link);
-    section_unlock(&waiter->link->lock);
-    msg_free(&waiter->call.msg);
-}
-
-static void await_bell(struct waiter *waiter)
-{
-    waiter->rung = bell_await(&waiter->link->bell);
-    pthread_testcancel(); /* a bare futex is no cancellation point */
-}
-
-/* Not a blocking read: the kernel wakes that in vain when the server takes our request. */
-static void await_bytes(struct waiter *waiter)
-{
-    link_await_socket(waiter->link, POLLIN, waiter->call.deadline);
-}
-
-static void await_wake_up(struct waiter *waiter)
-{
-    struct call *call = &waiter->call;
-    struct timespec until = {(time_t)(call->deadline / 1000),
-                             (long)(call->deadline % 1000) * 1000000};
-
-    if (call->deadline)
-        sem_clockwait(&call->woken, CLOCK_MONOTONIC, &until);
-    else
-        sem_wait(&call->woken);
-}
-
-/* The one cancellation point of a call. The wait may end early, as by a signal. */
-static void wait_interruptibly(struct waiter *waiter, void (*wait)(struct waiter *))
-{
-    pthread_cleanup_push(on_cancel, waiter);
-    section_suspend(&waiter->section);
-    wait(waiter);
-    section_resume();
-    pthread_cleanup_pop(false);
-}
-
-static void poll_and_read_locked(struct waiter *waiter)
-{
-    struct link *link = waiter->link;
-
-    /* Otherwise this is a signal handler, and the call that it has interrupted keeps the token. */
-    waiter->has_token = !link->reading;
-    link_take_token_locked(link);
-    pthread_mutex_unlock(&link->lock);
-
-    wait_interruptibly(waiter, await_bytes);
-    bool connected = link_read(link);
-
-    pthread_mutex_lock(&link->lock);
-    if (!connected)
-        link_break_locked(link);
-    if (waiter->has_token)
-        link_release_token_locked(link);
-    waiter->has_token = false;
-}
-
-static void sleep_locked(struct waiter *waiter)
-{
-    struct link *link = waiter->link;
-
-    list_append(&link->sleepers, &waiter->call.sleeper);
-    pthread_mutex_unlock(&link->lock);
-    wait_interruptibly(waiter, await_wake_up);
-    pthread_mutex_lock(&link->lock);
-    list_remove(&waiter->call.sleeper);
-}
-
-static bool may_read_locked(const struct link *link)
-{
-    if (link->dispatch)
-        return false;
-    return !link->reading || pthread_equal(link->reader, pthread_self());
-}
-
-static pmix_status_t await_locked(struct waiter *waiter)
-{
-    const struct call *call = &waiter->call;
-
-    while (!call->answered) {
-        if (waiter->link->dispatch && progress_is_current())
-            return PMIX_ERR_WOULD_BLOCK;
-        if (call->deadline && now_ms() >= call->deadline)
-            return PMIX_ERR_TIMEOUT;
-        if (may_read_locked(waiter->link))
-            poll_and_read_locked(waiter);
-        else
-            sleep_locked(waiter);
-    }
-    return call->msg.status;
-}
-
-pmix_status_t link_wait(struct link *link, struct msg *request, struct msg *reply)
-{
-    struct waiter waiter = {.link = link, .call.blocking = true};
-
-    waiter.section = section_begin_blocking();
-    sem_init(&waiter.call.woken, 0, 0);
-    if (link && request->is_barrier)
-        bell_ask(&link->bell, request);
-
-    pmix_status_t status = start(link, request, &waiter.call);
-    msg_free(request);
-    if (waiter.call.at_bell)
-        wait_interruptibly(&waiter, await_bell);
-    if (waiter.rung)
-        link_deliver(link, &(struct msg){.command = CMD_FENCE, .id = waiter.call.id});
-    if (status == PMIX_SUCCESS) {
-        pthread_mutex_lock(&link->lock);
-        status = await_locked(&waiter);
-        withdraw_locked(&waiter);
-        pthread_mutex_unlock(&link->lock);
-    }
-    sem_destroy(&waiter.call.woken);
-    *reply = waiter.call.msg;
-    reply->status = status;
-    link_tell_reason(reply);
-    section_end(waiter.section);
+    link_request_free(request);
     return status;
 }

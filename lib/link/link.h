@@ -1,16 +1,26 @@
-/* A link carries this process's requests to a server and brings back the replies. The server is at
- * the end of a socket or, in a host, is this process's own dispatcher. Any thread may use one. */
+/* A link carries this process's requests to a server, and brings back replies and pushes. Any
+ * thread may use one. This is the callers' side; ops.h is for those who write a kind of link. */
 #ifndef LINK_LINK_H
 #define LINK_LINK_H
 
-#include "wire/msg.h"
+#include "link/message.h"
 
 struct link;
 
-/* What to do with a reply. `finish` runs once, on the progress thread, and borrows the reply, which
- * has only a status if the server is lost. It is there to decode for the caller's callback. */
+/* What a link can do. */
+enum link_ability {
+    LINK_REMOTE = 1 << 0,   /* it leads to another process */
+    LINK_FETCHES = 1 << 1,  /* it can bring data that the cache lacks */
+    LINK_EVENTS = 1 << 2,   /* it carries events; otherwise they stay in this process */
+    LINK_SERVICES = 1 << 3, /* its server takes queries and standard input */
+    LINK_QUIET = 1 << 4,    /* it takes requests with QUIET_ID, and answers only their failures */
+    LINK_TRACED = 1 << 5,   /* it wants its calls traced for it, as structs */
+};
+
+/* What to do with a reply. `finish` runs once, on the progress thread, and borrows the reply. The
+ * other members are for it to use. */
 struct completion {
-    void (*finish)(const struct completion *completion, struct msg *reply);
+    void (*finish)(const struct completion *completion, const struct link_reply *reply);
     union {
         pmix_op_cbfunc_t op;
         pmix_info_cbfunc_t infos;
@@ -20,39 +30,44 @@ struct completion {
         pmix_credential_cbfunc_t credential;
         pmix_validation_cbfunc_t validation;
     } callback;
-    void *data;
-    void *context; /* these two are for `finish` */
+    void *data; /* the callback's */
+    void *context;
     size_t number;
 };
 
-/* Takes the connected socket, even if it fails. NULL if memory is short. */
-struct link *link_open(int fd);
-/* `dispatch` runs on the progress thread and consumes a request; link_deliver answers it. */
+/* The link to this process's own server. `dispatch` runs on the progress thread and consumes a
+ * request. NULL if memory is short. */
 struct link *link_open_local(void (*dispatch)(struct msg *request));
-/* Consumes a reply or a push. */
+/* Consumes that server's reply or push. */
 void link_deliver(struct link *link, struct msg *msg);
 
+/* False for NULL. */
+bool link_can(const struct link *link, enum link_ability ability);
 /* Who is at the other end. Whoever opens the link fills it in. */
 pmix_proc_t *link_server(struct link *link);
 bool link_lost(struct link *link);
 
-/* Sends a request and waits. Returns the reply's status, prints its reason if it has one, and
- * always fills `reply`, for the caller to free. In an upcall, a request that the local server
- * cannot answer on the spot gives PMIX_ERR_WOULD_BLOCK. A NULL link gives PMIX_ERR_UNREACH.
- * It is a cancellation point, unless the caller is in a section (base/section.h). */
-pmix_status_t link_wait(struct link *link, struct msg *request, struct msg *reply);
+/* These three consume the request, sent or not. A NULL link gives PMIX_ERR_UNREACH. */
+
+/* Returns the reply's status, prints its reason if it has one, and always fills `reply`, for
+ * link_reply_free. In an upcall, a request that the process's own server cannot answer on the spot
+ * gives PMIX_ERR_WOULD_BLOCK. It is a cancellation point, outside a section (base/section.h). */
+pmix_status_t link_wait(struct link *link, struct link_request *request, struct link_reply *reply);
 /* Fails at once, or returns PMIX_SUCCESS and finishes later. With no `finish`, the reply is
  * dropped. */
-pmix_status_t link_send(struct link *link, struct msg *request, struct completion completion);
-/* Sends a request whose success needs no reply, which saves a wake-up. A refusal's reason is
+pmix_status_t link_send(struct link *link, struct link_request *request,
+                        struct completion completion);
+/* For a request whose success needs no reply, which may save a wake-up. A refusal's reason is
  * printed. */
-pmix_status_t link_tell(struct link *link, struct msg *request);
+pmix_status_t link_tell(struct link *link, struct link_request *request);
 
 /* Has the progress thread read the link from now on, as pushes need. link_send does it too. */
 pmix_status_t link_watch(struct link *link);
-/* Sets who gets a kind of push from any link, CMD_LOST included, on the progress thread. The
- * message is borrowed. A push that nobody wants is dropped. */
-void link_on_push(enum command command, void (*handler)(struct link *link, struct msg *push));
+
+typedef void link_push_fn(struct link *link, const struct link_reply *push);
+/* Sets who gets a kind of push from any link, CMD_LOST included, on the progress thread. A push
+ * that nobody wants is dropped. */
+void link_on_push(enum command command, link_push_fn *handler);
 
 /* From now on, the server's hanging up pushes no CMD_LOST. */
 void link_expect_end(struct link *link);

@@ -1,4 +1,16 @@
 lib_sources += files(
   'call.c',
+  'choose.c',
   'link.c',
+  'local.c',
+  'message.c',
+  'native/barrier.c',
+  'native/codec.c',
+  'native/connect.c',
+  'native/native.c',
+  'push.c',
+  'reader.c',
+  'singleton.c',
+  'stream.c',
+  'wait.c',
 )

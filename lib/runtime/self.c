@@ -1,3 +1,5 @@
+/* A caller takes a reference to the link under the lock, so a link may be swapped or closed while
+ * calls on it are under way. */
 #include "runtime/self.h"
 
 #include "base/section.h"
@@ -74,13 +76,21 @@ struct link *self_swap_link(struct link *link)
     return old;
 }
 
+bool self_link_lacks(enum link_ability ability)
+{
+    section_lock(&lock);
+    bool lacks = current_link && !link_can(current_link, ability);
+    section_unlock(&lock);
+    return lacks;
+}
+
 bool self_is_connected(void)
 {
     if (!self_ready())
         return false;
 
     struct link *link = self_link();
-    bool connected = link && link != self.home && !link_lost(link);
+    bool connected = link_can(link, LINK_REMOTE) && !link_lost(link);
     link_unref(link);
     return connected;
 }
@@ -96,10 +106,14 @@ void self_add_cleanup(struct cleanup *cleanup)
 /* The one after `cleanup`, or the first for NULL. */
 static struct cleanup *next_cleanup(const struct cleanup *cleanup)
 {
+    const struct list *node = &cleanups;
+
+    if (cleanup)
+        node = &cleanup->node;
     section_lock(&lock);
-    struct list *node = list_next(&cleanups, cleanup ? &cleanup->node : &cleanups);
+    node = list_next(&cleanups, node);
     section_unlock(&lock);
-    return node ? CONTAINER_OF(node, struct cleanup, node) : NULL;
+    return list_item(node, offsetof(struct cleanup, node));
 }
 
 static void close_handles(struct task *task)

@@ -23,19 +23,21 @@ static inline bool self_ready(void)
     return atomic_load_explicit(&self.role, memory_order_acquire) != ROLE_NONE;
 }
 
-/* The first part calls one of these three, and the process is then ready. A rank's link is NULL in
- * a singleton; the caller's reference is taken over. */
+/* The first part calls one of these three, and the process is then ready. A rank's reference to its
+ * link is taken over. */
 void self_become_rank(const pmix_proc_t *proc, struct link *link);
 void self_become_tool(const pmix_proc_t *proc);
 /* Also for a later server, and with false when that stops. */
 void self_set_server(bool is_server);
 
-/* A reference to the link in use, for the caller to drop. NULL in a singleton. */
+/* A reference to the link in use, for the caller to drop. NULL in a tool with no server. */
 struct link *self_link(void);
 /* The same for the link to the server that started this process. NULL unless it is a rank. */
 struct link *self_rank_link(void);
 /* Takes over the caller's reference, and returns the one to the link that was in use. */
 struct link *self_swap_link(struct link *link);
+/* Whether there is a link in use, and it cannot do that. */
+bool self_link_lacks(enum link_ability ability);
 /* Whether the link in use is alive, and leads to another process. */
 bool self_is_connected(void);
 

@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-enum {
-    GRACE_MS = 1500
-};
-
 void msg_attach(struct msg *msg, struct segment *segment)
 {
     size_t count = msg->segment_count;
@@ -36,19 +32,9 @@ uint64_t timeout_ms(struct infos directives)
 {
     int64_t seconds = infos_integer(directives, PMIX_TIMEOUT, 0);
 
-    return seconds > 0 && seconds <= INT32_MAX ? (uint64_t)seconds * 1000 : 0;
-}
-
-uint64_t reply_deadline_ms(uint64_t timeout)
-{
-    return timeout ? timeout + GRACE_MS : 0;
-}
-
-void msg_put_directives(struct msg *msg, const pmix_info_t *info, size_t count)
-{
-    put_items(&msg->out, PMIX_INFO, info, count);
-    if (info)
-        msg->deadline_ms = reply_deadline_ms(timeout_ms((struct infos){info, count}));
+    if (seconds <= 0 || seconds > INT32_MAX)
+        return 0;
+    return (uint64_t)seconds * 1000;
 }
 
 void msg_free(struct msg *msg)

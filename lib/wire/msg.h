@@ -16,9 +16,7 @@ struct msg {
     struct writer out;    /* the fields */
     struct segment **segments;
     size_t segment_count;
-    uint64_t deadline_ms; /* not sent: how long the sender waits for a reply; 0 is for ever */
-    bool is_barrier;      /* not sent: its reply may come by the bell (bell.h) */
-    bool cannot_wait;     /* not sent: its caller blocks the server's own thread */
+    bool cannot_wait; /* not sent: its caller blocks the server's own thread */
 };
 
 static inline struct reader msg_reader(const struct msg *msg)
@@ -39,17 +37,12 @@ static inline struct msg msg_take(struct msg *msg)
 void msg_attach(struct msg *msg, struct segment *segment);
 /* The attached sealed segment with that id, borrowed, or NULL. */
 struct segment *msg_segment(const struct msg *msg, uint64_t id);
-/* Writes the infos. If they hold a timeout, the sender gives up a little after the server should
- * have answered, as the server may be stopped. */
-void msg_put_directives(struct msg *msg, const pmix_info_t *info, size_t count);
 void msg_free(struct msg *msg);
 /* The fields of CMD_HELLO. */
 void put_hello(struct writer *out, enum role role, const pmix_proc_t *proc, struct infos infos);
 
 /* PMIX_TIMEOUT in milliseconds, or 0 for none. */
 uint64_t timeout_ms(struct infos directives);
-/* How long a sender waits for the reply to a request with that timeout. */
-uint64_t reply_deadline_ms(uint64_t timeout);
 
 const char *command_name(enum command command);
 

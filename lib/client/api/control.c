@@ -1,15 +1,15 @@
 /* Job control, allocations, sessions and monitors. */
 #include "client/core/call.h"
 
-static struct msg job_control(const pmix_proc_t *targets, size_t ntargets,
-                              const pmix_info_t *directives, size_t ndirs)
+static struct link_request job_control_request(const pmix_proc_t *targets, size_t ntargets,
+                                               const pmix_info_t *directives, size_t ndirs)
 {
-    struct msg request = {.command = CMD_JOB_CONTROL};
+    struct link_request request = {.command = CMD_JOB_CONTROL};
 
-    put_items(&request.out, PMIX_PROC, targets, targets ? ntargets : 0);
-    msg_put_directives(&request, directives, ndirs);
+    request.args.job_control.targets = procs_or_none(targets, ntargets);
+    request.args.job_control.infos = (struct infos){directives, ndirs};
     if (ndirs == 0)
-        writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
+        request.error = PMIX_ERR_BAD_PARAM;
     return request;
 }
 
@@ -17,7 +17,7 @@ pmix_status_t PMIx_Job_control(const pmix_proc_t targets[], size_t ntargets,
                                const pmix_info_t directives[], size_t ndirs, pmix_info_t **results,
                                size_t *nresults)
 {
-    struct msg request = job_control(targets, ntargets, directives, ndirs);
+    struct link_request request = job_control_request(targets, ntargets, directives, ndirs);
 
     return client_wait_infos(&request, results, nresults);
 }
@@ -26,25 +26,20 @@ pmix_status_t PMIx_Job_control_nb(const pmix_proc_t targets[], size_t ntargets,
                                   const pmix_info_t directives[], size_t ndirs,
                                   pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request = job_control(targets, ntargets, directives, ndirs);
+    struct link_request request = job_control_request(targets, ntargets, directives, ndirs);
 
     return client_send_infos(&request, cbfunc, cbdata);
 }
 
-static struct msg numbered(enum command command, uint32_t number, const pmix_info_t *directives,
-                           size_t ndirs)
+static struct link_request allocation_request(pmix_alloc_directive_t directive, struct infos infos)
 {
-    struct msg request = {.command = command};
-
-    put_uint(&request.out, number);
-    msg_put_directives(&request, directives, ndirs);
-    return request;
+    return (struct link_request){.command = CMD_ALLOCATE, .args.allocate = {directive, infos}};
 }
 
 pmix_status_t PMIx_Allocation_request(pmix_alloc_directive_t directive, pmix_info_t *info,
                                       size_t ninfo, pmix_info_t **results, size_t *nresults)
 {
-    struct msg request = numbered(CMD_ALLOCATE, directive, info, ninfo);
+    struct link_request request = allocation_request(directive, (struct infos){info, ninfo});
 
     return client_wait_infos(&request, results, nresults);
 }
@@ -52,7 +47,7 @@ pmix_status_t PMIx_Allocation_request(pmix_alloc_directive_t directive, pmix_inf
 pmix_status_t PMIx_Allocation_request_nb(pmix_alloc_directive_t directive, pmix_info_t *info,
                                          size_t ninfo, pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request = numbered(CMD_ALLOCATE, directive, info, ninfo);
+    struct link_request request = allocation_request(directive, (struct infos){info, ninfo});
 
     return client_send_infos(&request, cbfunc, cbdata);
 }
@@ -60,19 +55,22 @@ pmix_status_t PMIx_Allocation_request_nb(pmix_alloc_directive_t directive, pmix_
 pmix_status_t PMIx_Session_control(uint32_t session, const pmix_info_t directives[], size_t ndirs,
                                    pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request = numbered(CMD_SESSION_CONTROL, session, directives, ndirs);
+    struct link_request request = {.command = CMD_SESSION_CONTROL};
 
-    return cbfunc ? client_send_infos(&request, cbfunc, cbdata) : client_wait_op(&request);
+    request.args.session_control = (struct session_control_args){session, {directives, ndirs}};
+    if (!cbfunc)
+        return client_wait_op(&request);
+    return client_send_infos(&request, cbfunc, cbdata);
 }
 
-static struct msg monitoring(const pmix_info_t *monitor, pmix_status_t error,
-                             const pmix_info_t *directives, size_t ndirs)
+static struct link_request monitor_request(const pmix_info_t *monitor, pmix_status_t error,
+                                           const pmix_info_t *directives, size_t ndirs)
 {
-    struct msg request = {.command = CMD_MONITOR};
+    struct link_request request = {.command = CMD_MONITOR};
 
-    put_items(&request.out, PMIX_INFO, monitor, 1);
-    put_int(&request.out, error);
-    msg_put_directives(&request, directives, ndirs);
+    request.args.monitor.monitor = (struct infos){monitor, 1};
+    request.args.monitor.code = error;
+    request.args.monitor.infos = (struct infos){directives, ndirs};
     return request;
 }
 
@@ -80,7 +78,7 @@ pmix_status_t PMIx_Process_monitor(const pmix_info_t *monitor, pmix_status_t err
                                    const pmix_info_t directives[], size_t ndirs,
                                    pmix_info_t **results, size_t *nresults)
 {
-    struct msg request = monitoring(monitor, error, directives, ndirs);
+    struct link_request request = monitor_request(monitor, error, directives, ndirs);
 
     return client_wait_infos(&request, results, nresults);
 }
@@ -89,7 +87,7 @@ pmix_status_t PMIx_Process_monitor_nb(const pmix_info_t *monitor, pmix_status_t 
                                       const pmix_info_t directives[], size_t ndirs,
                                       pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request = monitoring(monitor, error, directives, ndirs);
+    struct link_request request = monitor_request(monitor, error, directives, ndirs);
 
     return client_send_infos(&request, cbfunc, cbdata);
 }

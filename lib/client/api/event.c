@@ -4,34 +4,22 @@
 #include "client/core/call.h"
 #include "event/chain.h"
 #include "event/listen.h"
+#include "progress/defer.h"
 #include "progress/progress.h"
 #include "types/support.h"
 
-#include <stdlib.h>
-
-/* A non-blocking registration or deregistration on its way to the thread. */
-struct change {
-    struct task task;
+/* The non-blocking calls, on their way to the thread. */
+struct handler_addition {
     struct handler *handler;
-    size_t id;
-    pmix_hdlr_reg_cbfunc_t registered;
-    pmix_op_cbfunc_t deregistered;
+    pmix_hdlr_reg_cbfunc_t cbfunc;
     void *cbdata;
 };
 
-static pmix_status_t post_change(struct change change, void (*run)(struct task *))
-{
-    struct change *posted = malloc(sizeof *posted);
-
-    if (!posted)
-        return PMIX_ERR_NOMEM;
-    *posted = change;
-
-    pmix_status_t status = progress_post(&posted->task, run);
-    if (status != PMIX_SUCCESS)
-        free(posted);
-    return status;
-}
+struct handler_removal {
+    size_t id;
+    pmix_op_cbfunc_t cbfunc;
+    void *cbdata;
+};
 
 static void replay(struct task *task)
 {
@@ -52,18 +40,17 @@ static pmix_status_t add(void *argument)
     return (pmix_status_t)handler->id;
 }
 
-static void add_and_tell(struct task *task)
+static void add_and_tell(void *argument)
 {
-    struct change *change = CONTAINER_OF(task, struct change, task);
-    pmix_status_t id = add(change->handler);
+    const struct handler_addition *addition = argument;
+    pmix_status_t id = add(addition->handler);
 
     if (id < 0) {
-        handler_unref(change->handler);
-        change->registered(id, SIZE_MAX, change->cbdata);
+        handler_unref(addition->handler);
+        addition->cbfunc(id, SIZE_MAX, addition->cbdata);
     } else {
-        change->registered(PMIX_SUCCESS, (size_t)id, change->cbdata);
+        addition->cbfunc(PMIX_SUCCESS, (size_t)id, addition->cbdata);
     }
-    free(change);
 }
 
 pmix_status_t PMIx_Register_event_handler(pmix_status_t codes[], size_t ncodes, pmix_info_t info[],
@@ -81,10 +68,10 @@ pmix_status_t PMIx_Register_event_handler(pmix_status_t codes[], size_t ncodes, 
         status = handler_create(codes, ncodes, directives, evhdlr, &handler);
     if (status != PMIX_SUCCESS)
         return status;
+
+    struct handler_addition addition = {handler, cbfunc, cbdata};
     if (cbfunc)
-        status =
-            post_change((struct change){.handler = handler, .registered = cbfunc, .cbdata = cbdata},
-                        add_and_tell);
+        status = progress_defer(add_and_tell, &addition, sizeof addition);
     else
         status = progress_call(add, handler);
     if (status < 0)
@@ -102,43 +89,50 @@ static pmix_status_t take_away(void *id)
     return PMIX_SUCCESS;
 }
 
-static void take_away_and_tell(struct task *task)
+static void take_away_and_tell(void *argument)
 {
-    struct change *change = CONTAINER_OF(task, struct change, task);
+    struct handler_removal *removal = argument;
 
-    change->deregistered(take_away(&change->id), change->cbdata);
-    free(change);
+    removal->cbfunc(take_away(&removal->id), removal->cbdata);
 }
 
 pmix_status_t PMIx_Deregister_event_handler(size_t evhdlr_ref, pmix_op_cbfunc_t cbfunc,
                                             void *cbdata)
 {
+    struct handler_removal removal = {evhdlr_ref, cbfunc, cbdata};
+
     if (!self_ready())
         return PMIX_ERR_INIT;
     if (!cbfunc)
         return progress_call(take_away, &evhdlr_ref);
-    return post_change((struct change){.id = evhdlr_ref, .deregistered = cbfunc, .cbdata = cbdata},
-                       take_away_and_tell);
+    return progress_defer(take_away_and_tell, &removal, sizeof removal);
 }
 
 static pmix_status_t notify_self(struct event *event, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
     pmix_status_t status = PMIX_SUCCESS;
 
-    event->flags = EVENT_FROM_NODE | (self.role == ROLE_HOST ? EVENT_FROM_HOST : 0);
+    event->flags |= EVENT_FROM_NODE;
+    if (self.role == ROLE_HOST)
+        event->flags |= EVENT_FROM_HOST;
     if (event->range == PMIX_RANGE_PROC_LOCAL || event_reaches(event, &self.proc, false))
         status = listen_raise(event);
-    return status == PMIX_SUCCESS ? client_defer_op(status, cbfunc, cbdata) : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return progress_defer_op(PMIX_SUCCESS, cbfunc, cbdata);
 }
 
 /* The callback only says that the event is on its way, so a rank need not wait for the server. */
-static pmix_status_t send_and_forget(struct msg *request, pmix_op_cbfunc_t cbfunc, void *cbdata)
+static pmix_status_t send_and_forget(struct link_request *request, pmix_op_cbfunc_t cbfunc,
+                                     void *cbdata)
 {
     struct link *link = self_link();
     pmix_status_t status = link_tell(link, request);
 
     link_unref(link);
-    return status == PMIX_SUCCESS ? client_defer_op(status, cbfunc, cbdata) : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return progress_defer_op(PMIX_SUCCESS, cbfunc, cbdata);
 }
 
 /* The server sends it back if this process is in range, so all of them see one order. */
@@ -146,17 +140,20 @@ pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
                                 pmix_data_range_t range, const pmix_info_t info[], size_t ninfo,
                                 pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
+    struct link_request request = {.command = CMD_EVENT_NOTIFY};
+    struct event *event = &request.args.event;
+
     if (!self_ready())
         return PMIX_ERR_INIT;
-
-    struct event event = {status, source ? *source : self.proc, range, .infos = {info, ninfo}};
-    struct msg request = {.command = CMD_EVENT_NOTIFY};
-
-    if (event_check(&event) != PMIX_SUCCESS)
+    if (!source)
+        source = &self.proc;
+    *event = (struct event){status, *source, range, .infos = {info, ninfo}};
+    if (event_check(event) != PMIX_SUCCESS)
         return PMIX_ERR_BAD_PARAM;
-    if (range == PMIX_RANGE_PROC_LOCAL || client_is_singleton())
-        return notify_self(&event, cbfunc, cbdata);
-    put_event(&request.out, &event);
+    event->flags = event_flags(event);
+
+    if (range == PMIX_RANGE_PROC_LOCAL || self_link_lacks(LINK_EVENTS))
+        return notify_self(event, cbfunc, cbdata);
     if (!cbfunc)
         return client_wait_op(&request);
     if (self.role == ROLE_CLIENT && range != PMIX_RANGE_RM)
@@ -164,13 +161,25 @@ pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
     return client_send_op(&request, cbfunc, cbdata);
 }
 
-/* Not for default handlers: Open MPI's would abort. */
+static bool names_a_model(struct infos directives)
+{
+    return infos_find(directives, PMIX_PROGRAMMING_MODEL) ||
+           infos_find(directives, PMIX_MODEL_LIBRARY_NAME) ||
+           infos_find(directives, PMIX_MODEL_LIBRARY_VERSION) ||
+           infos_find(directives, PMIX_THREADING_MODEL);
+}
+
 void declare_model(struct infos directives)
 {
-    if (infos_find(directives, PMIX_PROGRAMMING_MODEL) ||
-        infos_find(directives, PMIX_MODEL_LIBRARY_NAME) ||
-        infos_find(directives, PMIX_MODEL_LIBRARY_VERSION) ||
-        infos_find(directives, PMIX_THREADING_MODEL))
-        listen_raise(&(struct event){PMIX_MODEL_DECLARED, self.proc, PMIX_RANGE_PROC_LOCAL,
-                                     EVENT_FROM_NODE | EVENT_NON_DEFAULT, directives});
+    if (!names_a_model(directives))
+        return;
+
+    struct event event = {
+        .code = PMIX_MODEL_DECLARED,
+        .source = self.proc,
+        .range = PMIX_RANGE_PROC_LOCAL,
+        .flags = EVENT_FROM_NODE | EVENT_NON_DEFAULT, /* Open MPI's default handler would abort */
+        .infos = directives,
+    };
+    listen_raise(&event);
 }

@@ -1,6 +1,8 @@
 /* Fabrics. The host knows the whole of one. Without it, the topology shows this node's part. */
 #include "client/api/topology.h"
 #include "client/core/call.h"
+#include "client/data/get.h"
+#include "progress/defer.h"
 #include "types/support.h"
 
 #include <limits.h>
@@ -43,26 +45,24 @@ static bool is_new(const pmix_fabric_t *fabric)
     return fabric->info == NULL;
 }
 
-static struct msg request_for(const pmix_fabric_t *fabric, pmix_fabric_operation_t operation)
+/* The request borrows `infos`, which the caller frees. */
+static struct link_request build_request(const pmix_fabric_t *fabric,
+                                         pmix_fabric_operation_t operation,
+                                         struct info_array *infos)
 {
-    struct msg request = {.command = CMD_FABRIC};
-    struct info_array infos = {0};
+    struct link_request request = {.command = CMD_FABRIC};
 
-    info_array_copy(&infos, directives_of(fabric));
+    info_array_copy(infos, directives_of(fabric));
     if (operation == PMIX_FABRIC_UPDATE_INFO)
-        info_array_add(&infos, PMIX_FABRIC_INDEX, &fabric->index, PMIX_SIZE);
-    put_uint(&request.out, operation);
-    if (infos.error == PMIX_SUCCESS)
-        msg_put_directives(&request, infos.items, infos.count);
-    else
-        writer_fail(&request.out, infos.error);
-    info_array_free(&infos);
+        info_array_add(infos, PMIX_FABRIC_INDEX, &fabric->index, PMIX_SIZE);
+    request.args.fabric = (struct fabric_args){operation, info_array_view(infos)};
+    request.error = infos->error;
     return request;
 }
 
 static void describe_own_node(struct infos directives, struct info_array *out)
 {
-    char hostname[HOST_NAME_MAX + 1] = "";
+    char system_name[HOST_NAME_MAX + 1] = "";
     hwloc_topology_t topology;
     pmix_status_t status = support_check("PMIx_Fabric_register", directives);
 
@@ -73,28 +73,29 @@ static void describe_own_node(struct infos directives, struct info_array *out)
         return;
     }
 
-    pmix_value_t *name = client_own_value(self.proc.rank, PMIX_HOSTNAME);
-    gethostname(hostname, sizeof hostname);
-    device_fabric(topology_for_devices(topology),
-                  name && name->type == PMIX_STRING ? name->data.string : hostname, directives,
-                  out);
-    PMIx_Value_free(name, 1);
+    pmix_value_t *given_name = client_own_value(self.proc.rank, PMIX_HOSTNAME);
+    const char *hostname = system_name;
+    if (given_name && given_name->type == PMIX_STRING)
+        hostname = given_name->data.string;
+    else
+        gethostname(system_name, sizeof system_name);
+    device_fabric(topology_for_devices(topology), hostname, directives, out);
+    PMIx_Value_free(given_name, 1);
 }
 
 /* A failed update leaves the fabric as it was, and a failed registration leaves none. */
-static pmix_status_t take_reply(pmix_fabric_t *fabric, const struct msg *reply)
+static pmix_status_t take_answer(pmix_fabric_t *fabric, pmix_status_t status, struct infos results)
 {
-    struct reader in = msg_reader(reply);
     struct info_array infos = {0};
 
-    if (reply->status == PMIX_ERR_NOT_SUPPORTED || reply->status == PMIX_ERR_UNREACH)
+    if (status == PMIX_ERR_NOT_SUPPORTED || status == PMIX_ERR_UNREACH)
         describe_own_node(directives_of(fabric), &infos);
     else
-        infos.error = reply_take_infos(&in, reply->status, &infos.items, &infos.count);
-    if (infos.error == PMIX_SUCCESS && infos.count == 0 && is_new(fabric))
-        infos.error = PMIX_ERR_NOT_FOUND;
+        infos.error = client_return_infos(status, results, &infos.items, &infos.count);
+    if (infos.count == 0 && is_new(fabric))
+        info_array_fail(&infos, PMIX_ERR_NOT_FOUND);
 
-    pmix_status_t status = infos.error;
+    status = infos.error;
     if (status != PMIX_SUCCESS || infos.count == 0) {
         info_array_free(&infos);
         if (is_new(fabric))
@@ -111,32 +112,42 @@ static pmix_status_t take_reply(pmix_fabric_t *fabric, const struct msg *reply)
 
 static pmix_status_t fetch(pmix_fabric_t *fabric, pmix_fabric_operation_t operation)
 {
-    struct msg request = request_for(fabric, operation), reply;
+    struct info_array infos = {0};
+    struct link_request request = build_request(fabric, operation, &infos);
+    struct link_reply reply;
+    pmix_status_t status = client_wait(&request, &reply);
 
-    client_wait(&request, &reply);
-
-    pmix_status_t status = take_reply(fabric, &reply);
-    msg_free(&reply);
+    info_array_free(&infos);
+    status = take_answer(fabric, status, reply.results.results);
+    link_reply_free(&reply);
     return status;
 }
 
-static void finish(const struct completion *completion, struct msg *reply)
+static void finish(const struct completion *completion, const struct link_reply *reply)
 {
-    completion->callback.op(take_reply(completion->context, reply), completion->data);
+    pmix_status_t status = take_answer(completion->context, reply->status, reply->results.results);
+
+    completion->callback.op(status, completion->data);
 }
 
-static pmix_status_t fetch_later(pmix_fabric_t *fabric, pmix_fabric_operation_t operation,
-                                 pmix_op_cbfunc_t cbfunc, void *cbdata)
+static pmix_status_t fetch_nb(pmix_fabric_t *fabric, pmix_fabric_operation_t operation,
+                              pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request = request_for(fabric, operation);
-    pmix_status_t status =
-        client_send(&request, (struct completion){finish, .callback.op = cbfunc, .data = cbdata,
-                                                  .context = fabric});
+    struct completion completion = {finish, .callback.op = cbfunc, .data = cbdata,
+                                    .context = fabric};
+    struct info_array infos = {0};
+    struct link_request request = build_request(fabric, operation, &infos);
+    pmix_status_t status = client_send(&request, completion);
 
+    info_array_free(&infos);
     if (status == PMIX_SUCCESS)
         return status;
-    status = take_reply(fabric, &(struct msg){.status = status});
-    return status == PMIX_SUCCESS ? client_defer_op(status, cbfunc, cbdata) : status;
+
+    /* With no server to ask, this node's part may still do. */
+    status = take_answer(fabric, status, (struct infos){0});
+    if (status != PMIX_SUCCESS)
+        return status;
+    return progress_defer_op(PMIX_SUCCESS, cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_Fabric_register(pmix_fabric_t *fabric, const pmix_info_t directives[],
@@ -144,29 +155,35 @@ pmix_status_t PMIx_Fabric_register(pmix_fabric_t *fabric, const pmix_info_t dire
 {
     pmix_status_t status = begin(fabric, (struct infos){directives, ndirs});
 
-    return status == PMIX_SUCCESS ? fetch(fabric, PMIX_FABRIC_REQUEST_INFO) : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return fetch(fabric, PMIX_FABRIC_REQUEST_INFO);
 }
 
 pmix_status_t PMIx_Fabric_register_nb(pmix_fabric_t *fabric, const pmix_info_t directives[],
                                       size_t ndirs, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    pmix_status_t status =
-        cbfunc ? begin(fabric, (struct infos){directives, ndirs}) : PMIX_ERR_BAD_PARAM;
+    if (!cbfunc)
+        return PMIX_ERR_BAD_PARAM;
 
-    return status == PMIX_SUCCESS ? fetch_later(fabric, PMIX_FABRIC_REQUEST_INFO, cbfunc, cbdata)
-                                  : status;
+    pmix_status_t status = begin(fabric, (struct infos){directives, ndirs});
+    if (status != PMIX_SUCCESS)
+        return status;
+    return fetch_nb(fabric, PMIX_FABRIC_REQUEST_INFO, cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_Fabric_update(pmix_fabric_t *fabric)
 {
-    return fabric && fabric->module ? fetch(fabric, PMIX_FABRIC_UPDATE_INFO) : PMIX_ERR_BAD_PARAM;
+    if (!fabric || !fabric->module)
+        return PMIX_ERR_BAD_PARAM;
+    return fetch(fabric, PMIX_FABRIC_UPDATE_INFO);
 }
 
 pmix_status_t PMIx_Fabric_update_nb(pmix_fabric_t *fabric, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
     if (!fabric || !fabric->module || !cbfunc)
         return PMIX_ERR_BAD_PARAM;
-    return fetch_later(fabric, PMIX_FABRIC_UPDATE_INFO, cbfunc, cbdata);
+    return fetch_nb(fabric, PMIX_FABRIC_UPDATE_INFO, cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_Fabric_deregister(pmix_fabric_t *fabric)
@@ -180,7 +197,11 @@ pmix_status_t PMIx_Fabric_deregister(pmix_fabric_t *fabric)
 pmix_status_t PMIx_Fabric_deregister_nb(pmix_fabric_t *fabric, pmix_op_cbfunc_t cbfunc,
                                         void *cbdata)
 {
-    pmix_status_t status = self_ready() ? PMIx_Fabric_deregister(fabric) : PMIX_ERR_INIT;
+    if (!self_ready())
+        return PMIX_ERR_INIT;
 
-    return status == PMIX_SUCCESS ? client_defer_op(status, cbfunc, cbdata) : status;
+    pmix_status_t status = PMIx_Fabric_deregister(fabric);
+    if (status != PMIX_SUCCESS)
+        return status;
+    return progress_defer_op(PMIX_SUCCESS, cbfunc, cbdata);
 }

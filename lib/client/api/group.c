@@ -1,12 +1,11 @@
-/* The calls on groups, and the questions that the server puts to event handlers during them. */
-#include "client/api/group.h"
-
+/* The calls on groups. The reply to one that makes a group brings its members, their jobs, and what
+ * they share. */
+#include "client/api/group_question.h"
 #include "client/core/call.h"
 #include "client/data/cache.h"
-#include "event/chain.h"
 #include "progress/progress.h"
-
-#include <stdlib.h>
+#include "runtime/membership.h"
+#include "store/qualified.h"
 
 static pmix_status_t remember(struct infos results)
 {
@@ -14,7 +13,9 @@ static pmix_status_t remember(struct infos results)
     const pmix_proc_t *members = value_procs(infos_find(results, PMIX_GROUP_MEMBERSHIP), &count);
     const char *name = infos_string(results, PMIX_GROUP_ID);
 
-    return members && name ? membership_add(name, members, count) : PMIX_ERR_UNPACK_FAILURE;
+    if (!members || !name)
+        return PMIX_ERR_UNPACK_FAILURE;
+    return membership_add(name, members, count);
 }
 
 /* Under its key, and under that key with the context id as its qualifier, if there is one. */
@@ -41,10 +42,11 @@ static pmix_status_t store_share(const pmix_proc_t *proc, const pmix_info_t *inf
     return status;
 }
 
-/* What each member gave as PMIX_GROUP_INFO. Open MPI reads it after the group is destructed. */
-static pmix_status_t store_shares(const char *bytes, size_t size, const pmix_value_t *context_id)
+/* What each member gave as PMIX_GROUP_INFO, in the form in which nodes exchange it. Open MPI reads
+ * it after the group is destructed. */
+static pmix_status_t store_shares(struct bytes shares, const pmix_value_t *context_id)
 {
-    struct reader in = reader_of(bytes, size);
+    struct reader in = reader_of(shares.items, shares.count);
 
     while (reader_more(&in)) {
         pmix_proc_t proc = {0};
@@ -52,241 +54,199 @@ static pmix_status_t store_shares(const char *bytes, size_t size, const pmix_val
 
         get_item(&in, PMIX_PROC, &proc);
         pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
-        for (size_t i = 0; i < count && in.error == PMIX_SUCCESS; i++)
-            in.error = *infos[i].key ? store_share(&proc, &infos[i], context_id) : PMIX_SUCCESS;
+        for (size_t i = 0; i < count && in.error == PMIX_SUCCESS; i++) {
+            if (infos[i].key[0])
+                in.error = store_share(&proc, &infos[i], context_id);
+        }
         items_free(PMIX_INFO, infos, count);
     }
     return in.error;
 }
 
-/* The results become the caller's. A call that made no group has none. */
-static pmix_status_t read_reply(const struct msg *reply, pmix_info_t **results, size_t *count)
+static pmix_status_t take_group(const struct group_results *group)
 {
-    struct reader in = msg_reader(reply);
-    size_t size;
+    pmix_status_t status = cache_update(group->jobs);
 
-    *results = NULL;
-    *count = 0;
-    if ((reply->status != PMIX_SUCCESS && reply->status != PMIX_ERR_PARTIAL_SUCCESS) ||
-        !reader_more(&in))
-        return reply->status;
-    *results = get_items(&in, PMIX_INFO, count);
-
-    struct infos found = {*results, *count};
-    const char *shares = get_bytes(&in, &size);
-    pmix_status_t status = cache_update(&in, reply);
     if (status == PMIX_SUCCESS)
-        status = store_shares(shares, size, infos_find(found, PMIX_GROUP_CONTEXT_ID));
+        status = store_shares(group->shares, infos_find(group->results, PMIX_GROUP_CONTEXT_ID));
     if (status == PMIX_SUCCESS)
-        status = remember(found);
-    if (status == PMIX_SUCCESS)
-        return reply->status;
-    items_free(PMIX_INFO, *results, *count);
-    *results = NULL;
-    *count = 0;
+        status = remember(group->results);
     return status;
 }
 
-/* An event that the server needs the handlers' verdict on. */
-struct question {
-    struct chain_watcher watcher;
-    uint64_t call;
-    bool aborts, leads;
-};
-
-static void on_handler_done(struct chain_watcher *watcher, pmix_status_t status,
-                            struct infos results)
+/* The results become the caller's. A call that made no group has none. */
+static pmix_status_t read_reply(const struct link_reply *reply, pmix_info_t **results,
+                                size_t *count)
 {
-    struct question *question = CONTAINER_OF(watcher, struct question, watcher);
+    const struct group_results *group = &reply->results.group;
+    struct infos none = {0};
 
-    question->aborts |= status == PMIX_GROUP_CONSTRUCT_ABORT;
-    question->leads |= infos_flag(results, PMIX_GROUP_LEADER);
-    for (size_t i = 0; i < results.count; i++) {
-        const pmix_value_t *value = &results.items[i].value;
+    if (reply->status != PMIX_SUCCESS && reply->status != PMIX_ERR_PARTIAL_SUCCESS)
+        return client_return_infos(reply->status, none, results, count);
+    if (group->results.count == 0)
+        return client_return_infos(reply->status, none, results, count);
 
-        question->aborts |=
-            value->type == PMIX_STATUS && value->data.status == PMIX_GROUP_CONSTRUCT_ABORT;
-    }
+    pmix_status_t status = take_group(group);
+    if (status != PMIX_SUCCESS)
+        return client_return_infos(status, none, results, count);
+    return client_return_infos(reply->status, group->results, results, count);
 }
 
-static void send_verdict(const struct question *question)
+/* For a construct, an invitation or a join. */
+static struct link_request forming_request(enum command command, const char *name,
+                                           struct procs procs, struct infos directives)
 {
-    struct msg request = {.command = CMD_GROUP_QUESTION};
+    struct link_request request = {.command = command};
+    struct group_args *args = &request.args.group;
 
-    put_uint(&request.out, question->call);
-    put_bool(&request.out, question->aborts);
-    put_bool(&request.out, question->leads);
-    client_send_op(&request, NULL, NULL);
-}
-
-static void on_chain_ended(struct chain_watcher *watcher)
-{
-    struct question *question = CONTAINER_OF(watcher, struct question, watcher);
-
-    send_verdict(question);
-    free(question);
-}
-
-static void on_question(struct link *link, struct msg *push)
-{
-    struct reader in = msg_reader(push);
-    struct question asked = {{on_handler_done, on_chain_ended}, .call = get_uint(&in)};
-    struct question *question = malloc(sizeof *question);
-
-    (void)link;
-    if (question) {
-        *question = asked;
-        chain_ask(in, &question->watcher);
-    } else {
-        send_verdict(&asked);
-    }
-}
-
-struct arguments {
-    enum command command;
-    const char *name;
-    const pmix_proc_t *procs; /* of a join, its leader */
-    size_t count;
-    struct infos directives;
-    pmix_group_opt_t answer;
-};
-
-static struct msg build_request(const struct arguments *call, bool askable)
-{
-    struct msg request = {.command = call->command};
-    bool joins = call->command == CMD_GROUP_JOIN;
-
-    if (!nspace_valid(call->name) || !call->procs || call->count == 0 ||
-        (call->directives.count && !call->directives.items) ||
-        (joins && call->answer != PMIX_GROUP_ACCEPT && call->answer != PMIX_GROUP_DECLINE)) {
-        writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
+    if (!nspace_valid(name) || !procs.items || procs.count == 0 ||
+        (directives.count > 0 && !directives.items)) {
+        request.error = PMIX_ERR_BAD_PARAM;
         return request;
     }
-    link_on_push(CMD_GROUP_QUESTION, on_question);
-    put_cached_segments(&request.out, call->procs, call->count);
-    put_str(&request.out, call->name);
-    put_items(&request.out, PMIX_PROC, call->procs, call->count);
-    put_bool(&request.out, askable);
-    put_items(&request.out, PMIX_INFO, call->directives.items, call->directives.count);
-    if (joins)
-        put_bool(&request.out, call->answer == PMIX_GROUP_ACCEPT);
+    group_questions_listen();
+    args->cached = cache_list_segments(procs, &request.owned);
+    args->group = name;
+    args->procs = procs;
+    args->infos = directives;
     /* Optional members use up the timeout once, and the host has it again. */
-    request.deadline_ms = reply_deadline_ms(2 * timeout_ms(call->directives));
+    request.deadline_ms = reply_deadline_ms(2 * timeout_ms(directives));
     return request;
 }
 
-/* Handlers run on the progress thread, so there are none without it, and none while it waits. */
-static pmix_status_t wait_for(struct arguments call, pmix_info_t **results, size_t *nresults)
+static struct link_request join_request(const char *name, const pmix_proc_t *leader,
+                                        pmix_group_opt_t answer, struct infos directives)
 {
-    struct msg request = build_request(&call, progress_started() && !progress_is_current());
-    struct msg reply;
-    pmix_info_t *infos;
-    size_t count;
+    struct link_request request =
+        forming_request(CMD_GROUP_JOIN, name, (struct procs){leader, 1}, directives);
 
-    client_wait(&request, &reply);
-    pmix_status_t status = read_reply(&reply, &infos, &count);
-    msg_free(&reply);
-    if (results && nresults) {
-        *results = infos;
-        *nresults = count;
-    } else {
-        items_free(PMIX_INFO, infos, count);
-    }
+    if (answer != PMIX_GROUP_ACCEPT && answer != PMIX_GROUP_DECLINE)
+        link_request_fail(&request, PMIX_ERR_BAD_PARAM);
+    request.args.group.accepts = answer == PMIX_GROUP_ACCEPT;
+    return request;
+}
+
+static pmix_status_t wait_for_group(struct link_request *request, pmix_info_t **results,
+                                    size_t *nresults)
+{
+    struct link_reply reply;
+
+    /* Handlers run on the progress thread, so there are none without it, and none while it waits.
+     */
+    request->args.group.askable = progress_started() && !progress_is_current();
+    client_wait(request, &reply);
+
+    pmix_status_t status = read_reply(&reply, results, nresults);
+    link_reply_free(&reply);
     return status;
 }
 
-static void finish(const struct completion *completion, struct msg *reply)
+static void finish(const struct completion *completion, const struct link_reply *reply)
 {
     pmix_info_t *infos;
     size_t count;
-    pmix_status_t status = read_reply(reply, &infos, &count);
 
-    if (completion->callback.infos)
-        client_call_infos(status, infos, count, completion->callback.infos, completion->data);
-    else
-        items_free(PMIX_INFO, infos, count);
+    if (!completion->callback.infos) {
+        read_reply(reply, NULL, NULL);
+        return;
+    }
+
+    pmix_status_t status = read_reply(reply, &infos, &count);
+    client_call_infos(status, infos, count, completion->callback.infos, completion->data);
 }
 
-static pmix_status_t send_off(struct arguments call, pmix_info_cbfunc_t cbfunc, void *cbdata)
+static pmix_status_t send_for_group(struct link_request *request, pmix_info_cbfunc_t cbfunc,
+                                    void *cbdata)
 {
-    struct msg request = build_request(&call, true);
+    struct completion completion = {finish, .callback.infos = cbfunc, .data = cbdata};
 
-    return client_send(&request,
-                       (struct completion){finish, .callback.infos = cbfunc, .data = cbdata});
+    request->args.group.askable = true;
+    return client_send(request, completion);
 }
 
 pmix_status_t PMIx_Group_construct(const char group[], const pmix_proc_t procs[], size_t nprocs,
                                    const pmix_info_t directives[], size_t ndirectives,
                                    pmix_info_t **results, size_t *nresults)
 {
-    return wait_for((struct arguments){CMD_GROUP_CONSTRUCT, group, procs, nprocs,
-                                       .directives = {directives, ndirectives}},
-                    results, nresults);
+    struct infos infos = {directives, ndirectives};
+    struct link_request request =
+        forming_request(CMD_GROUP_CONSTRUCT, group, (struct procs){procs, nprocs}, infos);
+
+    return wait_for_group(&request, results, nresults);
 }
 
 pmix_status_t PMIx_Group_construct_nb(const char group[], const pmix_proc_t procs[], size_t nprocs,
                                       const pmix_info_t directives[], size_t ndirectives,
                                       pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    return send_off((struct arguments){CMD_GROUP_CONSTRUCT, group, procs, nprocs,
-                                       .directives = {directives, ndirectives}},
-                    cbfunc, cbdata);
+    struct infos infos = {directives, ndirectives};
+    struct link_request request =
+        forming_request(CMD_GROUP_CONSTRUCT, group, (struct procs){procs, nprocs}, infos);
+
+    return send_for_group(&request, cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_Group_invite(const char group[], const pmix_proc_t procs[], size_t nprocs,
                                 const pmix_info_t directives[], size_t ndirectives,
                                 pmix_info_t **results, size_t *nresults)
 {
-    return wait_for((struct arguments){CMD_GROUP_INVITE, group, procs, nprocs,
-                                       .directives = {directives, ndirectives}},
-                    results, nresults);
+    struct infos infos = {directives, ndirectives};
+    struct link_request request =
+        forming_request(CMD_GROUP_INVITE, group, (struct procs){procs, nprocs}, infos);
+
+    return wait_for_group(&request, results, nresults);
 }
 
 pmix_status_t PMIx_Group_invite_nb(const char group[], const pmix_proc_t procs[], size_t nprocs,
                                    const pmix_info_t directives[], size_t ndirectives,
                                    pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    return send_off((struct arguments){CMD_GROUP_INVITE, group, procs, nprocs,
-                                       .directives = {directives, ndirectives}},
-                    cbfunc, cbdata);
+    struct infos infos = {directives, ndirectives};
+    struct link_request request =
+        forming_request(CMD_GROUP_INVITE, group, (struct procs){procs, nprocs}, infos);
+
+    return send_for_group(&request, cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_Group_join(const char group[], const pmix_proc_t *leader,
                               pmix_group_opt_t answer, const pmix_info_t directives[],
                               size_t ndirectives, pmix_info_t **results, size_t *nresults)
 {
-    return wait_for(
-        (struct arguments){CMD_GROUP_JOIN, group, leader, 1, {directives, ndirectives}, answer},
-        results, nresults);
+    struct infos infos = {directives, ndirectives};
+    struct link_request request = join_request(group, leader, answer, infos);
+
+    return wait_for_group(&request, results, nresults);
 }
 
 pmix_status_t PMIx_Group_join_nb(const char group[], const pmix_proc_t *leader,
                                  pmix_group_opt_t answer, const pmix_info_t directives[],
                                  size_t ndirectives, pmix_info_cbfunc_t cbfunc, void *cbdata)
 {
-    return send_off(
-        (struct arguments){CMD_GROUP_JOIN, group, leader, 1, {directives, ndirectives}, answer},
-        cbfunc, cbdata);
+    struct infos infos = {directives, ndirectives};
+    struct link_request request = join_request(group, leader, answer, infos);
+
+    return send_for_group(&request, cbfunc, cbdata);
 }
 
 /* The list goes whatever the reply: if the group lives on, the server still knows its ranks. */
-static struct msg parting_request(enum command command, const char *name, struct infos directives)
+static struct link_request parting_request(enum command command, const char *name,
+                                           struct infos directives)
 {
-    struct msg request = {.command = command};
+    struct link_request request = {.command = command};
 
     if (!nspace_valid(name))
-        writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
+        request.error = PMIX_ERR_BAD_PARAM;
     else if (self_ready())
         membership_remove(name);
-    put_str(&request.out, name);
-    msg_put_directives(&request, directives.items, directives.count);
+    request.args.group.group = name;
+    request.args.group.infos = directives;
     return request;
 }
 
 pmix_status_t PMIx_Group_leave(const char group[], const pmix_info_t directives[],
                                size_t ndirectives)
 {
-    struct msg request =
+    struct link_request request =
         parting_request(CMD_GROUP_LEAVE, group, (struct infos){directives, ndirectives});
 
     return client_wait_op(&request);
@@ -295,7 +255,7 @@ pmix_status_t PMIx_Group_leave(const char group[], const pmix_info_t directives[
 pmix_status_t PMIx_Group_leave_nb(const char group[], const pmix_info_t directives[],
                                   size_t ndirectives, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request =
+    struct link_request request =
         parting_request(CMD_GROUP_LEAVE, group, (struct infos){directives, ndirectives});
 
     return client_send_op(&request, cbfunc, cbdata);
@@ -304,7 +264,7 @@ pmix_status_t PMIx_Group_leave_nb(const char group[], const pmix_info_t directiv
 pmix_status_t PMIx_Group_destruct(const char group[], const pmix_info_t directives[],
                                   size_t ndirectives)
 {
-    struct msg request =
+    struct link_request request =
         parting_request(CMD_GROUP_DESTRUCT, group, (struct infos){directives, ndirectives});
 
     return client_wait_op(&request);
@@ -313,7 +273,7 @@ pmix_status_t PMIx_Group_destruct(const char group[], const pmix_info_t directiv
 pmix_status_t PMIx_Group_destruct_nb(const char group[], const pmix_info_t directives[],
                                      size_t ndirectives, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request =
+    struct link_request request =
         parting_request(CMD_GROUP_DESTRUCT, group, (struct infos){directives, ndirectives});
 
     return client_send_op(&request, cbfunc, cbdata);

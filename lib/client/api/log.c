@@ -2,6 +2,8 @@
  * writes it: its standard streams are the ones that the user reads, and syslog sees who it is. */
 #include "base/diag.h"
 #include "client/core/call.h"
+#include "client/data/get.h"
+#include "progress/defer.h"
 #include "types/info_array.h"
 #include "types/support.h"
 
@@ -17,7 +19,7 @@ enum {
     TO_SYSLOG = -1
 };
 
-static const struct channel {
+static const struct log_channel {
     const char *key, *tag;
     int fd;
 } channels[] = {
@@ -27,13 +29,13 @@ static const struct channel {
     {PMIX_LOG_STDOUT, "stdout", STDOUT_FILENO},
 };
 
-struct entry {
+struct log_entry {
     struct info_array data; /* what is still to be logged */
     struct info_array directives;
     size_t logged;
 };
 
-static const struct channel *channel_of(const pmix_info_t *info)
+static const struct log_channel *channel_of(const pmix_info_t *info)
 {
     for (size_t i = 0; i < COUNT_OF(channels); i++) {
         if (PMIx_Check_key(info->key, channels[i].key))
@@ -46,26 +48,38 @@ static const struct channel *channel_of(const pmix_info_t *info)
 static void format_time(struct infos directives, char *text, size_t size)
 {
     const pmix_value_t *given = infos_find(directives, PMIX_LOG_TIMESTAMP);
-    time_t when = given && given->type == PMIX_TIME ? given->data.time : time(NULL);
+    time_t when = time(NULL);
     struct tm parts;
 
-    if (!(infos_flag(directives, PMIX_LOG_TIMESTAMP_OUTPUT) ||
-          infos_flag(directives, PMIX_LOG_GENERATE_TIMESTAMP)) ||
-        !gmtime_r(&when, &parts) || !strftime(text, size, "%Y-%m-%dT%H:%M:%SZ", &parts))
+    *text = '\0';
+    if (!infos_flag(directives, PMIX_LOG_TIMESTAMP_OUTPUT) &&
+        !infos_flag(directives, PMIX_LOG_GENERATE_TIMESTAMP))
+        return;
+    if (given && given->type == PMIX_TIME)
+        when = given->data.time;
+    if (gmtime_r(&when, &parts) && strftime(text, size, "%Y-%m-%dT%H:%M:%SZ", &parts) == 0)
         *text = '\0';
+}
+
+static bool append_xml_character(struct buf *line, char character)
+{
+    if (strchr("<>&\t\n\r", character))
+        return buf_printf(line, "&#%d;", character);
+    if ((unsigned char)character < ' ') /* XML has no way to write the other control characters */
+        character = '?';
+    return buf_append(line, &character, 1);
 }
 
 static bool append_xml(struct buf *line, const char *tag, const char *stamp, const char *text)
 {
-    bool ok =
-        *stamp ? buf_printf(line, "<%s time=\"%s\">", tag, stamp) : buf_printf(line, "<%s>", tag);
+    bool ok;
 
-    for (; ok && *text; text++) {
-        if (strchr("<>&\t\n\r", *text))
-            ok = buf_printf(line, "&#%d;", *text);
-        else /* XML has no way to write the other control characters */
-            ok = buf_append(line, (unsigned char)*text < ' ' ? "?" : text, 1);
-    }
+    if (*stamp)
+        ok = buf_printf(line, "<%s time=\"%s\">", tag, stamp);
+    else
+        ok = buf_printf(line, "<%s>", tag);
+    for (; ok && *text; text++)
+        ok = append_xml_character(line, *text);
     return ok && buf_printf(line, "</%s>\n", tag);
 }
 
@@ -76,20 +90,28 @@ static bool format(struct buf *line, const char *tag, const char *text, struct i
     format_time(directives, stamp, sizeof stamp);
     if (infos_flag(directives, PMIX_LOG_XML_OUTPUT))
         return append_xml(line, tag, stamp, text);
-    return (!*stamp || buf_printf(line, "%s ", stamp)) &&
-           (!infos_flag(directives, PMIX_LOG_TAG_OUTPUT) || buf_printf(line, "[%s] ", tag)) &&
-           buf_printf(line, "%s", text);
+    if (*stamp && !buf_printf(line, "%s ", stamp))
+        return false;
+    if (infos_flag(directives, PMIX_LOG_TAG_OUTPUT) && !buf_printf(line, "[%s] ", tag))
+        return false;
+    return buf_printf(line, "%s", text);
 }
 
-static bool write_out(const struct channel *channel, const char *text, struct infos directives)
+static void write_syslog(const char *line, struct infos directives)
+{
+    int64_t priority = infos_integer(directives, PMIX_LOG_SYSLOG_PRI, LOG_ERR);
+
+    priority &= LOG_PRIMASK | LOG_FACMASK;
+    syslog((int)priority, "%s:%u: %s", self.proc.nspace, self.proc.rank, line);
+}
+
+static bool write_out(const struct log_channel *channel, const char *text, struct infos directives)
 {
     struct buf line = {0};
     bool ok = format(&line, channel->tag, text, directives);
 
     if (ok && channel->fd == TO_SYSLOG)
-        syslog((int)(infos_integer(directives, PMIX_LOG_SYSLOG_PRI, LOG_ERR) &
-                     (LOG_PRIMASK | LOG_FACMASK)),
-               "%s:%u: %s", self.proc.nspace, self.proc.rank, line.bytes);
+        write_syslog(line.bytes, directives);
     else if (ok)
         ok = write_quietly(channel->fd, line.bytes, line.size) == 0;
     buf_free(&line);
@@ -97,35 +119,40 @@ static bool write_out(const struct channel *channel, const char *text, struct in
 }
 
 /* Logs what it can, or only what is never the host's, and takes that out of the entry. */
-static void log_here(struct entry *entry, bool host_may_log)
+static void log_here(struct log_entry *entry, bool host_may_log)
 {
     struct infos directives = info_array_view(&entry->directives);
     bool once = infos_flag(directives, PMIX_LOG_ONCE);
+    size_t i = 0;
 
-    for (size_t i = 0; i < entry->data.count;) {
+    while (i < entry->data.count) {
         const pmix_info_t *info = &entry->data.items[i];
-        const struct channel *channel = channel_of(info);
-        bool its_turn = !host_may_log || (channel == channels && (!once || i == 0));
+        const struct log_channel *channel = channel_of(info);
+        bool is_ours = channel != NULL;
 
-        if (channel && its_turn && write_out(channel, info->value.data.string, directives)) {
-            entry->logged++;
-            info_array_remove(&entry->data, i);
-            if (once)
-                info_array_free(&entry->data);
-        } else {
+        /* With PMIX_LOG_ONCE, the channels that come before it have the first try. */
+        if (host_may_log)
+            is_ours = PMIx_Check_key(info->key, PMIX_LOG_LOCAL_SYSLOG) && (!once || i == 0);
+        if (!channel || !is_ours || !write_out(channel, info->value.data.string, directives)) {
             i++;
+            continue;
         }
+        entry->logged++;
+        info_array_remove(&entry->data, i);
+        if (once)
+            info_array_free(&entry->data);
     }
 }
 
-static void entry_free(struct entry *entry)
+static void entry_free(struct log_entry *entry)
 {
     info_array_free(&entry->data);
     info_array_free(&entry->directives);
     free(entry);
 }
 
-static pmix_status_t entry_create(struct infos data, struct infos directives, struct entry **made)
+static pmix_status_t entry_create(struct infos data, struct infos directives,
+                                  struct log_entry **made)
 {
     if (!self_ready())
         return PMIX_ERR_INIT;
@@ -142,13 +169,14 @@ static pmix_status_t entry_create(struct infos data, struct infos directives, st
         support_check("PMIx_Log", directives) != PMIX_SUCCESS)
         return PMIX_ERR_NOT_SUPPORTED;
 
-    struct entry *entry = calloc(1, sizeof *entry);
+    struct log_entry *entry = calloc(1, sizeof *entry);
     if (!entry)
         return PMIX_ERR_NOMEM;
     info_array_copy(&entry->data, data);
     info_array_copy(&entry->directives, directives);
+    info_array_fail(&entry->data, entry->directives.error);
 
-    pmix_status_t status = entry->data.error ? entry->data.error : entry->directives.error;
+    pmix_status_t status = entry->data.error;
     if (status != PMIX_SUCCESS) {
         entry_free(entry);
         return status;
@@ -158,38 +186,44 @@ static pmix_status_t entry_create(struct infos data, struct infos directives, st
     return PMIX_SUCCESS;
 }
 
-static struct msg request_for(const struct entry *entry)
+static struct link_request request_for(const struct log_entry *entry)
 {
-    struct msg request = {.command = CMD_LOG};
+    struct link_request request = {.command = CMD_LOG};
 
-    put_items(&request.out, PMIX_INFO, entry->data.items, entry->data.count);
-    msg_put_directives(&request, entry->directives.items, entry->directives.count);
+    request.args.log.data = info_array_view(&entry->data);
+    request.args.log.infos = info_array_view(&entry->directives);
     return request;
 }
 
 /* Nothing that is left requires a directive or a channel that only a host could serve. */
-static bool can_log_here(const struct entry *entry)
+static bool can_log_here(const struct log_entry *entry)
 {
     return support_check("PMIx_Log", info_array_view(&entry->directives)) == PMIX_SUCCESS &&
            support_check("PMIx_Log", info_array_view(&entry->data)) == PMIX_SUCCESS;
 }
 
+/* `failure` is why no host has logged it. */
+static pmix_status_t log_without_host(struct log_entry *entry, pmix_status_t failure)
+{
+    if (!can_log_here(entry)) {
+        if (failure == PMIX_ERR_LOST_CONNECTION)
+            return failure;
+        return PMIX_ERR_NOT_SUPPORTED;
+    }
+    log_here(entry, false);
+    if (entry->data.count == 0)
+        return PMIX_SUCCESS;
+    if (entry->logged > 0)
+        return PMIX_ERR_PARTIAL_SUCCESS;
+    return failure;
+}
+
 /* Takes the server's answer, and frees the entry. */
-static pmix_status_t conclude(struct entry *entry, pmix_status_t status)
+static pmix_status_t conclude(struct log_entry *entry, pmix_status_t status)
 {
     if (status == PMIX_ERR_NOT_SUPPORTED || status == PMIX_ERR_UNREACH ||
-        status == PMIX_ERR_LOST_CONNECTION) {
-        bool possible = can_log_here(entry);
-
-        if (possible)
-            log_here(entry, false);
-        if (!possible)
-            status = status == PMIX_ERR_LOST_CONNECTION ? status : PMIX_ERR_NOT_SUPPORTED;
-        else if (entry->data.count == 0)
-            status = PMIX_SUCCESS;
-        else if (entry->logged)
-            status = PMIX_ERR_PARTIAL_SUCCESS;
-    }
+        status == PMIX_ERR_LOST_CONNECTION)
+        status = log_without_host(entry, status);
     entry_free(entry);
     return status;
 }
@@ -204,32 +238,44 @@ static bool host_may_log(void)
     return may;
 }
 
-static pmix_status_t log_and_wait(struct entry *entry, bool ask_host)
+/* The server takes an aggregated message that another rank has logged already. */
+static bool is_repeat(const struct log_entry *entry)
+{
+    struct link_request request = request_for(entry);
+
+    if (!infos_flag(request.args.log.infos, PMIX_LOG_AGG) || !can_log_here(entry))
+        return false;
+    request.deadline_ms = REPEAT_DEADLINE_MS;
+    return client_wait_op(&request) == PMIX_SUCCESS;
+}
+
+static pmix_status_t log_and_wait(struct log_entry *entry, bool ask_host)
 {
     if (entry->data.count == 0)
         return conclude(entry, PMIX_SUCCESS);
-    if (!ask_host &&
-        (!infos_flag(info_array_view(&entry->directives), PMIX_LOG_AGG) || !can_log_here(entry)))
-        return conclude(entry, PMIX_ERR_NOT_SUPPORTED);
+    if (ask_host) {
+        struct link_request request = request_for(entry);
 
-    struct msg request = request_for(entry);
-    if (ask_host)
         return conclude(entry, client_wait_op(&request));
-    request.deadline_ms = REPEAT_DEADLINE_MS;
-    return conclude(entry, client_wait_op(&request) ? PMIX_ERR_NOT_SUPPORTED : PMIX_SUCCESS);
+    }
+    if (is_repeat(entry))
+        return conclude(entry, PMIX_SUCCESS);
+    return conclude(entry, PMIX_ERR_NOT_SUPPORTED);
 }
 
 pmix_status_t PMIx_Log(const pmix_info_t data[], size_t ndata, const pmix_info_t directives[],
                        size_t ndirs)
 {
-    struct entry *entry;
+    struct log_entry *entry;
     pmix_status_t status =
         entry_create((struct infos){data, ndata}, (struct infos){directives, ndirs}, &entry);
 
-    return status == PMIX_SUCCESS ? log_and_wait(entry, host_may_log()) : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return log_and_wait(entry, host_may_log());
 }
 
-static void finish(const struct completion *completion, struct msg *reply)
+static void finish(const struct completion *completion, const struct link_reply *reply)
 {
     pmix_status_t status = conclude(completion->context, reply->status);
 
@@ -241,18 +287,20 @@ static void finish(const struct completion *completion, struct msg *reply)
 pmix_status_t PMIx_Log_nb(const pmix_info_t data[], size_t ndata, const pmix_info_t directives[],
                           size_t ndirs, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    struct entry *entry;
+    struct log_entry *entry;
     pmix_status_t status =
         entry_create((struct infos){data, ndata}, (struct infos){directives, ndirs}, &entry);
 
     if (status != PMIX_SUCCESS)
         return status;
     if (entry->data.count == 0 || !host_may_log())
-        return client_defer_op(log_and_wait(entry, false), cbfunc, cbdata);
+        return progress_defer_op(log_and_wait(entry, false), cbfunc, cbdata);
 
-    struct msg request = request_for(entry);
-    status = client_send(&request, (struct completion){finish, .callback.op = cbfunc,
-                                                       .data = cbdata, .context = entry});
-    return status == PMIX_SUCCESS ? status
-                                  : client_defer_op(conclude(entry, status), cbfunc, cbdata);
+    struct link_request request = request_for(entry);
+    struct completion completion = {finish, .callback.op = cbfunc, .data = cbdata,
+                                    .context = entry};
+    status = client_send(&request, completion);
+    if (status == PMIX_SUCCESS)
+        return status;
+    return progress_defer_op(conclude(entry, status), cbfunc, cbdata);
 }

@@ -1,22 +1,19 @@
 /* Publish, Lookup and Unpublish. */
 #include "client/core/call.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static struct msg publish_request(const pmix_info_t info[], size_t ninfo)
+static struct link_request publish_request(const pmix_info_t info[], size_t ninfo)
 {
-    struct msg request = {.command = CMD_PUBLISH};
+    struct link_request request = {.command = CMD_PUBLISH};
 
+    request.args.plain.infos = (struct infos){info, ninfo};
     if (ninfo == 0)
-        writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
-    msg_put_directives(&request, info, ninfo);
+        request.error = PMIX_ERR_BAD_PARAM;
     return request;
 }
 
 pmix_status_t PMIx_Publish(const pmix_info_t info[], size_t ninfo)
 {
-    struct msg request = publish_request(info, ninfo);
+    struct link_request request = publish_request(info, ninfo);
 
     return client_wait_op(&request);
 }
@@ -24,26 +21,25 @@ pmix_status_t PMIx_Publish(const pmix_info_t info[], size_t ninfo)
 pmix_status_t PMIx_Publish_nb(const pmix_info_t info[], size_t ninfo, pmix_op_cbfunc_t cbfunc,
                               void *cbdata)
 {
-    struct msg request = publish_request(info, ninfo);
+    struct link_request request = publish_request(info, ninfo);
 
     return client_send_op(&request, cbfunc, cbdata);
 }
 
-static struct msg keys_request(enum command command, char **keys, const pmix_info_t info[],
-                               size_t ninfo)
+static struct link_request keys_request(enum command command, char **keys, const pmix_info_t info[],
+                                        size_t ninfo)
 {
-    struct msg request = {.command = command};
+    struct link_request request = {.command = command};
 
+    request.args.names = (struct keys_args){keys, {info, ninfo}};
     if (command == CMD_LOOKUP && (!keys || !keys[0]))
-        writer_fail(&request.out, PMIX_ERR_BAD_PARAM);
-    put_argv(&request.out, keys);
-    msg_put_directives(&request, info, ninfo);
+        request.error = PMIX_ERR_BAD_PARAM;
     return request;
 }
 
 pmix_status_t PMIx_Unpublish(char **keys, const pmix_info_t info[], size_t ninfo)
 {
-    struct msg request = keys_request(CMD_UNPUBLISH, keys, info, ninfo);
+    struct link_request request = keys_request(CMD_UNPUBLISH, keys, info, ninfo);
 
     return client_wait_op(&request);
 }
@@ -51,42 +47,51 @@ pmix_status_t PMIx_Unpublish(char **keys, const pmix_info_t info[], size_t ninfo
 pmix_status_t PMIx_Unpublish_nb(char **keys, const pmix_info_t info[], size_t ninfo,
                                 pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    struct msg request = keys_request(CMD_UNPUBLISH, keys, info, ninfo);
+    struct link_request request = keys_request(CMD_UNPUBLISH, keys, info, ninfo);
 
     return client_send_op(&request, cbfunc, cbdata);
 }
 
-static pmix_status_t read_found(const struct msg *reply, pmix_pdata_t **found, size_t *count)
+static pmix_status_t lookup_status(const struct link_reply *reply)
 {
-    struct reader in = msg_reader(reply);
-
-    *count = 0;
-    *found = reader_more(&in) ? get_items(&in, PMIX_PDATA, count) : NULL;
-    if (in.error != PMIX_SUCCESS)
-        return in.error;
-    return reply->status == PMIX_SUCCESS && *count == 0 ? PMIX_ERR_NOT_FOUND : reply->status;
+    if (reply->status == PMIX_SUCCESS && reply->results.found.count == 0)
+        return PMIX_ERR_NOT_FOUND;
+    return reply->status;
 }
 
 /* Hosts answer in the order asked, so each search starts where the last one ended. */
-static pmix_status_t fill(pmix_pdata_t data[], size_t ndata, const pmix_pdata_t *found,
-                          size_t count)
+static const pmix_pdata_t *find_answer(struct pdatas found, const char *key, size_t *cursor)
 {
-    pmix_status_t status = PMIX_SUCCESS;
+    for (size_t tried = 0; tried < found.count; tried++) {
+        if (PMIx_Check_key(key, found.items[*cursor].key))
+            return &found.items[*cursor];
+        *cursor = (*cursor + 1) % found.count;
+    }
+    return NULL;
+}
+
+static pmix_status_t fill(pmix_pdata_t data[], size_t ndata, struct pdatas found)
+{
+    size_t cursor = 0;
     size_t filled = 0;
 
-    for (size_t i = 0, at = 0; i < ndata && status == PMIX_SUCCESS; i++) {
-        for (size_t tried = 0; tried < count; tried++, at = (at + 1) % count) {
-            if (PMIx_Check_key(data[i].key, found[at].key)) {
-                data[i].proc = found[at].proc;
-                status = PMIx_Value_xfer(&data[i].value, &found[at].value);
-                filled++;
-                break;
-            }
-        }
+    for (size_t i = 0; i < ndata; i++) {
+        const pmix_pdata_t *answer = find_answer(found, data[i].key, &cursor);
+
+        if (!answer)
+            continue;
+        data[i].proc = answer->proc;
+
+        pmix_status_t status = PMIx_Value_xfer(&data[i].value, &answer->value);
+        if (status != PMIX_SUCCESS)
+            return status;
+        filled++;
     }
-    if (status != PMIX_SUCCESS || filled == ndata)
-        return status;
-    return filled ? PMIX_ERR_PARTIAL_SUCCESS : PMIX_ERR_NOT_FOUND;
+    if (filled == 0)
+        return PMIX_ERR_NOT_FOUND;
+    if (filled < ndata)
+        return PMIX_ERR_PARTIAL_SUCCESS;
+    return PMIX_SUCCESS;
 }
 
 pmix_status_t PMIx_Lookup(pmix_pdata_t data[], size_t ndata, const pmix_info_t info[], size_t ninfo)
@@ -94,38 +99,37 @@ pmix_status_t PMIx_Lookup(pmix_pdata_t data[], size_t ndata, const pmix_info_t i
     if (!data || ndata == 0)
         return PMIX_ERR_BAD_PARAM;
 
-    char **keys = calloc(ndata + 1, sizeof *keys);
-    if (!keys)
+    struct link_request request = {.command = CMD_LOOKUP};
+    if (!buf_reserve(&request.owned, (ndata + 1) * sizeof(char *)))
         return PMIX_ERR_NOMEM;
+
+    char **keys = (void *)request.owned.bytes;
     for (size_t i = 0; i < ndata; i++) {
         keys[i] = data[i].key;
         data[i].value = (pmix_value_t){0};
     }
+    keys[ndata] = NULL;
+    request.args.names = (struct keys_args){keys, {info, ninfo}};
 
-    struct msg request = keys_request(CMD_LOOKUP, keys, info, ninfo);
-    struct msg reply;
-    pmix_pdata_t *found;
-    size_t count;
-    free(keys);
+    struct link_reply reply;
     client_wait(&request, &reply);
-    pmix_status_t status = read_found(&reply, &found, &count);
+
+    pmix_status_t status = lookup_status(&reply);
     if (status == PMIX_SUCCESS || status == PMIX_ERR_PARTIAL_SUCCESS)
-        status = fill(data, ndata, found, count);
-    items_free(PMIX_PDATA, found, count);
-    msg_free(&reply);
+        status = fill(data, ndata, reply.results.found);
+    link_reply_free(&reply);
     return status;
 }
 
-static void finish_lookup(const struct completion *completion, struct msg *reply)
+static void finish_lookup(const struct completion *completion, const struct link_reply *reply)
 {
-    pmix_pdata_t *found;
-    size_t count;
-    pmix_status_t status = read_found(reply, &found, &count);
+    struct pdatas found = reply->results.found;
+    size_t asked = completion->number;
+    pmix_status_t status = lookup_status(reply);
 
-    if (status == PMIX_SUCCESS && count < completion->number)
+    if (status == PMIX_SUCCESS && found.count < asked)
         status = PMIX_ERR_PARTIAL_SUCCESS;
-    completion->callback.lookup(status, found, count, completion->data);
-    items_free(PMIX_PDATA, found, count);
+    completion->callback.lookup(status, (pmix_pdata_t *)found.items, found.count, completion->data);
 }
 
 pmix_status_t PMIx_Lookup_nb(char **keys, const pmix_info_t info[], size_t ninfo,
@@ -134,8 +138,8 @@ pmix_status_t PMIx_Lookup_nb(char **keys, const pmix_info_t info[], size_t ninfo
     if (!cbfunc)
         return PMIX_ERR_BAD_PARAM;
 
-    struct msg request = keys_request(CMD_LOOKUP, keys, info, ninfo);
-    return client_send(&request,
-                       (struct completion){finish_lookup, .callback.lookup = cbfunc, .data = cbdata,
-                                           .number = (size_t)PMIx_Argv_count(keys)});
+    struct link_request request = keys_request(CMD_LOOKUP, keys, info, ninfo);
+    struct completion completion = {finish_lookup, .callback.lookup = cbfunc, .data = cbdata};
+    completion.number = (size_t)PMIx_Argv_count(keys);
+    return client_send(&request, completion);
 }

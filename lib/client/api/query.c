@@ -1,19 +1,16 @@
-/* Query_info. A key is answered here, or from the cache, or by the server.
+/* Query_info. A key is answered here, or by the server.
  *
  * The results come in two forms, one after the other. First each answer stands at the top level, in
  * the order of the keys: existing programs look there. Then comes the Standard's PMIX_QUERY_RESULTS
  * for each query. */
 #include "base/limits.h"
-#include "base/map.h"
-#include "base/section.h"
 #include "client/api/attributes.h"
 #include "client/core/call.h"
 #include "client/tool/search.h"
-#include "progress/progress.h"
+#include "progress/defer.h"
 #include "types/info_array.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uvpmix.h>
@@ -28,119 +25,30 @@ static const struct {
     {PMIX_QUERY_PROVISIONAL_ABI_VERSION, ABI_VERSION},
 };
 
-/* Only these are cached. Any other answer may change, so it is fetched each time. */
-static const char *const steady_keys[] = {
-    PMIX_QUERY_SUPPORTED_KEYS, PMIX_QUERY_SPAWN_SUPPORT, PMIX_QUERY_DEBUG_SUPPORT,
-    PMIX_QUERY_AUTHORIZATIONS, PMIX_QUERY_QUEUE_LIST,
-};
-
-struct part {
+/* One query of a call. */
+struct query_part {
     char **keys;
-    struct info_array qualifiers, answers;
+    struct info_array qualifiers;
+    struct info_array answers;
 };
 
 struct query_call {
-    struct task task;
-    pmix_proc_t server;
+    struct arena arena; /* owns what the request needs */
     bool has_server;
+    bool needs_server;
     pmix_status_t failure; /* why the latest key that has no answer has none */
     pmix_info_cbfunc_t cbfunc;
     void *cbdata;
     size_t count;
-    struct part parts[];
+    struct query_part parts[];
 };
 
-struct remembered {
-    struct writer name;
-    pmix_info_t answer;
-};
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct map cache; /* by name */
-
-static void remembered_free(void *value)
-{
-    struct remembered *remembered = value;
-
-    if (!remembered)
-        return;
-    buf_free(&remembered->name.buf);
-    PMIx_Info_destruct(&remembered->answer);
-    free(remembered);
-}
-
-static void clear_cache(void)
-{
-    section_lock(&lock);
-    map_free(&cache, remembered_free);
-    section_unlock(&lock);
-}
-
-/* Writes what an answer depends on. False for a key that is never cached. */
-static bool cache_name(struct writer *name, const struct query_call *call, const struct part *part,
-                       const char *key)
-{
-    size_t row = 0;
-
-    while (row < COUNT_OF(steady_keys) && strcmp(key, steady_keys[row]) != 0)
-        row++;
-    if (row == COUNT_OF(steady_keys) || !self_ready())
-        return false;
-    put_uint(name, row);
-    put_item(name, PMIX_PROC, &call->server);
-    for (size_t i = 0; i < part->qualifiers.count; i++) {
-        const pmix_info_t *qualifier = &part->qualifiers.items[i];
-
-        if (strcmp(qualifier->key, PMIX_QUERY_REFRESH_CACHE) != 0)
-            put_item(name, PMIX_INFO, qualifier);
-    }
-    return name->error == PMIX_SUCCESS;
-}
-
-static bool recall(const struct query_call *call, struct part *part, const char *key)
-{
-    const struct remembered *found = NULL;
-    struct writer name = {0};
-
-    if (!infos_flag(info_array_view(&part->qualifiers), PMIX_QUERY_REFRESH_CACHE) &&
-        cache_name(&name, call, part, key)) {
-        section_lock(&lock);
-        found = map_get(&cache, name.buf.bytes, name.buf.size);
-        if (found)
-            info_array_copy(&part->answers, (struct infos){&found->answer, 1});
-        section_unlock(&lock);
-    }
-    buf_free(&name.buf);
-    return found;
-}
-
-static void remember(const struct query_call *call, const struct part *part,
-                     const pmix_info_t *answer)
-{
-    static struct cleanup cleanup = {.after_thread = clear_cache};
-    struct remembered *fresh = calloc(1, sizeof *fresh);
-
-    if (!fresh || !cache_name(&fresh->name, call, part, answer->key) ||
-        PMIx_Info_xfer(&fresh->answer, answer) != PMIX_SUCCESS) {
-        remembered_free(fresh);
-        return;
-    }
-    self_add_cleanup(&cleanup);
-    section_lock(&lock);
-    remembered_free(map_remove(&cache, fresh->name.buf.bytes, fresh->name.buf.size));
-    if (cache.count >= LIMIT_CACHED_ANSWERS)
-        map_free(&cache, remembered_free);
-    if (!map_put(&cache, fresh->name.buf.bytes, fresh->name.buf.size, fresh))
-        remembered_free(fresh);
-    section_unlock(&lock);
-}
-
-static bool asks_for_attributes(const struct part *part)
+static bool asks_for_attributes(const struct query_part *part)
 {
     return part->keys && strcmp(part->keys[0], PMIX_QUERY_ATTRIBUTE_SUPPORT) == 0;
 }
 
-static void answer_attributes(struct part *part)
+static void answer_attributes(struct query_part *part)
 {
     struct info_array host = part->answers;
 
@@ -151,7 +59,7 @@ static void answer_attributes(struct part *part)
     info_array_free(&host);
 }
 
-static bool answer_here(const struct query_call *call, struct part *part, const char *key)
+static bool answer_here(const struct query_call *call, struct query_part *part, const char *key)
 {
     for (size_t i = 0; i < COUNT_OF(constants); i++) {
         if (strcmp(key, constants[i].key) == 0) {
@@ -167,78 +75,109 @@ static bool answer_here(const struct query_call *call, struct part *part, const 
         limits_describe(&part->answers);
         return true;
     }
-    /* The server is asked only for what its host has registered. */
-    if (asks_for_attributes(part))
-        return strcmp(key, PMIX_QUERY_ATTRIBUTE_SUPPORT) != 0 || !call->has_server;
-    return recall(call, part, key);
+    if (!asks_for_attributes(part))
+        return false;
+    /* The other keys name functions. The server is asked only for what its host has registered. */
+    if (strcmp(key, PMIX_QUERY_ATTRIBUTE_SUPPORT) != 0)
+        return true;
+    return !call->has_server;
 }
 
 static void query_call_free(struct query_call *call)
 {
-    for (size_t i = 0; call && i < call->count; i++) {
-        PMIx_Argv_free(call->parts[i].keys);
+    for (size_t i = 0; i < call->count; i++) {
         info_array_free(&call->parts[i].qualifiers);
         info_array_free(&call->parts[i].answers);
     }
+    arena_free(&call->arena);
     free(call);
 }
 
-/* Answers what it can, and writes the query with the keys that are left. Returns their number. */
-static size_t prepare_part(struct query_call *call, const pmix_query_t *query, struct writer *out)
+/* Answers what it can, and fills `rest` with the query of the keys that are left. */
+static pmix_status_t add_part(struct query_call *call, const pmix_query_t *query,
+                              pmix_query_t *rest)
 {
-    struct part *part = &call->parts[call->count++];
-    size_t count = (size_t)PMIx_Argv_count(query->keys);
-    char *left[LIMIT_QUERY_KEYS + 1];
-    size_t left_count = 0;
-
-    if (count == 0 || count > LIMIT_QUERY_KEYS || (query->nqual && !query->qualifiers)) {
-        writer_fail(out, count > LIMIT_QUERY_KEYS ? PMIX_ERR_OUT_OF_RESOURCE : PMIX_ERR_BAD_PARAM);
-        return 0;
-    }
-    part->keys = PMIx_Argv_copy(query->keys);
-    info_array_copy(&part->qualifiers, (struct infos){query->qualifiers, query->nqual});
-    if (!part->keys || part->qualifiers.error != PMIX_SUCCESS)
-        writer_fail(out, part->keys ? part->qualifiers.error : PMIX_ERR_NOMEM);
-    for (size_t i = 0; i < count; i++) {
-        if (!answer_here(call, part, query->keys[i]))
-            left[left_count++] = query->keys[i];
-    }
-    left[left_count] = NULL;
-    put_item(out, PMIX_QUERY, &(pmix_query_t){left, query->qualifiers, query->nqual});
-    return left_count;
-}
-
-/* The request is left empty if no key needs the server. NULL after a failure, which it holds. */
-static struct query_call *prepare(const pmix_query_t queries[], size_t count, struct msg *request)
-{
-    bool valid = queries && count && count <= LIMIT_QUERY_KEYS;
-    struct query_call *call = valid ? calloc(1, sizeof *call + count * sizeof *call->parts) : NULL;
-    struct link *link = self_ready() ? self_link() : NULL;
-    uint64_t timeout = 0;
+    struct query_part *part = &call->parts[call->count++];
+    size_t key_count = (size_t)PMIx_Argv_count(query->keys);
     size_t left = 0;
 
-    *request = (struct msg){.command = CMD_QUERY};
-    if (!call)
-        writer_fail(&request->out, valid              ? PMIX_ERR_NOMEM
-                                   : queries && count ? PMIX_ERR_OUT_OF_RESOURCE
-                                                      : PMIX_ERR_BAD_PARAM);
-    else if ((call->has_server = link && !link_lost(link)))
-        call->server = *link_server(link);
-    link_unref(link);
-    put_uint(&request->out, count);
-    for (size_t i = 0; call && i < count && request->out.error == PMIX_SUCCESS; i++) {
-        left += prepare_part(call, &queries[i], &request->out);
-        if (!timeout)
-            timeout = timeout_ms(info_array_view(&call->parts[i].qualifiers));
+    if (key_count > LIMIT_QUERY_KEYS)
+        return PMIX_ERR_OUT_OF_RESOURCE;
+    if (key_count == 0 || (query->nqual > 0 && !query->qualifiers))
+        return PMIX_ERR_BAD_PARAM;
+
+    *rest = *query;
+    rest->keys = arena_alloc(&call->arena, key_count + 1, sizeof *rest->keys);
+    part->keys = arena_argv(&call->arena, query->keys);
+    info_array_copy(&part->qualifiers, (struct infos){query->qualifiers, query->nqual});
+    arena_fail(&call->arena, part->qualifiers.error);
+    if (call->arena.error != PMIX_SUCCESS)
+        return call->arena.error;
+
+    for (size_t i = 0; i < key_count; i++) {
+        if (!answer_here(call, part, part->keys[i]))
+            rest->keys[left++] = part->keys[i];
     }
-    put_uint(&request->out, timeout);
-    request->deadline_ms = reply_deadline_ms(timeout);
-    if (request->out.error != PMIX_SUCCESS || left == 0)
-        buf_free(&request->out.buf);
-    if (request->out.error == PMIX_SUCCESS)
-        return call;
-    query_call_free(call);
-    return NULL;
+    if (left > 0)
+        call->needs_server = true;
+    return PMIX_SUCCESS;
+}
+
+static bool has_server(void)
+{
+    if (!self_ready())
+        return false;
+
+    struct link *link = self_link();
+    bool is_there = link_can(link, LINK_SERVICES) && !link_lost(link);
+    link_unref(link);
+    return is_there;
+}
+
+static pmix_status_t add_parts(struct query_call *call, struct queries queries,
+                               struct link_request *request)
+{
+    struct query_args *args = &request->args.query;
+    pmix_query_t *rest = arena_alloc(&call->arena, queries.count, sizeof *rest);
+
+    if (!rest)
+        return call->arena.error;
+    for (size_t i = 0; i < queries.count; i++) {
+        pmix_status_t status = add_part(call, &queries.items[i], &rest[i]);
+
+        if (status != PMIX_SUCCESS)
+            return status;
+        if (args->timeout_ms == 0)
+            args->timeout_ms = timeout_ms(info_array_view(&call->parts[i].qualifiers));
+    }
+    args->queries = (struct queries){rest, queries.count};
+    request->deadline_ms = reply_deadline_ms(args->timeout_ms);
+    return PMIX_SUCCESS;
+}
+
+/* NULL after a failure, which the request then holds. */
+static struct query_call *prepare(struct queries queries, struct link_request *request)
+{
+    *request = (struct link_request){.command = CMD_QUERY};
+    if (!queries.items || queries.count == 0)
+        request->error = PMIX_ERR_BAD_PARAM;
+    else if (queries.count > LIMIT_QUERY_KEYS)
+        request->error = PMIX_ERR_OUT_OF_RESOURCE;
+    if (request->error != PMIX_SUCCESS)
+        return NULL;
+
+    struct query_call *call = calloc(1, sizeof *call + queries.count * sizeof *call->parts);
+    if (!call) {
+        request->error = PMIX_ERR_NOMEM;
+        return NULL;
+    }
+    call->has_server = has_server();
+    request->error = add_parts(call, queries, request);
+    if (request->error != PMIX_SUCCESS) {
+        query_call_free(call);
+        return NULL;
+    }
+    return call;
 }
 
 /* The library and the host each list the keys that they support. */
@@ -263,32 +202,32 @@ static bool join_key_lists(struct info_array *answers, const pmix_info_t *more)
     return true;
 }
 
-static pmix_status_t read_reply(struct query_call *call, const struct msg *reply)
+static pmix_status_t read_reply(struct query_call *call, const struct link_reply *reply)
 {
-    struct reader in = msg_reader(reply);
+    struct query_answers answers = reply->results.answers;
 
-    while (reply->status == PMIX_SUCCESS && reader_more(&in)) {
-        struct part *part = &call->parts[get_bounded(&in, call->count - 1)];
-        pmix_status_t status = get_status(&in);
-        size_t count;
-        pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
+    if (reply->status != PMIX_SUCCESS)
+        return reply->status;
+    for (size_t i = 0; i < answers.count; i++) {
+        const struct query_answer *answer = &answers.items[i];
 
-        if (status != PMIX_SUCCESS)
-            call->failure = status;
-        for (size_t i = 0; i < count; i++) {
-            if (!join_key_lists(&part->answers, &infos[i]))
-                info_array_copy(&part->answers, (struct infos){&infos[i], 1});
+        if (answer->query >= call->count)
+            return PMIX_ERR_UNPACK_FAILURE;
+        if (answer->status != PMIX_SUCCESS)
+            call->failure = answer->status;
+
+        struct info_array *gathered = &call->parts[answer->query].answers;
+        for (size_t j = 0; j < answer->infos.count; j++) {
+            const pmix_info_t *info = &answer->infos.items[j];
+
+            if (!join_key_lists(gathered, info))
+                info_array_copy(gathered, (struct infos){info, 1});
         }
-        items_free(PMIX_INFO, infos, count);
     }
-    for (const struct part *part = call->parts; part < call->parts + call->count; part++) {
-        for (size_t i = 0; i < part->answers.count && part->answers.error == PMIX_SUCCESS; i++)
-            remember(call, part, &part->answers.items[i]);
-    }
-    return reply->status != PMIX_SUCCESS ? reply->status : in.error;
+    return PMIX_SUCCESS;
 }
 
-static void sort_answers(struct part *part)
+static void sort_answers(struct query_part *part)
 {
     pmix_info_t *answers = part->answers.items;
     size_t sorted = 0;
@@ -307,28 +246,41 @@ static void sort_answers(struct part *part)
     }
 }
 
+static bool is_array_of_set_names(const pmix_info_t *answer)
+{
+    const pmix_value_t *value = &answer->value;
+
+    if (strcmp(answer->key, PMIX_QUERY_PSET_NAMES) != 0 || value->type != PMIX_DATA_ARRAY)
+        return false;
+    return value->data.darray && value->data.darray->type == PMIX_STRING;
+}
+
 /* Open MPI 5 takes the names of process sets for a comma list, and the Standard for an array. */
 static void add_at_top_level(struct info_array *results, const pmix_info_t *answer)
 {
-    const pmix_data_array_t *names =
-        answer->value.type == PMIX_DATA_ARRAY ? answer->value.data.darray : NULL;
-    struct buf list = {0};
-
-    if (strcmp(answer->key, PMIX_QUERY_PSET_NAMES) != 0 || !names || names->type != PMIX_STRING) {
+    if (!is_array_of_set_names(answer)) {
         info_array_copy(results, (struct infos){answer, 1});
         return;
     }
-    for (size_t i = 0; i < names->size; i++) {
-        const char *name = ((char **)names->array)[i];
 
-        if (name && !buf_printf(&list, "%s%s", list.size ? "," : "", name))
-            info_array_fail(results, PMIX_ERR_NOMEM);
+    const pmix_data_array_t *array = answer->value.data.darray;
+    char *const *names = array->array;
+    const char *separator = "";
+    struct buf list = {0};
+    bool ok = buf_printf(&list, "%s", "");
+    for (size_t i = 0; i < array->size && ok; i++) {
+        if (!names[i])
+            continue;
+        ok = buf_printf(&list, "%s%s", separator, names[i]);
+        separator = ",";
     }
-    info_array_add(results, answer->key, list.size ? list.bytes : "", PMIX_STRING);
+    if (!ok)
+        info_array_fail(results, PMIX_ERR_NOMEM);
+    info_array_add(results, answer->key, list.bytes, PMIX_STRING);
     buf_free(&list);
 }
 
-static void add_standard_form(struct info_array *results, struct part *part)
+static void add_standard_form(struct info_array *results, struct query_part *part)
 {
     struct info_array nested = {0};
 
@@ -345,7 +297,7 @@ static pmix_status_t conclude(struct query_call *call, pmix_status_t status,
     pmix_status_t failure = call->failure;
 
     *results = (struct info_array){.error = status};
-    for (struct part *part = call->parts; part < call->parts + call->count; part++) {
+    for (struct query_part *part = call->parts; part < call->parts + call->count; part++) {
         if (asks_for_attributes(part))
             answer_attributes(part);
         info_array_fail(results, part->answers.error);
@@ -353,25 +305,29 @@ static pmix_status_t conclude(struct query_call *call, pmix_status_t status,
         for (size_t i = 0; i < part->answers.count; i++)
             add_at_top_level(results, &part->answers.items[i]);
     }
-    if (results->count == 0)
-        info_array_fail(results, failure != PMIX_SUCCESS && failure != PMIX_ERR_PARTIAL_SUCCESS
-                                     ? failure
-                                     : PMIX_ERR_NOT_FOUND);
+    if (results->count == 0) {
+        if (failure != PMIX_ERR_PARTIAL_SUCCESS)
+            info_array_fail(results, failure);
+        info_array_fail(results, PMIX_ERR_NOT_FOUND);
+    }
     for (size_t i = 0; i < call->count; i++)
         add_standard_form(results, &call->parts[i]);
     query_call_free(call);
 
     status = results->error;
-    if (status == PMIX_SUCCESS)
-        return failure == PMIX_SUCCESS ? PMIX_SUCCESS : PMIX_ERR_PARTIAL_SUCCESS;
-    info_array_free(results);
-    return status;
+    if (status != PMIX_SUCCESS) {
+        info_array_free(results);
+        return status;
+    }
+    if (failure != PMIX_SUCCESS)
+        return PMIX_ERR_PARTIAL_SUCCESS;
+    return PMIX_SUCCESS;
 }
 
 pmix_status_t PMIx_Query_info(pmix_query_t queries[], size_t nqueries, pmix_info_t **results,
                               size_t *nresults)
 {
-    struct msg request;
+    struct link_request request;
     struct info_array found;
     pmix_status_t status = PMIX_SUCCESS;
 
@@ -380,15 +336,15 @@ pmix_status_t PMIx_Query_info(pmix_query_t queries[], size_t nqueries, pmix_info
     *results = NULL;
     *nresults = 0;
 
-    struct query_call *call = prepare(queries, nqueries, &request);
+    struct query_call *call = prepare((struct queries){queries, nqueries}, &request);
     if (!call)
-        return request.out.error;
-    if (request.out.buf.size) {
-        struct msg reply;
+        return request.error;
+    if (call->needs_server) {
+        struct link_reply reply;
 
         client_wait(&request, &reply);
         status = read_reply(call, &reply);
-        msg_free(&reply);
+        link_reply_free(&reply);
     }
     status = conclude(call, status, &found);
     *results = found.items;
@@ -406,14 +362,14 @@ static void call_back(struct query_call *call, pmix_status_t status)
     client_call_infos(status, results.items, results.count, cbfunc, cbdata);
 }
 
-static void finish(const struct completion *completion, struct msg *reply)
+static void finish(const struct completion *completion, const struct link_reply *reply)
 {
     call_back(completion->context, read_reply(completion->context, reply));
 }
 
-static void finish_here(struct task *task)
+static void finish_here(void *argument)
 {
-    call_back(CONTAINER_OF(task, struct query_call, task), PMIX_SUCCESS);
+    call_back(*(struct query_call **)argument, PMIX_SUCCESS);
 }
 
 /* Open MPI 5.0 takes the address of the number of process sets for the number, and overruns its
@@ -431,24 +387,26 @@ static bool is_open_mpi_counting_sets(const pmix_query_t *query, pmix_info_cbfun
 pmix_status_t PMIx_Query_info_nb(pmix_query_t queries[], size_t nqueries, pmix_info_cbfunc_t cbfunc,
                                  void *cbdata)
 {
-    struct msg request;
+    struct link_request request;
 
     if (!self_ready())
         return PMIX_ERR_INIT;
     if (!cbfunc)
         return PMIX_ERR_BAD_PARAM;
 
-    struct query_call *call = prepare(queries, nqueries, &request);
+    struct query_call *call = prepare((struct queries){queries, nqueries}, &request);
     if (!call)
-        return request.out.error;
+        return request.error;
     call->cbfunc = cbfunc;
     call->cbdata = cbdata;
     if (nqueries == 1 && is_open_mpi_counting_sets(queries, cbfunc))
-        msg_free(&request);
+        call->needs_server = false;
 
-    pmix_status_t status = request.out.buf.size
-                               ? client_send(&request, (struct completion){finish, .context = call})
-                               : progress_post(&call->task, finish_here);
+    pmix_status_t status;
+    if (call->needs_server)
+        status = client_send(&request, (struct completion){finish, .context = call});
+    else
+        status = progress_defer(finish_here, &call, sizeof(struct query_call *));
     if (status != PMIX_SUCCESS)
         query_call_free(call);
     return status;

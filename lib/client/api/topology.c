@@ -2,13 +2,14 @@
 #include "client/api/topology.h"
 
 #include "client/core/call.h"
-#include "progress/progress.h"
+#include "client/data/get.h"
+#include "progress/defer.h"
 #include "types/support.h"
 
 #include <stdlib.h>
 
+/* The outcome of a non-blocking call, until its callback releases it. */
 struct measurement {
-    struct task task;
     pmix_status_t status;
     pmix_device_distance_t *distances;
     size_t count;
@@ -23,15 +24,19 @@ pmix_status_t client_topology(hwloc_topology_t *topology)
     if (!self_ready())
         return PMIX_ERR_INIT;
     self_add_cleanup(&cleanup);
-    if ((*topology = topology_at_hand()))
+    *topology = topology_at_hand();
+    if (*topology)
         return PMIX_SUCCESS;
 
     pmix_value_t *xml = client_own_value(PMIX_RANK_WILDCARD, PMIX_HWLOC_XML_V2);
     if (!xml)
         xml = client_own_value(PMIX_RANK_WILDCARD, PMIX_LOCAL_TOPO); /* Slurm's name for it */
 
-    pmix_status_t status =
-        topology_load(xml && xml->type == PMIX_STRING ? xml->data.string : NULL, topology);
+    const char *text = NULL;
+    if (xml && xml->type == PMIX_STRING)
+        text = xml->data.string;
+
+    pmix_status_t status = topology_load(text, topology);
     PMIx_Value_free(xml, 1);
     return status;
 }
@@ -59,7 +64,9 @@ pmix_status_t PMIx_Get_cpuset(pmix_cpuset_t *cpuset, pmix_bind_envelope_t ref)
         return PMIX_ERR_BAD_PARAM;
 
     pmix_status_t status = client_topology(&topology);
-    return status == PMIX_SUCCESS ? cpuset_of_caller(topology, ref, cpuset) : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return cpuset_of_caller(topology, ref, cpuset);
 }
 
 /* A NULL topology is this node's, and a NULL cpuset this process's. */
@@ -68,26 +75,30 @@ pmix_status_t PMIx_Compute_distances(pmix_topology_t *topo, pmix_cpuset_t *cpuse
                                      pmix_device_distance_t *distances[], size_t *ndist)
 {
     struct infos directives = {info, ninfo};
-    hwloc_topology_t topology = topo ? topo->topology : NULL;
+    hwloc_topology_t topology = NULL;
     pmix_cpuset_t own = {0};
 
     if (!distances || !ndist || (cpuset && !cpuset->bitmap))
         return PMIX_ERR_BAD_PARAM;
     *distances = NULL;
     *ndist = 0;
-    if ((topo && !topology_source_is_ours(topo->source)) ||
-        (cpuset && !topology_source_is_ours(cpuset->source)))
+    if (topo && !topology_source_is_ours(topo->source))
         return PMIX_ERR_NOT_SUPPORTED;
+    if (cpuset && !topology_source_is_ours(cpuset->source))
+        return PMIX_ERR_NOT_SUPPORTED;
+    if (topo)
+        topology = topo->topology;
 
     pmix_status_t status = support_check("PMIx_Compute_distances", directives);
     if (status == PMIX_SUCCESS && !topology)
         status = client_topology(&topology);
-    if (status == PMIX_SUCCESS && !cpuset)
+    if (status == PMIX_SUCCESS && !cpuset) {
+        cpuset = &own;
         status = PMIx_Get_cpuset(&own, PMIX_CPUBIND_PROCESS);
+    }
     if (status == PMIX_SUCCESS)
-        status =
-            device_distances(topology_for_devices(topology), cpuset ? cpuset->bitmap : own.bitmap,
-                             directives, distances, ndist);
+        status = device_distances(topology_for_devices(topology), cpuset->bitmap, directives,
+                                  distances, ndist);
     PMIx_Cpuset_destruct(&own);
     return status;
 }
@@ -100,9 +111,9 @@ static void measurement_free(void *pointer)
     free(measurement);
 }
 
-static void report(struct task *task)
+static void report(void *argument)
 {
-    struct measurement *done = CONTAINER_OF(task, struct measurement, task);
+    struct measurement *done = *(struct measurement **)argument;
 
     done->cbfunc(done->status, done->distances, done->count, done->cbdata, measurement_free, done);
 }
@@ -123,7 +134,7 @@ pmix_status_t PMIx_Compute_distances_nb(pmix_topology_t *topo, pmix_cpuset_t *cp
     done->status =
         PMIx_Compute_distances(topo, cpuset, info, ninfo, &done->distances, &done->count);
 
-    pmix_status_t status = progress_post(&done->task, report);
+    pmix_status_t status = progress_defer(report, &done, sizeof(struct measurement *));
     if (status != PMIX_SUCCESS)
         measurement_free(done);
     return status;

@@ -1,5 +1,7 @@
 /* PMIX_DEBUG_STOP_IN_INIT: waiting in Init until a debugger raises PMIX_DEBUGGER_RELEASE. The
  * server keeps that event, so one that comes before this rank does is not lost. */
+#include "client/core/debugger.h"
+
 #include "client/core/call.h"
 #include "client/data/cache.h"
 
@@ -12,10 +14,15 @@ static _Atomic pmix_status_t cause;
 
 static bool is_to_stop(void)
 {
-    struct lookup lookup = {self.proc.nspace,
-                            {PMIX_DEBUG_STOP_IN_INIT, self.proc.rank, self.proc.rank,
-                             .nodeid = JOB_NONE, .app = JOB_NONE, .session = JOB_NONE},
-                            PMIX_SCOPE_UNDEF};
+    struct job_query query = {
+        .key = PMIX_DEBUG_STOP_IN_INIT,
+        .rank = self.proc.rank,
+        .self = self.proc.rank,
+        .nodeid = JOB_NONE,
+        .app = JOB_NONE,
+        .session = JOB_NONE,
+    };
+    struct cache_query lookup = {self.proc.nspace, query, PMIX_SCOPE_UNDEF};
     pmix_value_t value;
 
     if (cache_lookup(&lookup, &value, &(bool){false}) != PMIX_SUCCESS)
@@ -41,9 +48,8 @@ static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, p
 /* Only so that `pmixctl why` can tell. */
 static void tell_server(bool held)
 {
-    struct msg request = {.command = CMD_HOLD};
+    struct link_request request = {.command = CMD_HOLD, .args.hold.held = held};
 
-    put_bool(&request.out, held);
     client_wait_op(&request);
 }
 
@@ -72,6 +78,8 @@ pmix_status_t hold_for_debugger(void)
         continue; /* a signal came, as when a debugger attaches */
     PMIx_Deregister_event_handler((size_t)id, NULL, NULL);
     tell_server(false);
-    was_released = cause == PMIX_DEBUGGER_RELEASE;
-    return was_released ? PMIX_SUCCESS : cause;
+    if (cause != PMIX_DEBUGGER_RELEASE)
+        return cause;
+    was_released = true;
+    return PMIX_SUCCESS;
 }

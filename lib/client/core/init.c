@@ -1,108 +1,17 @@
 /* The client part of a process (runtime/life.h): finding and leaving its server, and Abort. */
-#include "base/diag.h"
 #include "client/api/event.h"
 #include "client/core/call.h"
-#include "client/data/cache.h"
+#include "client/core/debugger.h"
+#include "client/core/session.h"
 #include "progress/progress.h"
 #include "runtime/life.h"
 #include "types/support.h"
-#include "wire/address.h"
-#include "wire/environment.h"
 
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
     ABORT_DEADLINE_MS = 5000
 };
-
-static pmix_status_t read_name(pmix_proc_t *proc)
-{
-    const char *nspace = getenv("PMIX_NAMESPACE");
-    const char *rank = getenv("PMIX_RANK");
-    char *end = NULL;
-    unsigned long number = rank ? strtoul(rank, &end, 10) : 0;
-
-    if (!nspace || !*nspace || strlen(nspace) > PMIX_MAX_NSLEN || end == rank || *end ||
-        number >= PMIX_RANK_VALID) {
-        diag("PMIX_NAMESPACE and PMIX_RANK do not name a process: \"%s\" and \"%s\"",
-             nspace ? nspace : "", rank ? rank : "");
-        return PMIX_ERR_BAD_PARAM;
-    }
-    PMIx_Load_procid(proc, nspace, (pmix_rank_t)number);
-    return PMIX_SUCCESS;
-}
-
-static pmix_status_t join_server(const struct server_contact *contact)
-{
-    struct handshake handshake = {.role = ROLE_CLIENT, .secret = contact->secret};
-    const char *abstract = contact->abstract;
-    const char *path = contact->path;
-    struct link *link = NULL;
-    int error = 0;
-    pmix_status_t status = read_name(&handshake.proc);
-
-    if (status != PMIX_SUCCESS)
-        return status;
-    if (abstract && *abstract)
-        status = client_connect(abstract, &handshake, &link, &error);
-    if (!link && (error || status == PMIX_SUCCESS || status == PMIX_ERR_INVALID_CRED))
-        status = client_connect(path, &handshake, &link, &error);
-    if (error)
-        diag("cannot connect to the server at %s: %s", path, strerror(error));
-    if (status == PMIX_SUCCESS)
-        self_become_rank(&handshake.proc, link);
-    return status;
-}
-
-/* With no server, the process is a job of its own. */
-static pmix_status_t become_singleton(void)
-{
-    char hostname[200] = "";
-    pmix_proc_t proc = {.rank = 0};
-    struct buf bytes = {0};
-
-    gethostname(hostname, sizeof hostname - 1);
-    snprintf(proc.nspace, sizeof proc.nspace, "singleton.%s.%d", hostname, (int)getpid());
-
-    const pmix_info_t infos[] = {
-        {PMIX_NODE_MAP, .value = {PMIX_STRING, .data.string = hostname}},
-        {PMIX_PROC_MAP, .value = {PMIX_STRING, .data.string = (char[]){"0"}}},
-    };
-    struct job_source source = {proc.nspace, hostname, 1, .infos = {infos, COUNT_OF(infos)}};
-    pmix_status_t status = job_build(&source, &bytes);
-    if (status == PMIX_SUCCESS)
-        status = cache_set_job(proc.nspace, segment_copy(1, bytes.bytes, bytes.size));
-    buf_free(&bytes);
-    if (status == PMIX_SUCCESS)
-        self_become_rank(&proc, NULL);
-    return status;
-}
-
-pmix_status_t client_join(void)
-{
-    struct server_contact contact;
-
-    switch (contact_import(&contact)) {
-    case LAUNCHER_NONE:
-        return become_singleton();
-    case LAUNCHER_UVPMIX:
-        return join_server(&contact);
-    case LAUNCHER_OPENPMIX:
-        diag("this process has loaded uvpmix " UVPMIX_VERSION
-             ", but its server is OpenPMIx: both must use the same libpmix.so.2");
-        return PMIX_ERR_NOT_SUPPORTED;
-    case LAUNCHER_UNKNOWN:
-        break;
-    }
-    diag("this process is a rank of %s, but has no PMIX_UVPMIX_SERVER: pass on all PMIX_* "
-         "variables, or unset PMIX_NAMESPACE to run alone",
-         getenv("PMIX_NAMESPACE"));
-    return PMIX_ERR_INIT;
-}
 
 static pmix_status_t declare(struct init_call *call)
 {
@@ -119,7 +28,7 @@ static pmix_status_t start(struct init_call *call)
         return PMIX_ERR_INIT;
     if (status != PMIX_SUCCESS)
         return status;
-    call->became_singleton = client_is_singleton();
+    call->became_singleton = self_link_lacks(LINK_REMOTE);
     status = hold_for_debugger();
     if (status != PMIX_SUCCESS)
         return status;
@@ -187,10 +96,8 @@ void PMIx_Progress_thread_stop(const pmix_info_t *info, size_t ninfo)
 
 pmix_status_t PMIx_Abort(int status, const char msg[], pmix_proc_t procs[], size_t nprocs)
 {
-    struct msg request = {.command = CMD_ABORT, .deadline_ms = ABORT_DEADLINE_MS};
+    struct link_request request = {.command = CMD_ABORT, .deadline_ms = ABORT_DEADLINE_MS};
 
-    put_int(&request.out, status);
-    put_str(&request.out, msg);
-    put_items(&request.out, PMIX_PROC, procs, procs ? nprocs : 0);
+    request.args.abort = (struct abort_args){status, msg, procs_or_none(procs, nprocs)};
     return client_wait_op(&request);
 }

@@ -3,31 +3,23 @@
 #ifndef CLIENT_DATA_CACHE_H
 #define CLIENT_DATA_CACHE_H
 
-#include "store/job.h"
-#include "store/kv.h"
-#include "wire/msg.h"
-
-struct lookup {
-    const char *nspace;
-    struct job_query query;
-    pmix_scope_t scope; /* PMIX_SCOPE_UNDEF for any */
-};
+#include "client/data/lookup.h"
+#include "wire/messages.h"
 
 /* On success the value is the caller's. `*job_known` says whether the job's data was at hand. */
-pmix_status_t cache_lookup(const struct lookup *lookup, pmix_value_t *value, bool *job_known);
+pmix_status_t cache_lookup(const struct cache_query *lookup, pmix_value_t *value, bool *job_known);
 /* The same among the values that this process has stored itself. */
-pmix_status_t cache_lookup_stored(const struct lookup *lookup, pmix_value_t *value);
+pmix_status_t cache_lookup_stored(const struct cache_query *lookup, pmix_value_t *value);
 
-/* Writes the ids of the segments held for these processes' jobs, or our own if there are none. */
-void put_cached_segments(struct writer *out, const pmix_proc_t *procs, size_t count);
-/* Reads a reply's list of jobs, and takes their new segments. Returns the reader's error. */
-pmix_status_t cache_update(struct reader *in, const struct msg *reply);
+/* The segments held for these processes' jobs, or our own if there are none. The list is put in
+ * the empty `memory`. */
+struct segment_ids cache_list_segments(struct procs procs, struct buf *memory);
+/* Takes references to the new segments of a reply's jobs. */
+pmix_status_t cache_update(struct job_refs updates);
 /* The two in one step, so that nothing can push the job out in between. */
-pmix_status_t cache_update_and_lookup(struct reader *in, const struct msg *reply,
-                                      const struct lookup *lookup, pmix_value_t *value);
+pmix_status_t cache_update_and_lookup(struct job_refs updates, const struct cache_query *lookup,
+                                      pmix_value_t *value);
 
-/* Takes the segment, and fails if that is NULL. */
-pmix_status_t cache_set_job(const char *nspace, struct segment *data);
 /* A reference to a job's data, or NULL. */
 struct segment *cache_job_data(const char *nspace);
 /* Copies the entry. It stands above anything from the server. */

@@ -4,14 +4,16 @@
  * Only our own job is sure to be the one in the cache. Another may have been dropped from it, or
  * may have ended and left its name to a new one. So a Get of another job always asks the server,
  * which sends nothing that we have already. */
-#include "base/section.h"
-#include "client/api/group.h"
+#include "client/data/get.h"
+
 #include "client/core/call.h"
 #include "client/data/cache.h"
-#include "progress/progress.h"
+#include "client/data/loan.h"
+#include "progress/defer.h"
+#include "runtime/membership.h"
+#include "store/qualified.h"
 #include "types/support.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,13 +28,13 @@ enum {
 };
 
 /* Room for what a Get looks up in place of the caller's names. */
-struct aliases {
+struct get_aliases {
     pmix_proc_t proc;
     pmix_key_t key;
 };
 
-struct get {
-    struct lookup lookup;
+struct get_call {
+    struct cache_query lookup;
     unsigned flags;
     uint64_t timeout_ms;
     struct infos directives; /* the caller's, so only until the call returns */
@@ -54,7 +56,7 @@ static const struct {
     {PMIX_NODE_INFO, 0, REALM_NODE},
 };
 
-static bool read_switch(struct get *get, const pmix_info_t *info)
+static bool read_switch(struct get_call *get, const pmix_info_t *info)
 {
     for (size_t i = 0; i < COUNT_OF(switches); i++) {
         if (strcmp(info->key, switches[i].key) != 0)
@@ -69,7 +71,7 @@ static bool read_switch(struct get *get, const pmix_info_t *info)
     return false;
 }
 
-static void read_qualifiers(struct get *get, struct infos directives)
+static void read_qualifiers(struct get_call *get, struct infos directives)
 {
     struct job_query *query = &get->lookup.query;
 
@@ -83,23 +85,32 @@ static void read_qualifiers(struct get *get, struct infos directives)
         get->flags |= GET_PATIENT;
 }
 
-static pmix_status_t read_directives(struct get *get, struct infos directives,
-                                     struct aliases *aliases)
+static pmix_status_t read_directives(struct get_call *get, struct infos directives,
+                                     struct get_aliases *aliases)
 {
-    bool qualified = false;
-    const char **key = &get->lookup.query.key;
+    struct job_query *query = &get->lookup.query;
+    bool has_qualifiers = false;
     pmix_status_t status = support_check("PMIx_Get", directives);
 
-    get->directives = directives;
-    for (size_t i = 0; i < directives.count && status == PMIX_SUCCESS; i++)
-        qualified |= !read_switch(get, &directives.items[i]);
-    if (!qualified)
+    if (status != PMIX_SUCCESS)
         return status;
+    get->directives = directives;
+    for (size_t i = 0; i < directives.count; i++) {
+        if (!read_switch(get, &directives.items[i]))
+            has_qualifiers = true;
+    }
+    if (!has_qualifiers)
+        return PMIX_SUCCESS;
     read_qualifiers(get, directives);
-    status = *key ? qualified_key(aliases->key, *key, directives, true) : PMIX_ERR_NOT_FOUND;
+    if (!query->key)
+        return PMIX_SUCCESS;
+
+    status = qualified_key(aliases->key, query->key, directives, true);
+    if (status == PMIX_ERR_NOT_FOUND) /* none is marked as a qualifier of the value */
+        return PMIX_SUCCESS;
     if (status == PMIX_SUCCESS)
-        *key = aliases->key;
-    return status == PMIX_ERR_NOT_FOUND ? PMIX_SUCCESS : status;
+        query->key = aliases->key;
+    return status;
 }
 
 /* Every Get asks this, and comparing sizes first spares it two calls. */
@@ -109,125 +120,158 @@ static bool is_live(const char *key, size_t size)
            (size == sizeof PMIX_PSET_NAMES && memcmp(key, PMIX_PSET_NAMES, size) == 0);
 }
 
-static pmix_status_t prepare(struct get *get, const pmix_proc_t *proc, const char *key,
-                             struct infos directives, struct aliases *aliases)
+/* For a process of another job, or of a group: a group's rank stands for its member. */
+static pmix_status_t aim_elsewhere(struct get_call *get, const pmix_proc_t *proc,
+                                   struct get_aliases *aliases)
+{
+    if (!memchr(proc->nspace, '\0', sizeof(pmix_nspace_t)))
+        return PMIX_ERR_BAD_PARAM;
+    if (group_find_member(proc, &aliases->proc)) {
+        if (strcmp(proc->nspace, aliases->proc.nspace) == 0) /* it names no one member */
+            get->flags |= GET_LIVE;
+        proc = &aliases->proc;
+    }
+    get->lookup.nspace = proc->nspace;
+    get->lookup.query.rank = proc->rank;
+    if (strcmp(proc->nspace, self.proc.nspace) != 0) {
+        get->flags |= GET_OTHER_JOB;
+        get->lookup.query.self = PMIX_RANK_UNDEF;
+    }
+    return PMIX_SUCCESS;
+}
+
+static bool is_in_own_job(const pmix_proc_t *proc)
+{
+    return !proc->nspace[0] || strncmp(proc->nspace, self.proc.nspace, sizeof(pmix_nspace_t)) == 0;
+}
+
+static pmix_status_t prepare(struct get_call *get, const pmix_proc_t *proc, const char *key,
+                             struct infos directives, struct get_aliases *aliases)
 {
     if (!self_ready())
         return PMIX_ERR_INIT;
 
-    size_t key_size = key ? strnlen(key, PMIX_MAX_KEYLEN + 1) + 1 : 0;
-    if (key_size > sizeof(pmix_key_t))
-        return PMIX_ERR_BAD_PARAM;
-
-    const char *nspace = proc && proc->nspace[0] ? proc->nspace : self.proc.nspace;
-    bool own_job = strncmp(nspace, self.proc.nspace, sizeof(pmix_nspace_t)) == 0;
-    if (!own_job && !memchr(nspace, '\0', sizeof(pmix_nspace_t)))
-        return PMIX_ERR_BAD_PARAM;
-
-    bool live = is_live(key, key_size);
-    if (!own_job && group_find_member(proc, &aliases->proc)) {
-        live |= strcmp(nspace, aliases->proc.nspace) == 0;
-        proc = &aliases->proc;
-        nspace = proc->nspace;
-        own_job = strcmp(nspace, self.proc.nspace) == 0;
-    }
-    *get = (struct get){.lookup.nspace = nspace, .flags = live ? GET_LIVE : 0};
-    if (!own_job)
-        get->flags |= GET_OTHER_JOB;
+    *get = (struct get_call){.lookup.nspace = self.proc.nspace};
     get->lookup.query = (struct job_query){
-        .key = key && *key ? key : NULL,
-        .rank = proc ? proc->rank : self.proc.rank,
-        .self = own_job ? self.proc.rank : PMIX_RANK_UNDEF,
+        .rank = self.proc.rank,
+        .self = self.proc.rank,
         .nodeid = JOB_NONE,
         .app = JOB_NONE,
         .session = JOB_NONE,
     };
-    return directives.count ? read_directives(get, directives, aliases) : PMIX_SUCCESS;
+    if (key && *key) {
+        size_t size = strnlen(key, PMIX_MAX_KEYLEN + 1) + 1;
+
+        if (size > sizeof(pmix_key_t))
+            return PMIX_ERR_BAD_PARAM;
+        if (is_live(key, size))
+            get->flags |= GET_LIVE;
+        get->lookup.query.key = key;
+    }
+    if (proc) {
+        get->lookup.query.rank = proc->rank;
+        if (!is_in_own_job(proc) && aim_elsewhere(get, proc, aliases) != PMIX_SUCCESS)
+            return PMIX_ERR_BAD_PARAM;
+    }
+    if (directives.count == 0)
+        return PMIX_SUCCESS;
+    return read_directives(get, directives, aliases);
+}
+
+static bool cache_is_all_there_is(void)
+{
+    return self_link_lacks(LINK_FETCHES);
+}
+
+static bool must_skip_cache(const struct get_call *get)
+{
+    if (get->flags & (GET_REFRESH | GET_LIVE))
+        return true;
+    /* The cache cannot tell whether it has all of a rank's keys. */
+    return !get->lookup.query.key && !(get->flags & GET_OPTIONAL);
+}
+
+static bool asks_for_job_data(const struct job_query *query)
+{
+    if (!query->key || PMIx_Check_reserved_key(query->key))
+        return true;
+    return query->rank == PMIX_RANK_WILDCARD || query->realm != REALM_DEFAULT;
 }
 
 /* False if the server must be asked. */
-static bool answer_here(const struct get *get, pmix_value_t *value, pmix_status_t *status)
+static bool answer_here(const struct get_call *get, pmix_value_t *value, pmix_status_t *status)
 {
-    const struct job_query *query = &get->lookup.query;
     bool job_known;
 
-    /* The cache cannot tell whether it has all of a rank's keys. */
-    if ((get->flags & (GET_REFRESH | GET_LIVE) || (!query->key && !(get->flags & GET_OPTIONAL))) &&
-        !client_is_singleton())
+    if (must_skip_cache(get) && !cache_is_all_there_is())
         return false;
     /* A host caches only what it has stored. */
-    if (get->flags & GET_OTHER_JOB && self.role != ROLE_HOST && !client_is_singleton()) {
+    if (get->flags & GET_OTHER_JOB && self.role != ROLE_HOST && !cache_is_all_there_is()) {
         *status = cache_lookup_stored(&get->lookup, value);
         return *status != PMIX_ERR_NOT_FOUND;
     }
+
     *status = cache_lookup(&get->lookup, value, &job_known);
     if (*status != PMIX_ERR_NOT_FOUND)
         return true;
     /* A host or a tool starts with nothing, so its server's data counts as its own. */
     if (get->flags & GET_OPTIONAL && self.role == ROLE_CLIENT)
         return true;
-
-    bool is_job_data = !query->key || PMIx_Check_reserved_key(query->key) ||
-                       query->rank == PMIX_RANK_WILDCARD || query->realm != REALM_DEFAULT;
-    return (job_known && is_job_data) || client_is_singleton();
+    /* A job's data comes whole. */
+    if (job_known && asks_for_job_data(&get->lookup.query))
+        return true;
+    return cache_is_all_there_is();
 }
 
-static struct msg build_request(const struct get *get)
+static void build_request(struct link_request *request, const struct get_call *get)
 {
     const struct job_query *query = &get->lookup.query;
-    struct msg request = {.command = CMD_GET, .deadline_ms = reply_deadline_ms(get->timeout_ms)};
-    unsigned flags = get->flags & GET_WIRE_FLAGS;
-    pmix_proc_t proc;
+    struct get_args *args = &request->args.get;
 
-    if (get->flags & GET_OPTIONAL && !(flags & GET_REFRESH))
-        flags |= GET_IMMEDIATE;
-    PMIx_Load_procid(&proc, get->lookup.nspace,
-                     query->realm == REALM_DEFAULT ? query->rank : PMIX_RANK_WILDCARD);
-    put_cached_segments(&request.out, &proc, 1);
-    put_item(&request.out, PMIX_PROC, &proc);
-    put_str(&request.out, query->key);
-    put_uint(&request.out, flags);
-    put_uint(&request.out, get->timeout_ms);
-    if (get->directives.count && !(flags & GET_IMMEDIATE)) /* for the host's direct modex */
-        put_items(&request.out, PMIX_INFO, get->directives.items, get->directives.count);
-    return request;
+    *request = (struct link_request){.command = CMD_GET};
+    request->deadline_ms = reply_deadline_ms(get->timeout_ms);
+
+    PMIx_Load_procid(&args->proc, get->lookup.nspace, query->rank);
+    if (query->realm != REALM_DEFAULT)
+        args->proc.rank = PMIX_RANK_WILDCARD;
+    args->cached = cache_list_segments((struct procs){&args->proc, 1}, &request->owned);
+    args->key = query->key;
+    args->timeout_ms = get->timeout_ms;
+    args->flags = get->flags & GET_WIRE_FLAGS;
+    if (get->flags & GET_OPTIONAL && !(get->flags & GET_REFRESH))
+        args->flags |= GET_IMMEDIATE;
+    if (!(args->flags & GET_IMMEDIATE)) /* for the host's direct modex */
+        args->infos = get->directives;
 }
 
-/* The list of jobs may have a group's member before it, and the value itself after it. */
-static pmix_status_t look_again(struct lookup lookup, const struct msg *reply, pmix_value_t *value)
+static pmix_status_t look_again(struct cache_query lookup, const struct get_results *results,
+                                pmix_value_t *value)
 {
-    struct reader in = msg_reader(reply);
-    const char *first = get_str(&in);
-    pmix_proc_t member = {0};
+    if (results->value) {
+        pmix_status_t status = cache_update(results->jobs);
 
-    if (first && !*first) {
-        get_item(&in, PMIX_PROC, &member);
-        lookup.nspace = member.nspace;
-        lookup.query.rank = member.rank;
-    } else {
-        in = msg_reader(reply);
+        if (status != PMIX_SUCCESS)
+            return status;
+        return PMIx_Value_xfer(value, results->value);
     }
-
-    pmix_status_t status = cache_update_and_lookup(&in, reply, &lookup, value);
-    if (!reader_more(&in))
-        return status;
-    if (status == PMIX_SUCCESS)
-        PMIx_Value_destruct(value);
-    get_value(&in, value);
-    if (in.error != PMIX_SUCCESS)
-        PMIx_Value_destruct(value);
-    return in.error;
+    if (results->member.nspace[0]) {
+        lookup.nspace = results->member.nspace;
+        lookup.query.rank = results->member.rank;
+    }
+    return cache_update_and_lookup(results->jobs, &lookup, value);
 }
 
 /* If the job or the server has ended, what is at hand is the last word. */
-static pmix_status_t fall_back(const struct get *get, pmix_status_t failure, pmix_value_t *value)
+static pmix_status_t fall_back(const struct get_call *get, pmix_status_t failure,
+                               pmix_value_t *value)
 {
-    bool server_gone = failure == PMIX_ERR_LOST_CONNECTION || failure == PMIX_ERR_UNREACH;
+    bool server_is_gone = failure == PMIX_ERR_LOST_CONNECTION || failure == PMIX_ERR_UNREACH;
+    bool cache_was_skipped = get->flags & GET_OTHER_JOB;
     bool job_known;
 
     if (get->flags & GET_REFRESH)
         return failure;
-    if (failure != PMIX_ERR_NOT_FOUND && !(server_gone && get->flags & GET_OTHER_JOB))
+    if (failure != PMIX_ERR_NOT_FOUND && !(server_is_gone && cache_was_skipped))
         return failure;
 
     pmix_status_t status = cache_lookup(&get->lookup, value, &job_known);
@@ -236,94 +280,61 @@ static pmix_status_t fall_back(const struct get *get, pmix_status_t failure, pmi
     return status;
 }
 
-static pmix_status_t read_reply(const struct get *get, const struct msg *reply, pmix_value_t *value)
+static pmix_status_t read_reply(const struct get_call *get, const struct link_reply *reply,
+                                pmix_value_t *value)
 {
     if (reply->status == PMIX_SUCCESS)
-        return look_again(get->lookup, reply, value);
+        return look_again(get->lookup, &reply->results.get, value);
     return fall_back(get, reply->status, value);
 }
 
-/* A value lent through PMIX_GET_POINTER_VALUES stays until Finalize. Equal ones share a copy. */
-struct loan {
-    struct writer encoded;
-    pmix_value_t value;
-};
-
-static pthread_mutex_t loans_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct map loans; /* by their encoding */
-
-static void loan_free(void *value)
+static pmix_status_t ask_and_wait(const struct get_call *get, pmix_value_t *value)
 {
-    struct loan *loan = value;
+    struct link_request request;
+    struct link_reply reply;
 
-    buf_free(&loan->encoded.buf);
-    PMIx_Value_destruct(&loan->value);
-    free(loan);
-}
+    build_request(&request, get);
+    client_wait(&request, &reply);
 
-static void recall_loans(void)
-{
-    section_lock(&loans_lock);
-    map_free(&loans, loan_free);
-    section_unlock(&loans_lock);
+    pmix_status_t status = read_reply(get, &reply, value);
+    link_reply_free(&reply);
+    return status;
 }
 
 /* Consumes the value. NULL if memory is short. */
-static pmix_value_t *lend(pmix_value_t *value)
+static pmix_value_t *move_to_heap(pmix_value_t *value)
 {
-    static struct cleanup cleanup = {.after_thread = recall_loans};
-    struct loan *loan = calloc(1, sizeof *loan);
+    pmix_value_t *moved = malloc(sizeof *moved);
 
-    if (!loan) {
+    if (moved)
+        *moved = *value;
+    else
         PMIx_Value_destruct(value);
-        return NULL;
-    }
-    loan->value = *value;
-    put_value(&loan->encoded, value);
-    self_add_cleanup(&cleanup);
-
-    const struct buf *key = &loan->encoded.buf;
-    struct loan *lent = NULL;
-    section_lock(&loans_lock);
-    if (loan->encoded.error == PMIX_SUCCESS) {
-        lent = map_get(&loans, key->bytes, key->size);
-        if (!lent && map_put(&loans, key->bytes, key->size, loan))
-            lent = loan;
-    }
-    section_unlock(&loans_lock);
-    if (lent != loan)
-        loan_free(loan);
-    return lent ? &lent->value : NULL;
+    return moved;
 }
 
 /* Consumes the value. */
 static pmix_status_t hand_over(unsigned flags, pmix_value_t *value, pmix_value_t **out)
 {
-    pmix_value_t *held = value;
-
-    if (flags & GET_LENT) {
-        held = lend(value);
-    } else if (!(flags & GET_STATIC)) {
-        held = malloc(sizeof *held);
-        if (held)
-            *held = *value;
-        else
-            PMIx_Value_destruct(value);
-    }
-    if (!held)
+    if (flags & GET_LENT)
+        value = loan_value(value);
+    else if (!(flags & GET_STATIC))
+        value = move_to_heap(value);
+    if (!value)
         return PMIX_ERR_NOMEM;
+
     if (flags & GET_STATIC)
-        **out = *held;
+        **out = *value;
     else
-        *out = held;
+        *out = value;
     return PMIX_SUCCESS;
 }
 
 pmix_status_t PMIx_Get(const pmix_proc_t *proc, const char key[], const pmix_info_t info[],
                        size_t ninfo, pmix_value_t **val)
 {
-    struct get get;
-    struct aliases aliases;
+    struct get_call get;
+    struct get_aliases aliases;
     pmix_value_t value;
     pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo}, &aliases);
 
@@ -334,85 +345,112 @@ pmix_status_t PMIx_Get(const pmix_proc_t *proc, const char key[], const pmix_inf
     if (!(get.flags & GET_STATIC))
         *val = NULL;
 
-    if (!answer_here(&get, &value, &status)) {
-        struct msg request = build_request(&get);
-        struct msg reply;
-
-        client_wait(&request, &reply);
-        status = read_reply(&get, &reply, &value);
-        msg_free(&reply);
-    }
-    return status == PMIX_SUCCESS ? hand_over(get.flags, &value, val) : status;
+    if (!answer_here(&get, &value, &status))
+        status = ask_and_wait(&get, &value);
+    if (status != PMIX_SUCCESS)
+        return status;
+    return hand_over(get.flags, &value, val);
 }
 
-struct pending_get {
-    struct task task;
-    struct get get;
+pmix_value_t *client_own_value(pmix_rank_t rank, const char *key)
+{
+    pmix_info_t optional = {PMIX_OPTIONAL, .value = {PMIX_BOOL, .data.flag = true}};
+    pmix_value_t *value = NULL;
+
+    if (self.role == ROLE_CLIENT)
+        PMIx_Get(&(pmix_proc_t){.rank = rank}, key, &optional, 1, &value);
+    return value;
+}
+
+/* The outcome of a non-blocking Get, and who is to have it. */
+struct get_outcome {
     pmix_status_t status;
-    pmix_value_t value;
+    pmix_value_t value; /* if it has succeeded */
+    bool is_lent;
     pmix_value_cbfunc_t cbfunc;
     void *cbdata;
-    struct writer strings; /* what `get` points into, once it must outlive the caller's */
 };
 
-static void pending_free(struct pending_get *pending)
-{
-    PMIx_Value_destruct(&pending->value);
-    buf_free(&pending->strings.buf);
-    free(pending);
-}
+/* A non-blocking Get that awaits the server. */
+struct sent_get {
+    struct get_call get;
+    struct arena strings; /* that `get` points to */
+    struct get_outcome outcome;
+};
 
-static void call_back(struct task *task)
+static void call_back(void *argument)
 {
-    struct pending_get *pending = CONTAINER_OF(task, struct pending_get, task);
-    pmix_value_t *value = pending->status == PMIX_SUCCESS ? &pending->value : NULL;
+    struct get_outcome *outcome = argument;
+    pmix_value_t *value = &outcome->value;
 
-    if (value && pending->get.flags & GET_LENT) {
-        value = lend(value);
-        pending->value = (pmix_value_t){0};
-        pending->status = value ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (outcome->status != PMIX_SUCCESS) {
+        outcome->cbfunc(outcome->status, NULL, outcome->cbdata);
+        return;
     }
-    pending->cbfunc(pending->status, value, pending->cbdata);
-    pending_free(pending);
+    if (!outcome->is_lent) {
+        outcome->cbfunc(PMIX_SUCCESS, value, outcome->cbdata);
+        PMIx_Value_destruct(value);
+        return;
+    }
+    value = loan_value(value);
+    if (!value)
+        outcome->status = PMIX_ERR_NOMEM;
+    outcome->cbfunc(outcome->status, value, outcome->cbdata);
 }
 
-static void finish(const struct completion *completion, struct msg *reply)
+static pmix_status_t defer_call_back(struct get_outcome *outcome)
 {
-    struct pending_get *pending = completion->context;
+    pmix_status_t status = progress_defer(call_back, outcome, sizeof *outcome);
 
-    pending->status = read_reply(&pending->get, reply, &pending->value);
-    call_back(&pending->task);
+    if (status != PMIX_SUCCESS && outcome->status == PMIX_SUCCESS)
+        PMIx_Value_destruct(&outcome->value);
+    return status;
 }
 
-static pmix_status_t ask_server(struct pending_get *pending)
+static void sent_get_free(struct sent_get *sent)
 {
-    struct lookup *lookup = &pending->get.lookup;
-    const char **strings[] = {&lookup->nspace, &lookup->query.key, &lookup->query.hostname};
+    arena_free(&sent->strings);
+    free(sent);
+}
 
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        put_str(&pending->strings, *strings[i]);
-    if (pending->strings.error != PMIX_SUCCESS)
-        return pending->strings.error;
+static void finish(const struct completion *completion, const struct link_reply *reply)
+{
+    struct sent_get *sent = completion->context;
 
-    struct msg request = build_request(&pending->get);
-    struct reader in = reader_of(pending->strings.buf.bytes, pending->strings.buf.size);
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        *strings[i] = get_str(&in);
+    sent->outcome.status = read_reply(&sent->get, reply, &sent->outcome.value);
+    call_back(&sent->outcome);
+    sent_get_free(sent);
+}
 
-    pmix_status_t status = client_send(&request, (struct completion){finish, .context = pending});
-    if (status == PMIX_SUCCESS)
-        return status;
-    pending->status = fall_back(&pending->get, status, &pending->value);
-    if (pending->status == status)
-        return status;
-    return progress_post(&pending->task, call_back);
+static pmix_status_t ask(const struct get_call *get, const struct get_outcome *outcome)
+{
+    struct sent_get *sent = malloc(sizeof *sent);
+    struct link_request request;
+
+    if (!sent)
+        return PMIX_ERR_NOMEM;
+    *sent = (struct sent_get){.get = *get, .outcome = *outcome};
+
+    struct cache_query *lookup = &sent->get.lookup;
+    lookup->nspace = arena_text(&sent->strings, lookup->nspace);
+    lookup->query.key = arena_text(&sent->strings, lookup->query.key);
+    lookup->query.hostname = arena_text(&sent->strings, lookup->query.hostname);
+
+    build_request(&request, get);
+    link_request_fail(&request, sent->strings.error);
+
+    pmix_status_t status = client_send(&request, (struct completion){finish, .context = sent});
+    if (status != PMIX_SUCCESS)
+        sent_get_free(sent);
+    return status;
 }
 
 pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_info_t info[],
                           size_t ninfo, pmix_value_cbfunc_t cbfunc, void *cbdata)
 {
-    struct get get;
-    struct aliases aliases;
+    struct get_call get;
+    struct get_aliases aliases;
+    struct get_outcome outcome = {.cbfunc = cbfunc, .cbdata = cbdata};
     pmix_status_t status = prepare(&get, proc, key, (struct infos){info, ninfo}, &aliases);
 
     if (status != PMIX_SUCCESS)
@@ -422,15 +460,15 @@ pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_
     if (get.flags & GET_STATIC)
         return PMIX_ERR_NOT_SUPPORTED; /* there is no storage to fill */
 
-    struct pending_get *pending = malloc(sizeof *pending);
-    if (!pending)
-        return PMIX_ERR_NOMEM;
-    *pending = (struct pending_get){.get = get, .cbfunc = cbfunc, .cbdata = cbdata};
-    if (answer_here(&get, &pending->value, &pending->status))
-        status = progress_post(&pending->task, call_back);
-    else
-        status = ask_server(pending);
-    if (status != PMIX_SUCCESS)
-        pending_free(pending);
-    return status;
+    outcome.is_lent = get.flags & GET_LENT;
+    if (answer_here(&get, &outcome.value, &outcome.status))
+        return defer_call_back(&outcome);
+
+    status = ask(&get, &outcome);
+    if (status == PMIX_SUCCESS)
+        return status;
+    outcome.status = fall_back(&get, status, &outcome.value);
+    if (outcome.status == status)
+        return status;
+    return defer_call_back(&outcome);
 }

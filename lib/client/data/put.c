@@ -1,9 +1,10 @@
 /* Put, Store_internal and Commit. Reserved keys are accepted, since Open MPI puts some. */
 #include "base/limits.h"
 #include "base/section.h"
-#include "client/api/group.h"
 #include "client/core/call.h"
 #include "client/data/cache.h"
+#include "runtime/membership.h"
+#include "store/qualified.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -37,6 +38,16 @@ static pmix_status_t stage(const struct kv_entry *entry)
     return status;
 }
 
+static pmix_status_t store(const pmix_proc_t *proc, const struct kv_entry *entry)
+{
+    /* It must fit in a request behind a part that is nearly full. */
+    if (entry->size > LIMIT_REQUEST_BYTES - 2 * (size_t)PART_BYTES)
+        return PMIX_ERR_OUT_OF_RESOURCE;
+    if (entry->scope == PMIX_INTERNAL)
+        return cache_store(proc, entry);
+    return stage(entry);
+}
+
 static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char *key,
                          const pmix_value_t *value)
 {
@@ -45,8 +56,9 @@ static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char
 
     if (!self_ready())
         return PMIX_ERR_INIT;
-    if (!key || !*key || strnlen(key, PMIX_MAX_KEYLEN + 1) > PMIX_MAX_KEYLEN || !value ||
-        scope < PMIX_LOCAL || scope > PMIX_INTERNAL)
+    if (!key || !*key || strnlen(key, PMIX_MAX_KEYLEN + 1) > PMIX_MAX_KEYLEN)
+        return PMIX_ERR_BAD_PARAM;
+    if (!value || scope < PMIX_LOCAL || scope > PMIX_INTERNAL)
         return PMIX_ERR_BAD_PARAM;
     if (strcmp(key, PMIX_QUALIFIED_VALUE) == 0) {
         put_qualified(&encoded, qualified, value);
@@ -57,10 +69,8 @@ static pmix_status_t put(const pmix_proc_t *proc, pmix_scope_t scope, const char
 
     struct kv_entry entry = {scope, key, encoded.buf.bytes, encoded.buf.size};
     pmix_status_t status = encoded.error;
-    if (status == PMIX_SUCCESS && entry.size > LIMIT_REQUEST_BYTES - 2 * (size_t)PART_BYTES)
-        status = PMIX_ERR_OUT_OF_RESOURCE;
     if (status == PMIX_SUCCESS)
-        status = scope == PMIX_INTERNAL ? cache_store(proc, &entry) : stage(&entry);
+        status = store(proc, &entry);
     buf_free(&encoded.buf);
     return status;
 }
@@ -74,33 +84,35 @@ pmix_status_t PMIx_Store_internal(const pmix_proc_t *proc, const char key[], pmi
 {
     pmix_proc_t member;
 
-    if (proc && self_ready() && group_find_member(proc, &member))
+    if (!proc)
+        proc = &self.proc;
+    else if (self_ready() && group_find_member(proc, &member))
         proc = &member;
-    return put(proc ? proc : &self.proc, PMIX_INTERNAL, key, val);
+    return put(proc, PMIX_INTERNAL, key, val);
 }
 
-/* Sends the next entries. An empty commit goes too: it tells waiting peers that no key is coming.
- */
+/* Sends the next entries. An empty commit goes too, to tell waiting peers that no key is coming. */
 static pmix_status_t commit_part(struct link *link, size_t *cursor, size_t *left)
 {
-    struct msg request = {.command = CMD_COMMIT};
-    struct msg reply;
-    size_t ahead = *cursor;
-    size_t count = 0;
+    struct link_request request = {.command = CMD_COMMIT};
+    struct commit_args *args = &request.args.commit;
+    struct link_reply reply;
+    size_t bytes = 0;
 
-    for (size_t bytes = 0; count < *left && bytes < PART_BYTES; count++) {
-        const struct kv_entry *entry = kv_table_next(&uncommitted, &ahead);
+    while (*left > 0 && bytes < PART_BYTES) {
+        const struct kv_entry *entry = kv_table_next(&uncommitted, cursor);
 
+        if (!buf_append(&request.owned, entry, sizeof *entry))
+            link_request_fail(&request, PMIX_ERR_NOMEM);
         bytes += entry->size + strlen(entry->key) + sizeof *entry;
+        (*left)--;
     }
-    *left -= count;
-    put_bool(&request.out, *left == 0);
-    put_uint(&request.out, count);
-    while (count-- > 0)
-        put_entry(&request.out, kv_table_next(&uncommitted, cursor));
+    args->last = *left == 0;
+    args->entries.items = (const void *)request.owned.bytes;
+    args->entries.count = request.owned.size / sizeof(struct kv_entry);
 
     pmix_status_t status = link_wait(link, &request, &reply);
-    msg_free(&reply);
+    link_reply_free(&reply);
     return status;
 }
 

@@ -9,25 +9,23 @@ typedef bool visit_fn(void *context, const char *nspace, const struct segment *j
 
 static pmix_status_t visit_servers_jobs(const char *nspace, visit_fn *visit, void *context)
 {
-    struct msg request = {.command = CMD_JOBS};
-    struct msg reply;
-    bool any = false;
-
-    put_str(&request.out, nspace);
+    struct link_request request = {.command = CMD_JOBS, .args.jobs.nspace = nspace};
+    struct link_reply reply;
     pmix_status_t status = client_wait(&request, &reply);
-    struct reader in = msg_reader(&reply);
-    for (const char *name; status == PMIX_SUCCESS && (name = get_str(&in)); any = true) {
-        const struct segment *job = msg_segment(&reply, get_uint(&in));
+    struct job_refs jobs = reply.results.jobs;
 
-        if (!job || !job_segment_valid(job))
+    if (status == PMIX_SUCCESS && *nspace && jobs.count == 0)
+        status = PMIX_ERR_NOT_FOUND;
+    for (size_t i = 0; i < jobs.count && status == PMIX_SUCCESS; i++) {
+        const struct segment *data = jobs.items[i].data.segment;
+
+        if (!data || !job_segment_valid(data))
             status = PMIX_ERR_UNPACK_FAILURE;
-        else if (!visit(context, name, job))
+        else if (!visit(context, jobs.items[i].nspace, data))
             status = PMIX_ERR_NOMEM;
     }
-    msg_free(&reply);
-    if (status != PMIX_SUCCESS || in.error != PMIX_SUCCESS)
-        return status != PMIX_SUCCESS ? status : in.error;
-    return any || !*nspace ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND;
+    link_reply_free(&reply);
+    return status;
 }
 
 /* Visits one job or, with no name, all that the server knows. A visit fails for lack of memory. */
@@ -35,18 +33,20 @@ static pmix_status_t visit_jobs(const char *nspace, visit_fn *visit, void *conte
 {
     if (!self_ready())
         return PMIX_ERR_INIT;
-    if (nspace && strnlen(nspace, PMIX_MAX_NSLEN + 1) > PMIX_MAX_NSLEN)
+    if (!nspace)
+        nspace = "";
+    if (strnlen(nspace, PMIX_MAX_NSLEN + 1) > PMIX_MAX_NSLEN)
         return PMIX_ERR_BAD_PARAM;
 
-    bool alone = client_is_singleton();
-    if (!nspace || !*nspace)
-        nspace = alone ? self.proc.nspace : "";
+    bool can_ask = !self_link_lacks(LINK_FETCHES);
+    if (!*nspace && !can_ask)
+        nspace = self.proc.nspace;
 
     /* Another job's name may have been used again, so the cache serves only once the job or the
      * server has ended. */
-    bool own_job = self.role == ROLE_CLIENT && strcmp(nspace, self.proc.nspace) == 0;
+    bool is_own_job = self.role == ROLE_CLIENT && strcmp(nspace, self.proc.nspace) == 0;
     pmix_status_t status = PMIX_ERR_NOT_FOUND;
-    if (!own_job && !alone)
+    if (can_ask && !is_own_job)
         status = visit_servers_jobs(nspace, visit, context);
     if (status != PMIX_ERR_NOT_FOUND && status != PMIX_ERR_LOST_CONNECTION)
         return status;
@@ -54,24 +54,29 @@ static pmix_status_t visit_jobs(const char *nspace, visit_fn *visit, void *conte
     struct segment *job = cache_job_data(nspace);
     if (!job)
         return status;
-
-    bool visited = visit(context, nspace, job);
+    status = PMIX_SUCCESS;
+    if (!visit(context, nspace, job))
+        status = PMIX_ERR_NOMEM;
     segment_unref(job);
-    return visited ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    return status;
 }
 
-struct peers {
+struct found_peers {
     const char *node; /* NULL for this one */
     struct buf procs;
 };
 
 static bool add_peers(void *context, const char *nspace, const struct segment *job)
 {
-    struct peers *peers = context;
-    uint32_t node = peers->node ? job_node_named(job, peers->node) : job_this_node(job);
+    struct found_peers *peers = context;
+    uint32_t node = job_this_node(job);
     pmix_proc_t proc;
 
-    for (uint32_t i = 0; node != JOB_NONE && i < job_node_size(job, node); i++) {
+    if (peers->node)
+        node = job_node_named(job, peers->node);
+    if (node == JOB_NONE)
+        return true;
+    for (uint32_t i = 0; i < job_node_size(job, node); i++) {
         PMIx_Load_procid(&proc, nspace, job_node_rank(job, node, i));
         if (!buf_append(&peers->procs, &proc, sizeof proc))
             return false;
@@ -82,7 +87,7 @@ static bool add_peers(void *context, const char *nspace, const struct segment *j
 pmix_status_t PMIx_Resolve_peers(const char *nodename, const pmix_nspace_t nspace,
                                  pmix_proc_t **procs, size_t *nprocs)
 {
-    struct peers peers = {.node = nodename};
+    struct found_peers peers = {.node = nodename};
 
     if (!procs || !nprocs)
         return PMIX_ERR_BAD_PARAM;
@@ -95,19 +100,22 @@ pmix_status_t PMIx_Resolve_peers(const char *nodename, const pmix_nspace_t nspac
     return status;
 }
 
-struct nodes {
+struct found_nodes {
     struct map seen;
     struct buf list;
 };
 
 static bool add_nodes(void *context, const char *nspace, const struct segment *job)
 {
-    struct nodes *nodes = context;
+    struct found_nodes *nodes = context;
 
     (void)nspace;
     for (uint32_t i = 0; i < job_node_count(job); i++) {
         const char *name = job_node_name(job, i);
-        if (!name || !*name || !job_node_size(job, i) || map_get(&nodes->seen, name, strlen(name)))
+
+        if (!name || !*name || job_node_size(job, i) == 0)
+            continue;
+        if (map_get(&nodes->seen, name, strlen(name)))
             continue;
 
         char *copy = strdup(name);
@@ -115,7 +123,9 @@ static bool add_nodes(void *context, const char *nspace, const struct segment *j
             free(copy);
             return false;
         }
-        if (!buf_printf(&nodes->list, "%s%s", nodes->list.size ? "," : "", name))
+        if (nodes->list.size > 0 && !buf_printf(&nodes->list, ","))
+            return false;
+        if (!buf_printf(&nodes->list, "%s", name))
             return false;
     }
     return true;
@@ -123,7 +133,7 @@ static bool add_nodes(void *context, const char *nspace, const struct segment *j
 
 pmix_status_t PMIx_Resolve_nodes(const pmix_nspace_t nspace, char **nodelist)
 {
-    struct nodes nodes = {0};
+    struct found_nodes nodes = {0};
 
     if (!nodelist)
         return PMIX_ERR_BAD_PARAM;

@@ -1,7 +1,9 @@
 /* The tool part of a process (runtime/life.h). A tool that a server has started is that server's
  * client. A launcher is a tool that has a server part too. */
-#include "client/api/iof.h"
+#include "client/api/iof_pull.h"
 #include "client/core/call.h"
+#include "client/core/debugger.h"
+#include "client/core/session.h"
 #include "client/tool/servers.h"
 #include "event/listen.h"
 #include "progress/progress.h"

@@ -6,6 +6,7 @@
 #include "base/diag.h"
 #include "base/limits.h"
 #include "client/core/call.h"
+#include "client/core/session.h"
 #include "client/tool/discovery.h"
 #include "progress/progress.h"
 #include "wire/address.h"
@@ -54,11 +55,11 @@ static uint64_t deadline_of(struct infos directives, uint64_t seconds)
 static pmix_status_t ask_name(const struct server_entry *seen, struct infos directives,
                               pmix_proc_t *server)
 {
-    struct handshake handshake = {ROLE_TOOL, .infos = {&read_only, 1},
-                                  .server_uid = seen->owner.uid,
-                                  .deadline_ms = deadline_of(directives, LIMIT_SEARCH_SECONDS)};
+    struct native_handshake handshake = {
+        ROLE_TOOL, .infos = {&read_only, 1}, .server_uid = seen->owner.uid,
+        .deadline_ms = deadline_of(directives, LIMIT_SEARCH_SECONDS)};
     struct link *link;
-    pmix_status_t status = client_connect(seen->address, &handshake, &link, &(int){0});
+    pmix_status_t status = client_connect(seen->address, &handshake, &link);
 
     if (status == PMIX_SUCCESS)
         *server = *link_server(link);
@@ -83,7 +84,7 @@ static pmix_status_t join(struct attempt *attempt, const struct server_entry *se
                           const char *wanted)
 {
     struct attach_request *request = attempt->request;
-    struct handshake handshake = {
+    struct native_handshake handshake = {
         ROLE_TOOL, request->name, .infos = attempt->directives, .server_uid = seen->owner.uid,
         .deadline_ms = deadline_of(attempt->directives, LIMIT_HELLO_SECONDS)};
     pmix_status_t status = ask_name(seen, attempt->directives, &request->server);
@@ -94,12 +95,12 @@ static pmix_status_t join(struct attempt *attempt, const struct server_entry *se
         return PMIX_SUCCESS;
     /* A system server's host may admit a user who has no job, and so cannot be a guest. */
     if (status != PMIX_ERR_TIMEOUT)
-        status = client_connect(seen->address, &handshake, &request->link, &(int){0});
+        status = client_connect(seen->address, &handshake, &request->link);
     if (status != PMIX_SUCCESS)
         return explain_refusal(attempt, status, seen->owner.pid);
     request->server = *link_server(request->link);
     if (!request->name.nspace[0])
-        request->name = handshake.proc;
+        request->name = handshake.name;
     if (request->is_held(&request->server)) {
         client_disconnect(request->link);
         link_close(request->link);

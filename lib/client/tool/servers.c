@@ -2,6 +2,7 @@
 
 #include "base/section.h"
 #include "client/core/call.h"
+#include "client/core/session.h"
 #include "client/data/cache.h"
 #include "event/listen.h"
 #include "types/support.h"

@@ -147,19 +147,13 @@ RANK_SCENARIO(register_too_much)
     exchange();
 }
 
-/* The caches forget, and the answers stay right. */
+/* The cache forgets, and the answers stay right. */
 RANK_SCENARIO(overflow_the_caches)
 {
-    for (int i = 0; i < 2 * (LIMIT_CACHED_JOBS + LIMIT_CACHED_ANSWERS); i++) {
-        char *name = textf("other%d", i % (LIMIT_CACHED_JOBS + LIMIT_CACHED_ANSWERS));
-        pmix_info_t *results;
-        size_t count;
+    for (int i = 0; i < 2 * (LIMIT_CACHED_JOBS + 8); i++) {
+        char *name = textf("other%d", i % (LIMIT_CACHED_JOBS + 8));
 
         CHECK_STR(get_string(proc_of(name, 1), "word"), "far");
-        CHECK_OK(
-            PMIx_Query_info(&(pmix_query_t){.keys = (char *[]){name, NULL}}, 1, &results, &count));
-        CHECK_STR(find_info(results, count, name)->data.string, "answer");
-        PMIx_Info_free(results, count);
     }
 }
 

@@ -51,25 +51,21 @@ static void run_with_host(scenario_fn *scenario)
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = scenario}}, .edit_module = use_counting_query);
 }
 
-RANK_SCENARIO(cached)
+RANK_SCENARIO(ask_again)
 {
-    static const char *const changing[] = {PMIX_QUERY_NAMESPACES, PMIX_QUERY_PROC_TABLE,
-                                           PMIX_QUERY_JOB_STATUS, PMIX_TIME_REMAINING, "site.key"};
+    static const char *const keys[] = {PMIX_QUERY_SPAWN_SUPPORT, PMIX_QUERY_QUEUE_LIST,
+                                       PMIX_QUERY_NAMESPACES, PMIX_QUERY_PROC_TABLE, "site.key"};
 
-    CHECK_STR(query_text(PMIX_QUERY_SPAWN_SUPPORT, NULL, 0), "1");
-    CHECK_STR(query_text(PMIX_QUERY_SPAWN_SUPPORT, NULL, 0), "1");
-    CHECK_STR(query_text(PMIX_QUERY_SPAWN_SUPPORT, INFOS(TEXT_INFO(PMIX_NSPACE, "x"))), "2");
-    CHECK_STR(query_text(PMIX_QUERY_SPAWN_SUPPORT, INFOS(FLAG(PMIX_QUERY_REFRESH_CACHE))), "3");
-    CHECK_STR(query_text(PMIX_QUERY_SPAWN_SUPPORT, NULL, 0), "3");
     for (int i = 0; i < 10; i++)
-        CHECK_STR(query_text(changing[i / 2], NULL, 0), textf("%d", 4 + i));
+        CHECK_STR(query_text(keys[i / 2], NULL, 0), textf("%d", 1 + i));
+    CHECK_STR(query_text(PMIX_QUERY_SPAWN_SUPPORT, INFOS(FLAG(PMIX_QUERY_REFRESH_CACHE))), "11");
     CHECK_CONTAINS(query_text(PMIX_QUERY_SUPPORTED_KEYS, NULL, 0), PMIX_QUERY_NUM_PSETS ",");
-    CHECK_CONTAINS(query_text(PMIX_QUERY_SUPPORTED_KEYS, NULL, 0), ",14");
+    CHECK_CONTAINS(query_text(PMIX_QUERY_SUPPORTED_KEYS, NULL, 0), ",13");
 }
 
-Test(query, caches_only_what_does_not_change)
+Test(query, fetches_every_answer_anew)
 {
-    run_with_host(cached);
+    run_with_host(ask_again);
 }
 
 /* Like "a=1 {b=2}", where the braces are a data array of infos. */

@@ -1,6 +1,6 @@
 /* What a tool's Init needs of I/O forwarding. */
-#ifndef CLIENT_API_IOF_H
-#define CLIENT_API_IOF_H
+#ifndef CLIENT_API_IOF_PULL_H
+#define CLIENT_API_IOF_PULL_H
 
 #include "types/types.h"
 
