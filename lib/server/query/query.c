@@ -145,8 +145,8 @@ static pmix_status_t answer(const struct question *question)
 bool reply_live_value(struct request *req, const pmix_proc_t *proc)
 {
     struct info_array results = {0};
-    struct question question = {req->peer, req->key ? req->key : "", .proc = *proc,
-                                .results = &results};
+    const char *key = req->args.get.key;
+    struct question question = {req->peer, key ? key : "", .proc = *proc, .results = &results};
     bool is_group = group_fact(&question);
 
     if (!is_group &&
