@@ -4,6 +4,7 @@
 #include "event/listen.h"
 #include "runtime/life.h"
 #include "runtime/self.h"
+#include "server/core/flow.h"
 #include "server/core/job.h"
 #include "server/core/user.h"
 #include "server/modules.h"
@@ -155,6 +156,7 @@ static pmix_status_t stop_on_thread(void *unused)
     upcalls_abandon();
     jobs_remove_all();
     modules_stop();
+    flow_stop();
     return PMIX_SUCCESS;
 }
 

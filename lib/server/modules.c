@@ -3,8 +3,9 @@
 /* They start in this order, and stop in the reverse. */
 /* clang-format off */
 const struct module *const server_modules[] = {
-    &accept_module,
-    &socket_module,
+    &folder_module,
+    &acceptor_module,
+    &native_module,
     &application_module,
     &fork_module,
     &resources_module,

@@ -7,7 +7,7 @@
 /* For modules_start. */
 extern const struct module *const server_modules[];
 
-extern const struct module accept_module;
+extern const struct module acceptor_module;
 extern const struct module application_module;
 extern const struct module attributes_module;
 extern const struct module bell_module;
@@ -21,6 +21,7 @@ extern const struct module destruct_module;
 extern const struct module dmodex_module;
 extern const struct module event_module;
 extern const struct module fence_module;
+extern const struct module folder_module;
 extern const struct module fork_module;
 extern const struct module get_module;
 extern const struct module group_message_module;
@@ -32,6 +33,7 @@ extern const struct module iof_module;
 extern const struct module listener_module;
 extern const struct module modex_module;
 extern const struct module monitor_module;
+extern const struct module native_module;
 extern const struct module pmi_job_module;
 extern const struct module pmi_keys_module;
 extern const struct module pmi_setup_module;
@@ -42,7 +44,6 @@ extern const struct module quirks_module;
 extern const struct module register_module;
 extern const struct module rendezvous_module;
 extern const struct module resources_module;
-extern const struct module socket_module;
 extern const struct module spawn_module;
 extern const struct module tool_module;
 

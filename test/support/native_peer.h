@@ -4,7 +4,7 @@
 #define SUPPORT_NATIVE_PEER_H
 
 #include "server/core/dispatch.h"
-#include "server/transport/native_codec.h"
+#include "server/transport/native/codec.h"
 
 static void deliver(struct peer *peer, struct msg *msg);
 

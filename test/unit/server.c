@@ -6,7 +6,7 @@
 #include "server/collective/connect.h"
 #include "server/core/user.h"
 #include "server/pmi/pmi.h"
-#include "server/transport/native.h"
+#include "server/transport/native/native.h"
 #include "support/mock_host.h"
 #include "support/native_peer.h"
 #include "wire/conn.h"
@@ -288,7 +288,7 @@ static pmix_status_t connect_one_too_many(void *unused)
     fill_with_peers(unused);
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return PMIX_ERROR;
-    socket_peer_open(ends[0]);
+    native_peer_open(ends[0]);
     conn.fd = ends[1];
     conn_fill(&conn);
     conn_next(&conn, &refusal);

@@ -1,5 +1,6 @@
 lib_sources += files(
   'access.c',
+  'admission.c',
   'dispatch.c',
   'flow.c',
   'host_call.c',

@@ -1,11 +1,18 @@
 #include "server/core/peer.h"
 
+#include "base/diag.h"
 #include "base/limits.h"
+#include "server/core/admission.h"
 #include "server/core/job.h"
 #include "server/core/module.h"
 #include "server/core/request.h"
 
 #include <stdlib.h>
+
+bool peers_are_full(void)
+{
+    return server.peer_count >= LIMIT_CLIENTS;
+}
 
 struct peer *peer_create(const struct transport *transport, size_t size)
 {
@@ -72,8 +79,8 @@ static void tear_down(struct task *task)
     list_remove(&peer->node);
     server.peer_count--;
     peer->transport->close(peer);
-    for (struct list *node; (node = list_pop(&peer->requests));)
-        request_reply(CONTAINER_OF(node, struct request, node), PMIX_ERR_LOST_CONNECTION);
+    for (struct request *req; (req = LIST_POP_ITEM(&peer->requests, struct request, node));)
+        request_reply(req, PMIX_ERR_LOST_CONNECTION);
     modules_peer_closed(peer);
     if (peer->client)
         local_client_detach(peer->client);
@@ -82,9 +89,18 @@ static void tear_down(struct task *task)
 
 void peer_close(struct peer *peer)
 {
-    if (!peer->closed)
-        progress_post(&peer->closing, tear_down);
+    if (peer->closed)
+        return;
     peer->closed = true;
+    admission_end(peer);
+    progress_post(&peer->closing, tear_down);
+}
+
+void peer_drop(struct peer *peer, const char *why)
+{
+    if (peer->role != ROLE_NONE && !peer->closed)
+        diag("dropped %s:%u (pid %d): %s", peer->proc.nspace, peer->proc.rank, peer->pid, why);
+    peer_close(peer);
 }
 
 void peer_turn_away(struct peer *peer)
@@ -97,12 +113,12 @@ void peer_turn_away(struct peer *peer)
 
 void peers_close(void)
 {
-    for (struct list *node; (node = list_pop(&server.peers));) {
-        struct peer *peer = CONTAINER_OF(node, struct peer, node);
-
+    for (struct peer *peer; (peer = LIST_POP_ITEM(&server.peers, struct peer, node));) {
         progress_cancel(&peer->closing);
+        admission_end(peer);
         peer->closed = true;
         peer->finalized = true; /* nobody is lost when the server itself ends */
         tear_down(&peer->closing);
     }
+    admission_stop();
 }

@@ -19,10 +19,18 @@ struct peer {
     struct list requests;        /* those that are not settled */
     uint64_t held_since;         /* by now_ms, while it waits in Init for a debugger; else 0 */
     struct budget budget;
+
+    /* admission.c's, while it is unauthenticated. */
+    struct list admission_node;
+    uint64_t admission_deadline;
+
+    /* peer.c's. */
     unsigned references;
     struct task closing;
 };
 
+/* Whether the server has LIMIT_CLIENTS peers, so that a transport must refuse the next. */
+bool peers_are_full(void);
 /* A zeroed block of `size` bytes that starts with the peer, so that a transport can keep its own
  * state after it. NULL if memory is short. */
 struct peer *peer_create(const struct transport *transport, size_t size);
@@ -31,6 +39,8 @@ void peer_reply(struct peer *peer, const struct reply *reply);
 void peer_push(struct peer *peer, enum command command, const union results *results);
 /* Safe anywhere, and more than once: it only marks the peer, and a task does the rest. */
 void peer_close(struct peer *peer);
+/* The same, for a fault. The host's log gets a line, unless the peer is unauthenticated. */
+void peer_drop(struct peer *peer, const char *why);
 void peer_unref(struct peer *peer);
 /* Closes a peer whose hello has been refused. */
 void peer_turn_away(struct peer *peer);

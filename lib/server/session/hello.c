@@ -2,14 +2,13 @@
 #include "server/session/hello.h"
 
 #include "server/collective/connect.h"
+#include "server/core/admission.h"
 #include "server/core/job_refs.h"
 #include "server/core/procset.h"
 #include "server/core/user.h"
 #include "server/modex/modex.h"
 #include "server/modules.h"
-#include "server/pmi/pmi.h"
 #include "server/session/tool.h"
-#include "server/transport/native.h"
 
 #include <string.h>
 
@@ -36,6 +35,7 @@ pmix_status_t hello_accept(struct request *req, enum role role)
                               "uid %u has used up its share of the server's memory", peer->uid);
     job_secret(peer->proc.nspace, secret);
     peer->role = role;
+    admission_end(peer);
 
     struct hello_results *results = &request_results(req)->hello;
     results->protocol = PROTOCOL_VERSION;
@@ -96,8 +96,9 @@ static pmix_status_t admit_client(struct request *req)
         return request_refuse(req, PMIX_ERR_NO_PERMISSIONS,
                               "rank %u of %s belongs to uid %u, and this process has uid %u", rank,
                               nspace, client->uid, peer->uid);
+    /* It has the rank's uid, so it may wait for the host as long as that takes. */
     if (client)
-        socket_peer_vouch(peer);
+        admission_end(peer);
     if (!client || !registered || (client->peer && peer_has_hung_up(client->peer))) {
         list_append(&early, &req->waiting);
         return PMIX_SUCCESS;
@@ -114,8 +115,6 @@ static pmix_status_t on_hello(struct request *req)
     const struct hello_args *hello = &req->args.hello;
 
     PMIx_Load_procid(&req->peer->proc, hello->nspace, hello->rank);
-    if (hello->role == ROLE_PMI)
-        return on_pmi_hello(req);
     if (hello->role == ROLE_TOOL)
         return on_tool_hello(req);
     return admit_client(req);

@@ -1,7 +1,7 @@
 #include "server/transport/local.h"
 
 #include "server/core/dispatch.h"
-#include "server/transport/native_codec.h"
+#include "server/transport/native/codec.h"
 
 #include <unistd.h>
 

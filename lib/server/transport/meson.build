@@ -1,8 +1,8 @@
 lib_sources += files(
-  'futex_barrier.c',
-  'listen.c',
+  'acceptor.c',
+  'folder.c',
   'local.c',
-  'native.c',
-  'native_codec.c',
   'rendezvous.c',
+  'socket_peer.c',
 )
+subdir('native')

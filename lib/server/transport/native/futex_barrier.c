@@ -1,4 +1,4 @@
-#include "server/transport/futex_barrier.h"
+#include "server/transport/native/futex_barrier.h"
 
 #include "server/core/job.h"
 #include "server/modules.h"

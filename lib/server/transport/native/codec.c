@@ -1,4 +1,4 @@
-#include "server/transport/native_codec.h"
+#include "server/transport/native/codec.h"
 
 #include "server/core/dispatch.h"
 #include "wire/native.h"

@@ -1,0 +1,6 @@
+lib_sources += files(
+  'codec.c',
+  'futex_barrier.c',
+  'listen.c',
+  'native.c',
+)
