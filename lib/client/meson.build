@@ -6,6 +6,7 @@ lib_sources += files(
   'api/fabric.c',
   'api/group.c',
   'api/group_question.c',
+  'api/iof_format.c',
   'api/iof_pull.c',
   'api/iof_push.c',
   'api/iof_sink.c',
@@ -27,6 +28,7 @@ lib_sources += files(
   'data/resolve.c',
   'tool/discovery.c',
   'tool/init.c',
+  'tool/keepalive.c',
   'tool/search.c',
   'tool/servers.c',
 )

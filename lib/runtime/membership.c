@@ -1,3 +1,4 @@
+/* Gets of other jobs look here on many threads at once, so readers share the lock. */
 #include "runtime/membership.h"
 
 #include "base/map.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct group {
+struct joined_group {
     pmix_nspace_t name;
     size_t count;
     pmix_proc_t members[];
@@ -36,35 +37,49 @@ static void unlock(void)
     section_depth--;
 }
 
+static const struct joined_group *find_locked(const char *name)
+{
+    return map_get(&groups, name, strnlen(name, PMIX_MAX_NSLEN));
+}
+
 bool group_find_member(const pmix_proc_t *name, pmix_proc_t *member)
 {
     lock_for_reading();
-    const struct group *group = map_get(&groups, name->nspace, strlen(name->nspace));
-    bool known = group;
-    if (group)
-        *member = name->rank < group->count ? group->members[name->rank] : *name;
+    const struct joined_group *group = find_locked(name->nspace);
+    bool is_known = group != NULL;
+    if (is_known && name->rank < group->count)
+        *member = group->members[name->rank];
+    else if (is_known)
+        *member = *name;
     unlock();
-    return known;
+    return is_known;
+}
+
+static bool member_matches(const pmix_proc_t *member, const pmix_proc_t *proc)
+{
+    return PMIx_Check_rank(member->rank, proc->rank) &&
+           strncmp(member->nspace, proc->nspace, PMIX_MAX_NSLEN) == 0;
+}
+
+static bool rank_matches(const struct joined_group *group, pmix_rank_t rank,
+                         const pmix_proc_t *proc)
+{
+    if (rank != PMIX_RANK_WILDCARD)
+        return rank < group->count && member_matches(&group->members[rank], proc);
+    for (size_t i = 0; i < group->count; i++) {
+        if (member_matches(&group->members[i], proc))
+            return true;
+    }
+    return false;
 }
 
 bool group_takes_in(const pmix_proc_t *name, const pmix_proc_t *proc)
 {
-    bool all = name->rank == PMIX_RANK_WILDCARD;
-    bool found = false;
-
     lock_for_reading();
-    const struct group *group =
-        map_get(&groups, name->nspace, strnlen(name->nspace, PMIX_MAX_NSLEN));
-    for (size_t rank = all ? 0 : name->rank; group && rank < group->count && !found; rank++) {
-        const pmix_proc_t *member = &group->members[rank];
-
-        found = PMIx_Check_rank(member->rank, proc->rank) &&
-                strncmp(member->nspace, proc->nspace, PMIX_MAX_NSLEN) == 0;
-        if (!all)
-            break;
-    }
+    const struct joined_group *group = find_locked(name->nspace);
+    bool takes_in = group && rank_matches(group, name->rank, proc);
     unlock();
-    return found;
+    return takes_in;
 }
 
 static void forget_all(void)
@@ -84,7 +99,7 @@ void membership_remove(const char *name)
 pmix_status_t membership_add(const char *name, const pmix_proc_t *members, size_t count)
 {
     static struct cleanup cleanup = {.after_thread = forget_all};
-    struct group *group = malloc(sizeof *group + count * sizeof *members);
+    struct joined_group *group = malloc(sizeof *group + count * sizeof *members);
 
     if (!group)
         return PMIX_ERR_NOMEM;
@@ -96,7 +111,9 @@ pmix_status_t membership_add(const char *name, const pmix_proc_t *members, size_
     lock_for_writing();
     bool added = map_put(&groups, group->name, strlen(group->name), group);
     unlock();
-    if (!added)
+    if (!added) {
         free(group);
-    return added ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+        return PMIX_ERR_NOMEM;
+    }
+    return PMIX_SUCCESS;
 }

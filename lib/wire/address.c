@@ -1,3 +1,4 @@
+/* Unix sockets. A path that is too long for a socket address is reached through /proc/self/fd. */
 #include "wire/address.h"
 
 #include <errno.h>
@@ -11,8 +12,8 @@
 #include <unistd.h>
 
 enum {
-    BACKLOG = 65535
-}; /* the kernel lowers it to its own limit */
+    BACKLOG = 65535 /* the kernel lowers it to its own limit */
+};
 
 /* Returns the address's length, or 0 if it does not fit. */
 static socklen_t fill(struct sockaddr_un *out, const char *address)
@@ -30,12 +31,20 @@ static socklen_t fill(struct sockaddr_un *out, const char *address)
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
 }
 
+static int open_socket(int flags)
+{
+    return descriptor_lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
+}
+
 static int connect_short(const char *address, int flags)
 {
     struct sockaddr_un name;
     socklen_t length = fill(&name, address);
-    int fd = length ? descriptor_lift(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0)) : -1;
 
+    if (length == 0)
+        return -1;
+
+    int fd = open_socket(flags);
     while (fd >= 0 && connect(fd, (struct sockaddr *)&name, length) != 0) {
         if (errno != EINTR)
             return close_failed(fd);
@@ -88,9 +97,13 @@ int address_listen(int folder, const char *address)
 
     struct sockaddr_un name;
     socklen_t length = fill(&name, address);
-    int type = SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK;
-    int fd = length ? descriptor_lift(socket(AF_UNIX, type, 0)) : -1;
-    if (fd >= 0 && (bind(fd, (struct sockaddr *)&name, length) != 0 || listen(fd, BACKLOG) != 0))
+    if (length == 0)
+        return -1;
+
+    int fd = open_socket(SOCK_NONBLOCK);
+    if (fd < 0)
+        return -1;
+    if (bind(fd, (struct sockaddr *)&name, length) != 0 || listen(fd, BACKLOG) != 0)
         return close_failed(fd);
     return fd;
 }

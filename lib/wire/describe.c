@@ -1,3 +1,4 @@
+/* Text for the trace, by the table of commands. Each item is cut short, and so is the line. */
 #include "wire/describe.h"
 
 #include "base/limits.h"
@@ -39,7 +40,10 @@ void describe_text(struct buf *line, const char *text)
 /* Consumes the text, which is NULL if it could not be made. */
 static void describe_made(struct buf *line, char *text)
 {
-    describe_text(line, text ? text : "?");
+    if (text)
+        describe_text(line, text);
+    else
+        describe_text(line, "?");
     free(text);
 }
 

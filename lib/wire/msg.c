@@ -1,3 +1,4 @@
+/* A message's segments, and its end. */
 #include "wire/msg.h"
 
 #include <stdlib.h>
@@ -5,11 +6,15 @@
 void msg_attach(struct msg *msg, struct segment *segment)
 {
     size_t count = msg->segment_count;
+    bool is_full = (count & (count - 1)) == 0; /* the array doubles at each power of two */
 
-    if ((count & (count - 1)) == 0) { /* the array doubles at each power of two */
-        struct segment **grown =
-            reallocarray(msg->segments, count ? count * 2 : 1, sizeof(struct segment *));
+    if (is_full) {
+        size_t capacity = 1;
 
+        if (count > 0)
+            capacity = 2 * count;
+
+        struct segment **grown = reallocarray(msg->segments, capacity, sizeof(struct segment *));
         if (!grown) {
             writer_fail(&msg->out, PMIX_ERR_NOMEM);
             return;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -38,7 +39,9 @@ static pmix_status_t make_room(struct conn *conn)
     if (input->size < input->capacity)
         return PMIX_SUCCESS;
 
-    size_t extra = input->capacity ? input->capacity : SMALL_INPUT;
+    size_t extra = input->capacity;
+    if (extra == 0)
+        extra = SMALL_INPUT;
     if (!budget_charge(conn->budget, extra))
         return PMIX_ERR_OUT_OF_RESOURCE;
     if (!buf_reserve(input, extra)) {
@@ -68,8 +71,10 @@ static pmix_status_t keep_descriptor(struct conn *conn, struct msghdr *header)
 pmix_status_t conn_fill(struct conn *conn)
 {
     conn->shortage = make_room(conn);
+    if (conn->shortage != PMIX_SUCCESS && conn->input.size > 0)
+        return PMIX_SUCCESS; /* conn_next gives up on the frame that fills the buffer */
     if (conn->shortage != PMIX_SUCCESS)
-        return conn->input.size ? PMIX_SUCCESS : conn->shortage;
+        return conn->shortage;
 
     _Alignas(struct cmsghdr) char control[CMSG_LEN(sizeof(int))];
     struct buf *input = &conn->input;
@@ -86,7 +91,9 @@ pmix_status_t conn_fill(struct conn *conn)
     if (size <= 0)
         return PMIX_ERR_LOST_CONNECTION;
     input->size += (size_t)size;
-    return conn->takes_segments ? keep_descriptor(conn, &header) : PMIX_SUCCESS;
+    if (!conn->takes_segments)
+        return PMIX_SUCCESS;
+    return keep_descriptor(conn, &header);
 }
 
 static int take_descriptor(struct conn *conn)
@@ -100,6 +107,17 @@ static int take_descriptor(struct conn *conn)
     return fd;
 }
 
+static struct segment *map_segment(struct conn *conn, uint64_t id, size_t size, bool shared)
+{
+    int fd = take_descriptor(conn);
+
+    if (fd < 0)
+        return NULL;
+    if (shared)
+        return segment_map_shared(id, fd, size);
+    return segment_map(id, fd, size);
+}
+
 static void read_segment(struct conn *conn, struct reader *in)
 {
     uint64_t id = get_uint(in);
@@ -111,12 +129,10 @@ static void read_segment(struct conn *conn, struct reader *in)
 
     if (in->error != PMIX_SUCCESS)
         return;
-    if (!mapped_size) {
+    if (mapped_size > 0)
+        segment = map_segment(conn, id, mapped_size, shared);
+    else
         segment = segment_copy(id, bytes, size);
-    } else {
-        int fd = take_descriptor(conn);
-        segment = fd < 0 ? NULL : (shared ? segment_map_shared : segment_map)(id, fd, mapped_size);
-    }
     if (segment)
         msg_attach(&conn->next, segment);
     else
@@ -131,18 +147,24 @@ static void finish_message(struct msg *msg, const char *reason, const struct rea
         msg->status = msg->out.error;
         reason = "cannot take in a message: this process is out of descriptors or memory";
     }
-    msg->reason = reason ? strdup(reason) : NULL;
+    if (reason)
+        msg->reason = strdup(reason);
+}
+
+static void skip_unwanted(struct conn *conn)
+{
+    size_t skipped = MIN(conn->input.size - conn->parsed, conn->unwanted);
+
+    conn->unwanted -= skipped;
+    conn->parsed += skipped;
 }
 
 /* Of a frame that there is no room for, it gives the start, and passes over the rest. */
 static pmix_status_t next_frame(struct conn *conn, struct reader *in)
 {
-    size_t left = conn->input.size - conn->parsed;
-    size_t passed = left < conn->unwanted ? left : conn->unwanted;
+    skip_unwanted(conn);
 
-    conn->unwanted -= passed;
-    conn->parsed += passed;
-    left -= passed;
+    size_t left = conn->input.size - conn->parsed;
     if (left == 0 && conn->input.capacity > KEPT_INPUT)
         free_input(conn);
     if (left < FRAME_PREFIX)
@@ -164,30 +186,45 @@ static pmix_status_t next_frame(struct conn *conn, struct reader *in)
     return PMIX_SUCCESS;
 }
 
+/* A segment's frame adds to the coming message, and any other frame completes it. */
+static pmix_status_t read_frame(struct conn *conn, struct reader *in)
+{
+    struct msg *next = &conn->next;
+
+    next->command = (enum command)get_bounded(in, UINT16_MAX);
+    next->id = get_uint(in);
+    next->status = get_status(in);
+
+    const char *reason = get_str(in);
+    if (in->error != PMIX_SUCCESS)
+        return PMIX_ERR_UNPACK_FAILURE;
+    if (next->command != CMD_SEGMENT) {
+        finish_message(next, reason, in);
+        return PMIX_SUCCESS;
+    }
+    if (!conn->takes_segments)
+        return PMIX_ERR_UNPACK_FAILURE;
+    if (conn->unwanted == 0)
+        read_segment(conn, in);
+    if (in->error != PMIX_SUCCESS)
+        return PMIX_ERR_UNPACK_FAILURE;
+    return PMIX_SUCCESS;
+}
+
 pmix_status_t conn_next(struct conn *conn, struct msg *msg)
 {
-    struct reader in;
-    pmix_status_t status;
+    do {
+        struct reader in;
+        pmix_status_t status = next_frame(conn, &in);
 
-    while ((status = next_frame(conn, &in)) == PMIX_SUCCESS) {
-        enum command command = (enum command)get_bounded(&in, UINT16_MAX);
+        if (status == PMIX_SUCCESS)
+            status = read_frame(conn, &in);
+        if (status != PMIX_SUCCESS)
+            return status;
+    } while (conn->next.command == CMD_SEGMENT);
 
-        conn->next.command = command;
-        conn->next.id = get_uint(&in);
-        conn->next.status = get_status(&in);
-        const char *reason = get_str(&in);
-
-        if (command == CMD_SEGMENT && conn->takes_segments && !conn->unwanted)
-            read_segment(conn, &in);
-        if (in.error != PMIX_SUCCESS || (command == CMD_SEGMENT && !conn->takes_segments))
-            return PMIX_ERR_UNPACK_FAILURE;
-        if (command != CMD_SEGMENT) {
-            finish_message(&conn->next, reason, &in);
-            *msg = msg_take(&conn->next);
-            break;
-        }
-    }
-    return status;
+    *msg = msg_take(&conn->next);
+    return PMIX_SUCCESS;
 }
 
 void conn_free(struct conn *conn)

@@ -1,3 +1,4 @@
+/* Writing and reading rendezvous files, which people may also have edited or copied by hand. */
 #include "wire/rendezvous.h"
 
 #include "base/limits.h"
@@ -15,16 +16,16 @@
 #define BLANKS " \t"
 #define NOT_OURS "it is not a rendezvous file of uvpmix"
 
-enum field {
-    FIELD_VERSION,
-    FIELD_NSPACE,
-    FIELD_RANK,
-    FIELD_PID,
-    FIELD_URI,
-    FIELD_COUNT
+enum line {
+    LINE_VERSION,
+    LINE_NSPACE,
+    LINE_RANK,
+    LINE_PID,
+    LINE_URI,
+    LINE_COUNT
 };
 
-static const char names[FIELD_COUNT][8] = {"uvpmix", "nspace", "rank", "pid", "uri"};
+static const char names[LINE_COUNT][8] = {"uvpmix", "nspace", "rank", "pid", "uri"};
 
 const char *uri_address(const char *uri)
 {
@@ -32,45 +33,63 @@ const char *uri_address(const char *uri)
 
     if (strncmp(uri, URI_SCHEME, length) != 0)
         return NULL;
-    return uri[length] == '/' || uri[length] == '@' ? uri + length : NULL;
+    if (uri[length] != '/' && uri[length] != '@')
+        return NULL;
+    return uri + length;
 }
 
-static bool format_text(struct buf *text, enum field field, const char *value)
+static bool format_byte(struct buf *text, unsigned char byte)
 {
-    bool written = buf_printf(text, "%s=", names[field]);
+    if (byte <= ' ' || byte >= 0x7f || byte == '%')
+        return buf_printf(text, "%%%02X", byte);
+    return buf_printf(text, "%c", byte);
+}
 
-    for (const unsigned char *at = (const void *)value; *at && written; at++)
-        written = *at <= ' ' || *at >= 0x7f || *at == '%' ? buf_printf(text, "%%%02X", *at)
-                                                          : buf_printf(text, "%c", *at);
+static bool format_text(struct buf *text, enum line line, const char *value)
+{
+    bool written = buf_printf(text, "%s=", names[line]);
+
+    for (; *value && written; value++)
+        written = format_byte(text, (unsigned char)*value);
     return written && buf_printf(text, "\n");
 }
 
 bool rendezvous_format(const struct rendezvous *rendezvous, struct buf *text)
 {
-    return buf_printf(text, "%s=1\n", names[FIELD_VERSION]) &&
-           format_text(text, FIELD_NSPACE, rendezvous->server.nspace) &&
-           buf_printf(text, "%s=%u\n%s=%d\n", names[FIELD_RANK], rendezvous->server.rank,
-                      names[FIELD_PID], rendezvous->pid) &&
-           format_text(text, FIELD_URI, rendezvous->uri);
+    return buf_printf(text, "%s=1\n", names[LINE_VERSION]) &&
+           format_text(text, LINE_NSPACE, rendezvous->server.nspace) &&
+           buf_printf(text, "%s=%u\n", names[LINE_RANK], rendezvous->server.rank) &&
+           buf_printf(text, "%s=%d\n", names[LINE_PID], rendezvous->pid) &&
+           format_text(text, LINE_URI, rendezvous->uri);
+}
+
+/* The byte that two hexadecimal digits stand for, or NUL if they are none. */
+static char parse_escape(const char *digits)
+{
+    if (!isxdigit((unsigned char)digits[0]) || !isxdigit((unsigned char)digits[1]))
+        return '\0';
+
+    char pair[] = {digits[0], digits[1], '\0'};
+    return (char)strtoul(pair, NULL, 16);
 }
 
 static bool parse_text(const char *value, char *out, size_t room)
 {
     size_t length = 0;
 
-    for (; *value && length + 1 < room; length++) {
-        out[length] = *value++;
-        if (out[length] != '%')
-            continue;
-        if (!isxdigit((unsigned char)value[0]) || !isxdigit((unsigned char)value[1]))
-            return false;
-        out[length] = (char)strtoul((char[]){value[0], value[1], '\0'}, NULL, 16);
-        if (!out[length])
-            return false;
-        value += 2;
+    while (*value && length + 1 < room) {
+        char byte = *value++;
+
+        if (byte == '%') {
+            byte = parse_escape(value);
+            if (byte == '\0')
+                return false;
+            value += 2;
+        }
+        out[length++] = byte;
     }
     out[length] = '\0';
-    return !*value;
+    return *value == '\0';
 }
 
 static bool parse_number(const char *value, unsigned long most, unsigned long *number)
@@ -90,7 +109,7 @@ static char *trim(char *text)
 }
 
 /* Other lines are comments, or a later release's. False if two lines disagree. */
-static bool split(char *text, const char *values[FIELD_COUNT])
+static bool split(char *text, const char *values[LINE_COUNT])
 {
     for (char *value; (value = strsep(&text, "\r\n"));) {
         const char *name = trim(strsep(&value, "="));
@@ -109,24 +128,24 @@ static bool split(char *text, const char *values[FIELD_COUNT])
 
 static const char *parse_fields(char *text, struct rendezvous *rendezvous)
 {
-    const char *values[FIELD_COUNT] = {0};
+    const char *values[LINE_COUNT] = {0};
     unsigned long rank, pid;
 
     if (!split(text, values))
         return "it gives one field two values";
-    if (!values[FIELD_VERSION])
+    if (!values[LINE_VERSION])
         return NOT_OURS;
-    if (strcmp(values[FIELD_VERSION], "1") != 0)
+    if (strcmp(values[LINE_VERSION], "1") != 0)
         return "its format is not version 1";
-    if (!values[FIELD_NSPACE] ||
-        !parse_text(values[FIELD_NSPACE], rendezvous->server.nspace, sizeof(pmix_nspace_t)))
+    if (!values[LINE_NSPACE] ||
+        !parse_text(values[LINE_NSPACE], rendezvous->server.nspace, sizeof(pmix_nspace_t)))
         return "its nspace is missing or malformed";
-    if (!values[FIELD_RANK] || !parse_number(values[FIELD_RANK], UINT32_MAX, &rank))
+    if (!values[LINE_RANK] || !parse_number(values[LINE_RANK], UINT32_MAX, &rank))
         return "its rank is missing or malformed";
-    if (!values[FIELD_PID] || !parse_number(values[FIELD_PID], INT_MAX, &pid))
+    if (!values[LINE_PID] || !parse_number(values[LINE_PID], INT_MAX, &pid))
         return "its pid is missing or malformed";
-    if (!values[FIELD_URI] ||
-        !parse_text(values[FIELD_URI], rendezvous->uri, sizeof rendezvous->uri) ||
+    if (!values[LINE_URI] ||
+        !parse_text(values[LINE_URI], rendezvous->uri, sizeof rendezvous->uri) ||
         !uri_address(rendezvous->uri))
         return "its uri is missing or malformed";
     rendezvous->server.rank = (pmix_rank_t)rank;
@@ -148,9 +167,11 @@ const char *rendezvous_parse(const char *text, size_t size, struct rendezvous *r
     if (!copy)
         return strerror(ENOMEM);
 
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    const char *problem =
-        parse_fields(strncmp(copy, BYTE_ORDER_MARK, mark) == 0 ? copy + mark : copy, rendezvous);
+    char *start = copy;
+    if (strncmp(start, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        start += strlen(BYTE_ORDER_MARK);
+
+    const char *problem = parse_fields(start, rendezvous);
     free(copy);
     return problem;
 }
@@ -164,7 +185,9 @@ const char *rendezvous_read(int fd, struct rendezvous *rendezvous)
         return "it is not a regular file";
 
     ssize_t size = read(fd, text, sizeof text);
-    return size < 0 ? strerror(errno) : rendezvous_parse(text, (size_t)size, rendezvous);
+    if (size < 0)
+        return strerror(errno);
+    return rendezvous_parse(text, (size_t)size, rendezvous);
 }
 
 const char *temporary_folder(const char *given, const char *variable)
@@ -185,14 +208,19 @@ char *rendezvous_system_path(const char *folder)
 
     folder = temporary_folder(folder, "PMIX_SYSTEM_TMPDIR");
     gethostname(hostname, sizeof hostname - 1);
-    return asprintf(&path, "%s/pmix.sys.%s", folder, hostname) < 0 ? NULL : path;
+    if (asprintf(&path, "%s/pmix.sys.%s", folder, hostname) < 0)
+        return NULL;
+    return path;
 }
 
 char *rendezvous_take_variable(const char *name)
 {
     const char *value = getenv(name);
-    char *copy = value && *value ? strdup(value) : NULL;
 
+    if (!value || !*value)
+        return NULL;
+
+    char *copy = strdup(value);
     if (copy)
         unsetenv(name);
     return copy;

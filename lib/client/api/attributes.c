@@ -10,7 +10,7 @@
 #include <string.h>
 #include <uvpmix.h>
 
-enum level {
+enum api_level {
     LEVEL_CLIENT,
     LEVEL_SERVER,
     LEVEL_TOOL,
@@ -27,13 +27,18 @@ static const struct {
     {PMIX_HOST_FUNCTIONS, PMIX_HOST_ATTRIBUTES},
 };
 
+struct attribute_names {
+    const char *const *items;
+    size_t count;
+};
+
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
 /* Hosts and tools can make a client's calls too. */
-static bool is_at_level(const char *function, enum level level)
+static bool is_at_level(const char *function, enum api_level level)
 {
     if (starts_with(function, "PMIx_server_"))
         return level == LEVEL_SERVER;
@@ -41,7 +46,7 @@ static bool is_at_level(const char *function, enum level level)
 }
 
 /* The caller frees the list. */
-static char **functions_at(enum level level, struct infos host, struct info_array *answers)
+static char **functions_at(enum api_level level, struct infos host, struct info_array *answers)
 {
     char **names = NULL;
 
@@ -55,101 +60,175 @@ static char **functions_at(enum level level, struct infos host, struct info_arra
 }
 
 /* Either a name or a key describes an attribute. */
-static void add_level(struct info_array *levels, enum level level, const char *const *attributes,
-                      size_t count)
+static void describe_attribute(pmix_regattr_t *row, const char *attribute)
 {
-    pmix_regattr_t *rows = count ? calloc(count, sizeof *rows) : NULL;
+    if (!attribute)
+        attribute = "";
 
-    if (count && !rows)
-        info_array_fail(levels, PMIX_ERR_NOMEM);
-    for (size_t i = 0; rows && i < count; i++) {
-        const char *key = PMIx_Get_attribute_string(attributes[i] ? attributes[i] : "");
+    const char *key = PMIx_Get_attribute_string(attribute);
+    row->name = (char *)PMIx_Get_attribute_name(key);
+    row->type = attribute_type(key);
+    PMIx_Load_key(row->string, key);
+}
 
-        rows[i].name = (char *)PMIx_Get_attribute_name(key);
-        rows[i].type = attribute_type(key);
-        PMIx_Load_key(rows[i].string, key);
+static void add_level(struct info_array *levels, enum api_level level, struct attribute_names names)
+{
+    if (names.count == 0) {
+        info_array_add(levels, keys[level].attributes, NULL, PMIX_UNDEF);
+        return;
     }
-    info_array_add(levels, keys[level].attributes,
-                   rows ? &(pmix_data_array_t){PMIX_REGATTR, count, rows} : NULL,
-                   rows ? PMIX_DATA_ARRAY : PMIX_UNDEF);
+
+    pmix_regattr_t *rows = calloc(names.count, sizeof *rows);
+    if (!rows) {
+        info_array_fail(levels, PMIX_ERR_NOMEM);
+        return;
+    }
+    for (size_t i = 0; i < names.count; i++)
+        describe_attribute(&rows[i], names.items[i]);
+
+    pmix_data_array_t array = {PMIX_REGATTR, names.count, rows};
+    info_array_add(levels, keys[level].attributes, &array, PMIX_DATA_ARRAY);
     free(rows);
 }
 
-static void describe(const char *function, unsigned wanted, struct infos host,
+static struct attribute_names own_attributes(const char *const *keys_until_null)
+{
+    struct attribute_names names = {.items = keys_until_null};
+
+    while (names.items && names.items[names.count])
+        names.count++;
+    return names;
+}
+
+static struct attribute_names hosts_attributes(const pmix_value_t *value)
+{
+    if (!value || value->type != PMIX_DATA_ARRAY)
+        return (struct attribute_names){0};
+
+    const pmix_data_array_t *array = value->data.darray;
+    if (!array || array->type != PMIX_STRING)
+        return (struct attribute_names){0};
+    return (struct attribute_names){array->array, array->size};
+}
+
+/* A non-blocking function has the attributes of its blocking form, unless the host lists it. */
+static void name_in_tables(pmix_key_t name, const char *function, struct infos host)
+{
+    static const char suffix[] = "_nb";
+
+    PMIx_Load_key(name, function);
+    if (strlen(name) <= strlen(suffix) || infos_find(host, name))
+        return;
+
+    char *end = name + strlen(name) - strlen(suffix);
+    if (strcmp(end, suffix) == 0)
+        *end = '\0';
+}
+
+static unsigned level_bit(enum api_level level)
+{
+    return 1U << level;
+}
+
+static void describe(const char *function, unsigned wanted_levels, struct infos host,
                      struct info_array *answers)
 {
-    size_t length = strnlen(function, PMIX_MAX_KEYLEN);
     struct info_array levels = {0};
-    pmix_key_t blocking;
-    size_t count = 0;
+    pmix_key_t name;
 
-    PMIx_Load_key(blocking, function);
-    if (length > 3 && strcmp(blocking + length - 3, "_nb") == 0 && !infos_find(host, blocking))
-        blocking[length - 3] = '\0';
+    name_in_tables(name, function, host);
 
-    const char *const *own = support_keys(blocking);
-    const pmix_value_t *value = infos_find(host, blocking);
-    const pmix_data_array_t *hosts =
-        value && value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
-    if (!own && !value)
+    const char *const *own = support_keys(name);
+    const pmix_value_t *hosts = infos_find(host, name);
+    if (!own && !hosts)
         return;
-    while (own && own[count])
-        count++;
-    for (enum level level = 0; level < LEVEL_HOST; level++) {
-        if (wanted & 1U << level)
-            add_level(&levels, level, own, is_at_level(function, level) ? count : 0);
+    for (enum api_level level = 0; level < LEVEL_COUNT; level++) {
+        struct attribute_names names = {0};
+
+        if (!(wanted_levels & level_bit(level)))
+            continue;
+        if (level == LEVEL_HOST)
+            names = hosts_attributes(hosts);
+        else if (is_at_level(function, level))
+            names = own_attributes(own);
+        add_level(&levels, level, names);
     }
-    if (wanted & 1U << LEVEL_HOST)
-        add_level(&levels, LEVEL_HOST, hosts ? hosts->array : NULL,
-                  hosts && hosts->type == PMIX_STRING ? hosts->size : 0);
     info_array_nest(answers, function, &levels);
 }
 
-static void add_function_list(enum level level, struct infos host, struct info_array *answers)
+static void add_function_list(enum api_level level, struct infos host, struct info_array *answers)
 {
     char **names = functions_at(level, host, answers);
-    char *list = names ? PMIx_Argv_join(names, ',') : NULL;
 
-    if (names && !list)
+    if (!names) {
+        info_array_add(answers, keys[level].functions, "", PMIX_STRING);
+        return;
+    }
+
+    char *list = PMIx_Argv_join(names, ',');
+    if (!list)
         info_array_fail(answers, PMIX_ERR_NOMEM);
-    info_array_add(answers, keys[level].functions, list ? list : "", PMIX_STRING);
+    info_array_add(answers, keys[level].functions, list, PMIX_STRING);
     PMIx_Argv_free(names);
     free(list);
 }
 
-static void describe_list(const char *list, enum level level, struct infos host,
+static void describe_list(const char *list, enum api_level level, struct infos host,
                           struct info_array *answers)
 {
-    char **names =
-        strcmp(list, "all") == 0 ? functions_at(level, host, answers) : PMIx_Argv_split(list, ',');
+    char **names;
 
+    if (strcmp(list, "all") == 0)
+        names = functions_at(level, host, answers);
+    else
+        names = PMIx_Argv_split(list, ',');
     for (char **name = names; name && *name; name++)
-        describe(*name, 1U << level, host, answers);
+        describe(*name, level_bit(level), host, answers);
     PMIx_Argv_free(names);
+}
+
+static bool names_a_level(struct infos qualifiers)
+{
+    for (enum api_level level = 0; level < LEVEL_COUNT; level++) {
+        if (infos_find(qualifiers, keys[level].attributes) ||
+            infos_find(qualifiers, keys[level].functions))
+            return true;
+    }
+    return false;
+}
+
+static void describe_all_levels(char **functions, struct infos host, struct info_array *answers)
+{
+    if (!*functions) {
+        for (enum api_level level = 0; level < LEVEL_COUNT; level++)
+            add_function_list(level, host, answers);
+    }
+    for (; *functions; functions++)
+        describe(*functions, ~0U, host, answers);
 }
 
 void attributes_describe(char **functions, struct infos qualifiers, struct infos host,
                          struct info_array *answers)
 {
-    unsigned wanted = 0;
-    bool chosen = false;
+    unsigned wanted_levels = 0;
 
-    for (enum level level = 0; level < LEVEL_COUNT; level++) {
+    if (!names_a_level(qualifiers)) {
+        describe_all_levels(functions, host, answers);
+        return;
+    }
+    for (enum api_level level = 0; level < LEVEL_COUNT; level++) {
         const char *list = infos_string(qualifiers, keys[level].attributes);
 
-        chosen |= infos_find(qualifiers, keys[level].attributes) ||
-                  infos_find(qualifiers, keys[level].functions);
-        wanted |= (unsigned)infos_flag(qualifiers, keys[level].attributes) << level;
+        if (infos_flag(qualifiers, keys[level].attributes))
+            wanted_levels |= level_bit(level);
         if (list)
             describe_list(list, level, host, answers);
         if (infos_flag(qualifiers, keys[level].functions) ||
             infos_string(qualifiers, keys[level].functions))
             add_function_list(level, host, answers);
     }
-    for (enum level level = 0; !chosen && !*functions && level < LEVEL_COUNT; level++)
-        add_function_list(level, host, answers);
-    for (; *functions && (wanted || !chosen); functions++)
-        describe(*functions, chosen ? wanted : ~0U, host, answers);
+    for (; *functions && wanted_levels; functions++)
+        describe(*functions, wanted_levels, host, answers);
 }
 
 /* Those that a job can run into. */

@@ -7,7 +7,8 @@
 
 struct sink;
 
-/* With no handler, or with `local`, output goes to this process's standard streams. */
+/* With no handler, or with `local`, output goes to this process's standard streams. The caller
+ * closes the sink even after a failure. */
 pmix_status_t sink_create(size_t id, pmix_iof_cbfunc_t handler, bool local, struct infos directives,
                           struct sink **sink);
 /* PMIX_IOF_COMPLETE among the infos ends the stream. */

@@ -1,3 +1,4 @@
+/* Each socket that looks like a server's is probed, and the kernel says whose it is. */
 #include "client/tool/discovery.h"
 
 #include "base/limits.h"
@@ -13,30 +14,55 @@
 
 #define PREFIX "uvpmix."
 
-/* A dead server's socket refuses the probe. */
-static void consider(struct discovery *discovery, const char *address)
+static void insert(struct discovery *discovery, size_t at, const char *address, struct ucred owner)
 {
-    struct server_entry seen = {0};
-    size_t at = 0;
+    struct server_entry *servers =
+        reallocarray(discovery->servers, discovery->count + 1, sizeof *servers);
 
-    if (!address_probe(address, &seen.owner) || seen.owner.pid == getpid())
-        return;
-    while (at < discovery->count && discovery->servers[at].owner.pid < seen.owner.pid)
-        at++;
-    if (at < discovery->count && seen.owner.pid &&
-        discovery->servers[at].owner.pid == seen.owner.pid)
-        return;
-
-    struct server_entry *grown =
-        reallocarray(discovery->servers, discovery->count + 1, sizeof seen);
-    if (grown)
-        discovery->servers = grown;
-    if (!grown || !(seen.address = strdup(address))) {
+    if (!servers) {
         discovery->error = PMIX_ERR_NOMEM;
         return;
     }
-    memmove(grown + at + 1, grown + at, (discovery->count++ - at) * sizeof seen);
-    grown[at] = seen;
+    discovery->servers = servers;
+
+    char *copy = strdup(address);
+    if (!copy) {
+        discovery->error = PMIX_ERR_NOMEM;
+        return;
+    }
+    memmove(servers + at + 1, servers + at, (discovery->count - at) * sizeof *servers);
+    servers[at] = (struct server_entry){copy, owner};
+    discovery->count++;
+}
+
+static void consider(struct discovery *discovery, const char *address)
+{
+    struct ucred owner;
+    size_t at = 0;
+
+    if (!address_probe(address, &owner)) /* a dead server's socket refuses it */
+        return;
+    if (owner.pid == getpid())
+        return;
+    while (at < discovery->count && discovery->servers[at].owner.pid < owner.pid)
+        at++;
+
+    /* A server has two sockets. Those in other pid namespaces all show as 0. */
+    bool is_known = at < discovery->count && discovery->servers[at].owner.pid == owner.pid;
+    if (!is_known || owner.pid == 0)
+        insert(discovery, at, address, owner);
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool may_be_subfolder(const struct dirent *entry)
+{
+    if (entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN)
+        return false;
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
 /* The folder may be all of /tmp, so `*folders_left` bounds the descent. */
@@ -44,57 +70,63 @@ static void scan_folder(struct discovery *discovery, const char *folder, int dep
                         int *folders_left)
 {
     DIR *entries = opendir(folder);
-    char *path;
 
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        const char *name = entry->d_name;
-        bool ours = strncmp(name, PREFIX, strlen(PREFIX)) == 0;
+    if (!entries)
+        return;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        bool is_ours = starts_with(entry->d_name, PREFIX);
+        bool may_descend = depth > 0 && *folders_left > 0;
+        struct buf path = {0};
 
-        if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) || strcmp(name, ".") == 0 ||
-            strcmp(name, "..") == 0 || (!ours && (depth == 0 || *folders_left == 0)))
+        if (!may_be_subfolder(entry) || (!is_ours && !may_descend))
             continue;
-        if (asprintf(&path, "%s/%s%s", folder, name, ours ? "/socket" : "") < 0) {
+        if (!buf_printf(&path, "%s/%s", folder, entry->d_name) ||
+            (is_ours && !buf_printf(&path, "/socket"))) {
             discovery->error = PMIX_ERR_NOMEM;
-            break;
-        }
-        if (ours) {
-            consider(discovery, path);
+        } else if (is_ours) {
+            consider(discovery, path.bytes);
         } else {
-            --*folders_left;
-            scan_folder(discovery, path, depth - 1, folders_left);
+            (*folders_left)--;
+            scan_folder(discovery, path.bytes, depth - 1, folders_left);
         }
-        free(path);
+        buf_free(&path);
     }
-    if (entries)
-        closedir(entries);
+    closedir(entries);
 }
 
-/* A listening socket has the flag 00010000. Each of its connections has a line with its name too.
- */
 static void scan_abstract_names(struct discovery *discovery)
 {
+    /* Each connection of a socket has a line with its name too, but without this flag. */
+    static const char listening[] = "00010000";
     FILE *table = fopen("/proc/net/unix", "re");
-    char line[512], flags[16], name[128];
+    char line[512];
 
-    while (table && fgets(line, sizeof line, table)) {
-        if (sscanf(line, "%*s %*s %*s %15s %*s %*s %*s %127s", flags, name) == 2 &&
-            strcmp(flags, "00010000") == 0 && strncmp(name, "@" PREFIX, strlen("@" PREFIX)) == 0)
+    if (!table)
+        return;
+    while (fgets(line, sizeof line, table)) {
+        char flags[16];
+        char name[128];
+
+        if (sscanf(line, "%*s %*s %*s %15s %*s %*s %*s %127s", flags, name) != 2)
+            continue;
+        if (strcmp(flags, listening) == 0 && starts_with(name, "@" PREFIX))
             consider(discovery, name);
     }
-    if (table)
-        fclose(table);
+    fclose(table);
 }
 
 struct discovery discovery_scan(struct infos directives)
 {
     const char *given = infos_string(directives, PMIX_SERVER_TMPDIR);
     const char *inherited = getenv("PMIX_SERVER_TMPDIR");
+    bool is_confined = (given && *given) || (inherited && *inherited);
     struct discovery discovery = {0};
+    int folders_left = LIMIT_SEARCH_FOLDERS;
     char folder[PATH_MAX];
 
     if (realpath(temporary_folder(given, "PMIX_SERVER_TMPDIR"), folder))
-        scan_folder(&discovery, folder, LIMIT_SEARCH_DEPTH, &(int){LIMIT_SEARCH_FOLDERS});
-    if (!(given && *given) && !(inherited && *inherited))
+        scan_folder(&discovery, folder, LIMIT_SEARCH_DEPTH, &folders_left);
+    if (!is_confined)
         scan_abstract_names(&discovery);
     return discovery;
 }

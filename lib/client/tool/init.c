@@ -4,61 +4,18 @@
 #include "client/core/call.h"
 #include "client/core/debugger.h"
 #include "client/core/session.h"
+#include "client/tool/keepalive.h"
 #include "client/tool/servers.h"
-#include "event/listen.h"
-#include "progress/progress.h"
 #include "runtime/life.h"
 #include "types/support.h"
-#include "wire/address.h"
 #include "wire/environment.h"
 #include "wire/rendezvous.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <pmix_tool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <uvpmix.h>
-
-static struct watch keepalive;
-static int keepalive_fd = -1;
-
-static void drop_keepalive(void)
-{
-    watch_stop(&keepalive);
-    if (keepalive_fd >= 0)
-        close(keepalive_fd);
-    keepalive_fd = -1;
-}
-
-static void on_keepalive(struct watch *watch, int events)
-{
-    char bytes[256];
-    ssize_t size = read(keepalive_fd, bytes, sizeof bytes);
-
-    (void)watch, (void)events;
-    if (size > 0 || (size < 0 && errno == EAGAIN))
-        return;
-    drop_keepalive();
-    listen_raise(&(struct event){PMIX_EVENT_JOB_END, self.proc, PMIX_RANGE_PROC_LOCAL,
-                                 .flags = EVENT_FROM_NODE});
-}
-
-static pmix_status_t watch_keepalive(void *number)
-{
-    static struct cleanup cleanup = {.on_thread = drop_keepalive};
-    char *end;
-    long fd = strtol(number, &end, 10);
-
-    if (*end || fd < 0 || fd > INT_MAX)
-        return PMIX_ERR_BAD_PARAM;
-    keepalive_fd = fcntl((int)fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    if (keepalive_fd < 0)
-        return PMIX_ERR_BAD_PARAM;
-    self_add_cleanup(&cleanup);
-    return watch_start(&keepalive, keepalive_fd, on_keepalive);
-}
 
 static pmix_status_t attach_by(const char *key, const char *text, bool primary)
 {
@@ -74,10 +31,14 @@ static pmix_status_t heed_initiator(void)
     char *pipe = rendezvous_take_variable(PMIX_KEEPALIVE_PIPE);
     char *uri = rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_URI);
     const char *path = getenv(PMIX_LAUNCHER_RNDZ_FILE);
-    char *file =
-        path && access(path, F_OK) == 0 ? rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_FILE) : NULL;
-    pmix_status_t status = pipe ? progress_call(watch_keepalive, pipe) : PMIX_SUCCESS;
+    char *file = NULL;
+    pmix_status_t status = PMIX_SUCCESS;
 
+    /* A file that is not there yet is one for this process's own server to write. */
+    if (path && access(path, F_OK) == 0)
+        file = rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_FILE);
+    if (pipe)
+        status = keepalive_watch(pipe);
     if (status == PMIX_SUCCESS && file)
         status = attach_by(PMIX_TOOL_ATTACHMENT_FILE, file, !self_is_connected());
     if (status == PMIX_SUCCESS && uri)
@@ -97,7 +58,9 @@ static pmix_status_t connect_first(struct infos directives)
         return PMIX_SUCCESS;
 
     pmix_status_t status = servers_attach(&request, true);
-    return request.quiet ? PMIX_SUCCESS : status;
+    if (request.quiet)
+        return PMIX_SUCCESS;
+    return status;
 }
 
 static pmix_status_t start_serving(struct infos directives)
@@ -121,8 +84,10 @@ static bool was_started_by_server(struct infos directives)
 {
     struct server_contact contact;
 
-    return contact_import(&contact) == LAUNCHER_UVPMIX && !search_is_directed(directives) &&
-           !infos_flag(directives, PMIX_TOOL_DO_NOT_CONNECT) &&
+    if (contact_import(&contact) != LAUNCHER_UVPMIX)
+        return false;
+    /* Each of these asks to be something else than that server's rank. */
+    return !search_is_directed(directives) && !infos_flag(directives, PMIX_TOOL_DO_NOT_CONNECT) &&
            !infos_flag(directives, UVPMIX_TOOL_READ_ONLY) &&
            !infos_find(directives, PMIX_TOOL_NSPACE);
 }
@@ -130,13 +95,12 @@ static bool was_started_by_server(struct infos directives)
 static pmix_status_t begin_alone(struct infos directives)
 {
     const char *nspace = infos_string(directives, PMIX_TOOL_NSPACE);
-    pmix_proc_t name;
+    pmix_proc_t name = {.rank = PMIX_RANK_UNDEF}; /* until a server gives it one */
 
     if (nspace && strlen(nspace) > PMIX_MAX_NSLEN)
         return PMIX_ERR_BAD_PARAM;
-    PMIx_Load_procid(&name, nspace,
-                     nspace ? (pmix_rank_t)infos_integer(directives, PMIX_TOOL_RANK, 0)
-                            : PMIX_RANK_UNDEF);
+    if (nspace)
+        PMIx_Load_procid(&name, nspace, (pmix_rank_t)infos_integer(directives, PMIX_TOOL_RANK, 0));
     self_become_tool(&name);
     return PMIX_SUCCESS;
 }

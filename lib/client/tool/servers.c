@@ -1,3 +1,4 @@
+/* The list of a tool's servers, and the PMIx_tool_* calls that change it. */
 #include "client/tool/servers.h"
 
 #include "base/section.h"
@@ -12,20 +13,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct held {
+struct attached_server {
     struct list node;
     struct link *link;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct list servers; /* in order of attachment */
-
-static struct held *held_after(const struct held *held)
-{
-    struct list *node = list_next(&servers, held ? &held->node : &servers);
-
-    return node ? CONTAINER_OF(node, struct held, node) : NULL;
-}
 
 static bool is_named(struct link *link, const pmix_proc_t *server)
 {
@@ -38,9 +32,10 @@ static struct link *find(const pmix_proc_t *server)
     struct link *found = NULL;
 
     section_lock(&lock);
-    for (struct held *held = NULL; !found && (held = held_after(held));) {
-        if (is_named(held->link, server) && !link_lost(held->link))
-            found = link_ref(held->link);
+    struct list_walk walk = LIST_WALK(&servers, struct attached_server, node);
+    for (struct attached_server *attached; !found && (attached = list_walk_next(&walk));) {
+        if (is_named(attached->link, server) && !link_lost(attached->link))
+            found = link_ref(attached->link);
     }
     section_unlock(&lock);
     return found;
@@ -60,13 +55,13 @@ static struct link *take(const pmix_proc_t *server)
     struct link *link = NULL;
 
     section_lock(&lock);
-    struct held *held = held_after(NULL);
-    while (held && server && !is_named(held->link, server))
-        held = held_after(held);
-    if (held) {
-        link = held->link;
-        list_remove(&held->node);
-        free(held);
+    struct list_walk walk = LIST_WALK(&servers, struct attached_server, node);
+    for (struct attached_server *attached; !link && (attached = list_walk_next(&walk));) {
+        if (server && !is_named(attached->link, server))
+            continue;
+        link = attached->link;
+        list_remove(&attached->node);
+        free(attached);
     }
     section_unlock(&lock);
     return link;
@@ -111,33 +106,35 @@ static pmix_status_t leave(struct link *link)
         make_primary(link_ref(self.home));
     listen_detach(link);
 
-    pmix_status_t status = link_lost(link) ? PMIX_SUCCESS : client_disconnect(link);
+    pmix_status_t status = PMIX_SUCCESS;
+    if (!link_lost(link))
+        status = client_disconnect(link);
     link_close(link);
     return status;
 }
 
-/* Consumes the link. It is watched, so that its loss is known at once. */
+/* Consumes the link. Listening to it makes its loss known at once. */
 static pmix_status_t add(struct link *link)
 {
     static struct cleanup cleanup = {.on_thread = close_all, .after_thread = close_all};
     struct link *lost = take(link_server(link));
-    struct held *held = calloc(1, sizeof *held);
+    struct attached_server *attached = calloc(1, sizeof *attached);
 
     if (lost)
         leave(lost);
 
-    pmix_status_t status = held ? listen_attach(link) : PMIX_ERR_NOMEM;
-    if (status == PMIX_SUCCESS)
-        status = link_watch(link);
+    pmix_status_t status = PMIX_ERR_NOMEM;
+    if (attached)
+        status = listen_attach(link);
     if (status != PMIX_SUCCESS) {
-        free(held);
+        free(attached);
         leave(link);
         return status;
     }
-    held->link = link;
+    attached->link = link;
     self_add_cleanup(&cleanup);
     section_lock(&lock);
-    list_append(&servers, &held->node);
+    list_append(&servers, &attached->node);
     section_unlock(&lock);
     return PMIX_SUCCESS;
 }
@@ -152,8 +149,9 @@ pmix_status_t servers_attach(struct attach_request *request, bool primary)
     request->name = self.proc;
     request->is_held = is_held;
 
-    /* A host goes on hearing its own server. */
-    pmix_status_t status = self.home ? listen_attach(self.home) : PMIX_SUCCESS;
+    pmix_status_t status = PMIX_SUCCESS;
+    if (self.home) /* a host goes on hearing its own server */
+        status = listen_attach(self.home);
     if (status == PMIX_SUCCESS)
         status = search_and_join(request);
     if (status == PMIX_SUCCESS && request->link)
@@ -194,8 +192,8 @@ static pmix_status_t attach(pmix_proc_t *proc, pmix_proc_t *server, struct infos
     if (status != PMIX_SUCCESS)
         return status;
     /* A host's calls stay with its own server until it says otherwise. */
-    primary |=
-        infos_flag(directives, PMIX_PRIMARY_SERVER) || (self.is_tool && !PMIx_tool_is_connected());
+    if (infos_flag(directives, PMIX_PRIMARY_SERVER) || (self.is_tool && !self_is_connected()))
+        primary = true;
     status = servers_attach(&request, primary);
     if (status == PMIX_SUCCESS && proc)
         *proc = self.proc;
@@ -219,11 +217,15 @@ pmix_status_t PMIx_tool_disconnect(const pmix_proc_t *server)
 {
     pmix_status_t status = check_call("PMIx_tool_disconnect", (struct infos){0});
 
-    if (status != PMIX_SUCCESS || !server)
-        return status != PMIX_SUCCESS ? status : PMIX_ERR_BAD_PARAM;
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!server)
+        return PMIX_ERR_BAD_PARAM;
 
     struct link *link = take(server);
-    return link ? leave(link) : PMIX_ERR_NOT_FOUND;
+    if (!link)
+        return PMIX_ERR_NOT_FOUND;
+    return leave(link);
 }
 
 /* A launcher that the tool has started is a server too, and is found like any other. */
@@ -247,16 +249,38 @@ pmix_status_t PMIx_tool_set_server(const pmix_proc_t *server, pmix_info_t info[]
     struct infos directives = {info, ninfo};
     pmix_status_t status = check_call("PMIx_tool_set_server", directives);
 
-    if (status != PMIX_SUCCESS || !server)
-        return status != PMIX_SUCCESS ? status : PMIX_ERR_BAD_PARAM;
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!server)
+        return PMIX_ERR_BAD_PARAM;
 
-    struct link *link =
-        self.home && is_named(self.home, server) ? link_ref(self.home) : find(server);
-    if (!link)
-        return infos_flag(directives, PMIX_WAIT_FOR_CONNECTION) ? await_server(server, directives)
-                                                                : PMIX_ERR_UNREACH;
-    make_primary(link);
-    return PMIX_SUCCESS;
+    struct link *link;
+    if (self.home && is_named(self.home, server))
+        link = link_ref(self.home);
+    else
+        link = find(server);
+
+    if (link) {
+        make_primary(link);
+        return PMIX_SUCCESS;
+    }
+    if (infos_flag(directives, PMIX_WAIT_FOR_CONNECTION))
+        return await_server(server, directives);
+    return PMIX_ERR_UNREACH;
+}
+
+/* Appends the primary server, or else the others. False if memory is short. */
+static bool list_servers_locked(bool primary, struct buf *names)
+{
+    struct list_walk walk = LIST_WALK(&servers, struct attached_server, node);
+
+    for (struct attached_server *attached; (attached = list_walk_next(&walk));) {
+        if (link_lost(attached->link) || is_primary(attached->link) != primary)
+            continue;
+        if (!buf_append(names, link_server(attached->link), sizeof(pmix_proc_t)))
+            return false;
+    }
+    return true;
 }
 
 pmix_status_t PMIx_tool_get_servers(pmix_proc_t *procs[], size_t *count)
@@ -264,16 +288,13 @@ pmix_status_t PMIx_tool_get_servers(pmix_proc_t *procs[], size_t *count)
     pmix_status_t status = check_call("PMIx_tool_get_servers", (struct infos){0});
     struct buf found = {0};
 
-    if (status != PMIX_SUCCESS || !procs || !count)
-        return status != PMIX_SUCCESS ? status : PMIX_ERR_BAD_PARAM;
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!procs || !count)
+        return PMIX_ERR_BAD_PARAM;
     section_lock(&lock);
-    for (int primary = 1; primary >= 0; primary--) {
-        for (struct held *held = NULL; (held = held_after(held));) {
-            if (!link_lost(held->link) && is_primary(held->link) == primary &&
-                !buf_append(&found, link_server(held->link), sizeof(pmix_proc_t)))
-                status = PMIX_ERR_NOMEM;
-        }
-    }
+    if (!list_servers_locked(true, &found) || !list_servers_locked(false, &found))
+        status = PMIX_ERR_NOMEM;
     section_unlock(&lock);
     if (status != PMIX_SUCCESS)
         buf_free(&found);
