@@ -83,7 +83,10 @@ static void end_line(struct buf *line)
 {
     static const char full[] = "uvpmix: the log is full, and this step's trace ends\n";
     int fd = log_fd;
+    bool is_log = fd >= 0;
 
+    if (!is_log)
+        fd = STDERR_FILENO;
     if (line->size > LIMIT_TRACE_LINE_BYTES) {
         line->size = LIMIT_TRACE_LINE_BYTES;
         buf_printf(line, "...");
@@ -95,8 +98,8 @@ static void end_line(struct buf *line)
             line->bytes[i] = '?';
     }
     if (buf_append(line, "\n", 1))
-        write_quietly(fd >= 0 ? fd : STDERR_FILENO, line->bytes, line->size);
-    if (fd >= 0 && lseek(fd, 0, SEEK_CUR) > LIMIT_TRACE_LOG_BYTES) {
+        write_quietly(fd, line->bytes, line->size);
+    if (is_log && lseek(fd, 0, SEEK_CUR) > LIMIT_TRACE_LOG_BYTES) {
         tracing = false;
         write_quietly(fd, full, strlen(full));
     }
@@ -125,7 +128,9 @@ static const struct field_spec *fields_of(enum trace_way way, enum command comma
 {
     const struct command_spec *spec = command_spec(command);
 
-    return ways[way].is_request ? spec->request : spec->reply;
+    if (ways[way].is_request)
+        return spec->request;
+    return spec->reply;
 }
 
 void trace_typed(enum trace_way way, const pmix_proc_t *other, const struct trace_head *head,
@@ -180,13 +185,17 @@ void trace_pmi(enum trace_way way, const pmix_proc_t *other, const char *bytes, 
 {
     while (size > 0 && is_tracing()) {
         const char *end = memchr(bytes, '\n', size);
-        size_t length = end ? (size_t)(end - bytes) : size;
         struct buf line = begin_line(way, other);
+        size_t length = size;
 
+        if (end)
+            length = (size_t)(end - bytes);
         buf_printf(&line, " pmi ");
         buf_append(&line, bytes, length);
         end_line(&line);
-        bytes += length + (end != NULL);
-        size -= length + (end != NULL);
+        if (!end)
+            break;
+        bytes = end + 1;
+        size -= length + 1;
     }
 }

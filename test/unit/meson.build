@@ -4,6 +4,7 @@ unit_tests = [
   'buf',
   'collective',
   'fence_history',
+  'link',
   'loopback',
   'openpmix_captures',
   'openpmix_codec',
