@@ -60,6 +60,12 @@ static pmix_status_t unload_block(pmix_byte_object_t block, void **data, size_t 
     return status;
 }
 
+static bool is_scalar(const struct type *type)
+{
+    return type->kind == KIND_BOOL || type->kind == KIND_INT || type->kind == KIND_UINT ||
+           type->kind == KIND_REAL;
+}
+
 pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size)
 {
     if (!value || !data || !size)
@@ -80,6 +86,9 @@ pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size)
 
     const void *item = value_item(type, value);
     if (!item)
+        return PMIX_ERR_BAD_PARAM;
+    /* Open MPI 5.0 passes a zeroed size_t for `data`, and would take an address for the number. */
+    if (!*data && is_scalar(type))
         return PMIX_ERR_BAD_PARAM;
     *size = type->size;
     if (type->kind == KIND_POINTER)

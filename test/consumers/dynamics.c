@@ -40,9 +40,8 @@ Test(dynamics, mpi4py_spawns_a_pool)
           "sum 285 elsewhere True");
 }
 
-Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
+static void makes_communicators_in_a_session(const char *program)
 {
-    const char *program = mpi_program(OPEN_MPI_5, "sessions");
     struct command *run =
         RUN_OK("pmixrun -n 3 --pset ocean %s : -n 2 --pset ice %s", program, program);
 
@@ -51,6 +50,19 @@ Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
     CHECK_EQ(occurrences(run->out, "mpix://SHARED: 5 ranks add up to 10\n"), 2);
     CHECK_EQ(occurrences(run->out, "\n"), 14); /* it cannot use the launcher's sets */
     CHECK_NO_COMPLAINT(run);
+}
+
+Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
+{
+    makes_communicators_in_a_session(mpi_program(OPEN_MPI_5, "sessions"));
+}
+
+Test(dynamics, so_does_open_mpi_5_preloaded_under_another_name)
+{
+    const char *program = mpi_program(OPEN_MPI_5, "sessions");
+    const char *library = textf("%s/lib/libmpi.so", conda_prefix("ompi5"));
+
+    makes_communicators_in_a_session(textf("env LD_PRELOAD=%s %s", quoted(library), program));
 }
 
 Test(dynamics, open_mpi_5_survives_a_killed_rank)

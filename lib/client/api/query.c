@@ -10,7 +10,6 @@
 #include "progress/defer.h"
 #include "types/info_array.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uvpmix.h>
@@ -372,18 +371,6 @@ static void finish_here(void *argument)
     call_back(*(struct query_call **)argument, PMIX_SUCCESS);
 }
 
-/* Open MPI 5.0 takes the address of the number of process sets for the number, and overruns its
- * heap when it makes a group of one. On OpenPMIx it fails to read the number, and keeps to its own
- * sets. So it is not told. */
-static bool is_open_mpi_counting_sets(const pmix_query_t *query, pmix_info_cbfunc_t cbfunc)
-{
-    Dl_info caller;
-
-    return query->keys && query->keys[0] && strcmp(query->keys[0], PMIX_QUERY_NUM_PSETS) == 0 &&
-           dladdr((void *)cbfunc, &caller) && caller.dli_fname &&
-           strstr(caller.dli_fname, "libmpi.so.40");
-}
-
 pmix_status_t PMIx_Query_info_nb(pmix_query_t queries[], size_t nqueries, pmix_info_cbfunc_t cbfunc,
                                  void *cbdata)
 {
@@ -399,8 +386,6 @@ pmix_status_t PMIx_Query_info_nb(pmix_query_t queries[], size_t nqueries, pmix_i
         return request.error;
     call->cbfunc = cbfunc;
     call->cbdata = cbdata;
-    if (nqueries == 1 && is_open_mpi_counting_sets(queries, cbfunc))
-        call->needs_server = false;
 
     pmix_status_t status;
     if (call->needs_server)
