@@ -10,6 +10,10 @@
  * libpmix.so.2 to this library. So does UVPMIX_REDIRECT=0 in the host's environment. */
 #define UVPMIX_REDIRECT "uvpmix.redirect"
 
+/* (bool) For PMIx_server_init: uvpmix_server_setup_pmi gives each rank a port on 127.0.0.1 in place
+ * of a descriptor. Only the rank's user and root are served there. */
+#define UVPMIX_PMI_PORT "uvpmix.pmi.port"
+
 /* (bool) For PMIx_tool_init and PMIx_tool_attach_to_server: be admitted by the library alone, under
  * any host. Such a tool may get, query and watch events, and sees only the jobs of its own user. */
 #define UVPMIX_TOOL_READ_ONLY "uvpmix.tool.readonly"
@@ -52,6 +56,7 @@ extern "C" {
  * `env` is the rank's whole environment, as PMIx_server_setup_fork takes it, with the variables of
  * its pmix_app_t if it is spawned. It gains PMI_FD and the like. `*fd` is the caller's, and is
  * close-on-exec: clear that flag in the child, under the same number, and close it in the parent.
+ * With UVPMIX_PMI_PORT, `env` gains PMI_PORT instead, and `*fd` is -1.
  *
  * PMIX_ERR_NOT_FOUND: the namespace is not registered with a size that takes in the rank. After
  * any failure `*fd` is -1, and `env` is only fit to be freed. */

@@ -138,6 +138,11 @@ static const char *echoed(struct pmi_engine *engine, const char *what, const cha
     return text;
 }
 
+bool pmi_is_opening(const struct pmi_request *request)
+{
+    return request->op == PMI_INIT || request->op == PMI_INITACK;
+}
+
 static void interpret(struct pmi_engine *engine, const struct pmi_dialect *dialect,
                       struct pmi_request *request, struct pmi_pairs pairs)
 {
@@ -154,7 +159,7 @@ static void interpret(struct pmi_engine *engine, const struct pmi_dialect *diale
     else
         pmi_complain(request->problem, "no such command");
 
-    if (request->op != PMI_INIT && engine->version != dialect->version)
+    if (!pmi_is_opening(request) && engine->version != dialect->version)
         pmi_complain(engine->problem, "\"%s\" came without an init for PMI-%d", request->name,
                      dialect->version);
     /* These have no reply that could carry the error. */
@@ -338,6 +343,10 @@ bool pmi_write_reply(const struct pmi_request *request, const struct pmi_reply *
 {
     if (request->op == PMI_ABORT)
         return true;
+    /* The one reply of several lines. Nothing in it depends on the request's fields. */
+    if (request->op == PMI_INITACK)
+        return buf_printf(out, "cmd=initack\ncmd=set size=%d\ncmd=set rank=%d\ncmd=set debug=0\n",
+                          reply->size, reply->rank);
 
     const struct pmi_dialect *dialect = dialect_of(request);
     const char *error = error_of(request, reply);

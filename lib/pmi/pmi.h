@@ -14,6 +14,7 @@
 /* Each with the fields of its request, and after the arrow those of its reply. */
 enum pmi_op {
     PMI_UNKNOWN,    /* always has a `problem` */
+    PMI_INITACK,    /* on a port, before PMI_INIT -> rank, size */
     PMI_INIT,       /* number: the protocol's version */
     PMI_FULLINIT,   /* -> rank, size, appnum, and value: the spawning job, if any */
     PMI_FINALIZE,   /* only PMI_INIT may follow */
@@ -103,6 +104,9 @@ struct pmi_engine {
     /* If not empty, the input cannot be followed any further, and the connection must close. */
     char problem[PMI_PROBLEM_BYTES];
 };
+
+/* Whether a request may come before `init`. */
+bool pmi_is_opening(const struct pmi_request *request);
 
 void pmi_feed(struct pmi_engine *engine, const char *bytes, size_t size);
 /* The next request, which is the caller's. NULL if it has not all come, or after a `problem`. */

@@ -21,6 +21,7 @@ static const struct pmi_command commands[] = {
     {"init", "response_to_init", PMI_INIT,
      .parameters = {{"pmi_version", ARG_NUMBER, false}},
      .outputs = {{"pmi_version", RESULT_VERSION}, {"pmi_subversion", RESULT_SUBVERSION}}},
+    {"initack", "initack", .op = PMI_INITACK},
     {"finalize", "finalize_ack", .op = PMI_FINALIZE},
     {"abort", NULL, PMI_ABORT,
      .parameters = {{"exitcode", ARG_NUMBER, .optional = true},

@@ -90,6 +90,40 @@ Test(pmixrun, serves_every_command_to_libpmi2)
     CHECK_CONTAINS(run->err, "aborted with status 1: out of; patience\n");
 }
 
+/* As a container's runtime does, the wrapper closes what it has inherited. */
+static const char *on_port(const char *program)
+{
+    write_text("closing", "for fd in /proc/$$/fd/*; do\n"
+                          "    fd=${fd##*/}; ((fd < 3 || fd == 255)) || eval \"exec $fd>&-\"\n"
+                          "done\n"
+                          "exec \"$@\"\n");
+    return textf("pmixrun -pmi-port -n 3 bash closing $PWD/%s", program);
+}
+
+Test(pmixrun, serves_mpich_4_on_a_port)
+{
+    const char *line = on_port(mpi_program(MPICH_4, "alltoall"));
+
+    CHECK_CONTAINS(RUN_OK("%s", line)->out, "all-to-all of 3 is right");
+    CHECK_EQ(RUN("%s abort", line)->status, 7);
+}
+
+Test(pmixrun, serves_mpich_5_and_its_children_on_a_port)
+{
+    const char *line = on_port(mpi_program(MPICH_5, "mpich"));
+
+    CHECK_STR(RUN_OK("%s sessions", line)->out, "sessions: ranks=3\n");
+    CHECK_STR(RUN_OK("%s spawn", line)->out,
+              "spawn: children=2 appnums=0\nspawn: children=3 appnums=2\n");
+}
+
+Test(pmixrun, serves_libpmi2_on_a_port)
+{
+    isolate_network();
+    CHECK_STR(RUN_OK("%s keys ring", on_port(libpmi2_program()))->out,
+              "keys: ranks=3\nring: ranks=3\n");
+}
+
 static void across_nodes(enum mpi mpi)
 {
     const char *program = mpi_program(mpi, "alltoall");

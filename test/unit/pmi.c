@@ -64,6 +64,14 @@ static void open_version(int version)
                  PMI_INIT);
 }
 
+Test(pmi, initack_may_come_first)
+{
+    say_well("cmd=initack pmiid=2\n", PMI_INITACK);
+    cr_assert_str_eq(answer((struct pmi_reply){.rank = 2, .size = 3}),
+                     "cmd=initack\ncmd=set size=3\ncmd=set rank=2\ncmd=set debug=0\n");
+    cr_assert_eq(engine.version, 0);
+}
+
 Test(pmi, init_picks_the_protocol)
 {
     open_version(1);

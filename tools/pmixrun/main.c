@@ -114,7 +114,7 @@ int main(int argc, char **argv)
 
     sinks_open(options.verbosity);
     loop_init(&options);
-    server_start(!options.no_redirect);
+    server_start(&options);
     start_first_job(&options.spec);
 
     int status = loop_run();

@@ -9,6 +9,7 @@
 #include "server/pmi/hold.h"
 #include "server/pmi/pmi.h"
 #include "wire/address.h"
+#include "wire/loopback.h"
 #include "wire/trace.h"
 
 #include <errno.h>
@@ -189,7 +190,7 @@ static void on_process_exit(struct watch *watch, int events)
 static void follow_process(struct pmi_channel *channel)
 {
     channel->followed = true;
-    if (channel->sender.pid != channel->peer->pid)
+    if (channel->on_port || channel->sender.pid != channel->peer->pid)
         return;
     channel->pidfd = descriptor_lift((int)syscall(SYS_pidfd_open, channel->peer->pid, 0));
     if (channel->pidfd >= 0 &&
@@ -253,7 +254,7 @@ static bool may_start(const struct pmi_channel *channel, const struct pmi_reques
 
 static void start_next(struct pmi_channel *channel)
 {
-    if (channel->next->op != PMI_INIT && !is_admitted(channel)) {
+    if (!pmi_is_opening(channel->next) && !is_admitted(channel)) {
         drop(channel, "it went on after its init was refused");
         return;
     }
@@ -355,6 +356,9 @@ static void receive(struct pmi_channel *channel)
         channel->ended = size == 0 || (errno != EAGAIN && errno != EINTR);
         return;
     }
+    if (channel->on_port)
+        loopback_acknowledge(channel->fd);
+
     const struct cmsghdr *first = CMSG_FIRSTHDR(&header);
     if (first && first->cmsg_type == SCM_CREDENTIALS)
         memcpy(&sender, CMSG_DATA(first), sizeof sender);
@@ -400,6 +404,49 @@ pmix_status_t pmi_channel_open(struct pmi_job *job, pmix_rank_t rank, int fd, st
         progress_post(&channel->task, run);
     }
     return PMIX_SUCCESS;
+}
+
+static bool has_hung_up(const struct pmi_channel *channel)
+{
+    char byte;
+    ssize_t size = recv(channel->fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+
+    return size == 0 || (size < 0 && errno != EAGAIN);
+}
+
+/* MPICH 5 connects anew for each session, and is still the same peer. Consumes the descriptor. */
+static void change_socket(struct pmi_channel *channel, int fd)
+{
+    if (channel->call_count || channel->output.size) {
+        pmi_diag(channel, "refused a second connection to its port during a call");
+        close(fd);
+        return;
+    }
+    watch_stop(&channel->watch);
+    shutdown(channel->fd, SHUT_RDWR);
+    close(channel->fd);
+    channel->fd = fd;
+    if (watch_start(&channel->watch, fd, on_ready) != PMIX_SUCCESS)
+        drop(channel, "the server is out of memory");
+}
+
+void pmi_channel_accept(const struct local_client *client, int fd)
+{
+    struct pmi_job *job = pmi_job_find(client->job);
+    struct pmi_channel *channel = map_get(&job->channels, &client->rank, sizeof client->rank);
+    /* TCP does not tell which process it is. */
+    struct ucred sender = {.uid = client->uid, .gid = client->gid};
+
+    if (channel && !has_hung_up(channel)) {
+        change_socket(channel, fd);
+        return;
+    }
+    if (channel)
+        pmi_channel_close(channel);
+    if (pmi_channel_open(job, client->rank, fd, sender, &(struct buf){0}) != PMIX_SUCCESS)
+        return;
+    channel = map_get(&job->channels, &client->rank, sizeof client->rank);
+    channel->on_port = true;
 }
 
 void pmi_channels_free(void)

@@ -161,26 +161,17 @@ static void lookup(struct pmi_call *call)
 void pmi_handle(struct pmi_call *call)
 {
     static pmi_handler_fn *const handlers[PMI_OP_COUNT] = {
-        [PMI_INIT] = init,
-        [PMI_FULLINIT] = describe_rank,
-        [PMI_FINALIZE] = finalize,
-        [PMI_ABORT] = abort_job,
-        [PMI_MAXES] = succeed,
-        [PMI_APPNUM] = describe_rank,
-        [PMI_UNIVERSE] = universe,
-        [PMI_JOB_ID] = job_id,
-        [PMI_CONNECT] = pmi_connect,
+        [PMI_INITACK] = describe_rank,  [PMI_INIT] = init,
+        [PMI_FULLINIT] = describe_rank, [PMI_FINALIZE] = finalize,
+        [PMI_ABORT] = abort_job,        [PMI_MAXES] = succeed,
+        [PMI_APPNUM] = describe_rank,   [PMI_UNIVERSE] = universe,
+        [PMI_JOB_ID] = job_id,          [PMI_CONNECT] = pmi_connect,
         [PMI_DISCONNECT] = succeed, /* connecting leaves nothing to undo */
-        [PMI_RING] = pmi_ring,
-        [PMI_PUT] = pmi_put,
-        [PMI_FENCE] = pmi_fence,
-        [PMI_GET] = pmi_get,
-        [PMI_PUT_NODE] = pmi_put_node,
-        [PMI_GET_NODE] = pmi_get_node,
-        [PMI_GET_JOB] = job_attribute,
-        [PMI_PUBLISH] = publish,
-        [PMI_UNPUBLISH] = unpublish,
-        [PMI_LOOKUP] = lookup,
+        [PMI_RING] = pmi_ring,          [PMI_PUT] = pmi_put,
+        [PMI_FENCE] = pmi_fence,        [PMI_GET] = pmi_get,
+        [PMI_PUT_NODE] = pmi_put_node,  [PMI_GET_NODE] = pmi_get_node,
+        [PMI_GET_JOB] = job_attribute,  [PMI_PUBLISH] = publish,
+        [PMI_UNPUBLISH] = unpublish,    [PMI_LOOKUP] = lookup,
         [PMI_SPAWN] = pmi_spawn,
     };
 

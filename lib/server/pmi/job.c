@@ -4,6 +4,7 @@
 #include "server/core/user.h"
 #include "server/modules.h"
 #include "server/pmi/pmi.h"
+#include "server/pmi/port.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -37,6 +38,11 @@ struct pmi_job *pmi_job_obtain(struct job *job)
     pmi->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = user_budget(job->uid)};
     pmi->preput.budget = pmi->attributes.budget = &pmi->budget;
     return pmi;
+}
+
+void pmi_job_close_port(struct pmi_job *job, pmix_rank_t rank)
+{
+    pmi_port_close(map_remove(&job->ports, &rank, sizeof rank));
 }
 
 /* A value of type PMIX_UNDEF if there is none. The caller destructs it. */
@@ -155,6 +161,8 @@ static void on_client_gone(struct local_client *client)
     struct pmi_channel *channel = map_get(&pmi->channels, &client->rank, sizeof client->rank);
     if (channel && client->deregistered)
         pmi_channel_close(channel);
+    if (client->deregistered)
+        pmi_job_close_port(pmi, client->rank);
     pmi_review_waits(pmi);
 }
 
@@ -171,6 +179,11 @@ static void close_channel(void *channel)
     pmi_channel_close(channel);
 }
 
+static void close_port(void *port)
+{
+    pmi_port_close(port);
+}
+
 static void on_job_removed(struct job *job)
 {
     struct pmi_job *pmi = map_remove(&jobs, job->name, strlen(job->name));
@@ -178,6 +191,7 @@ static void on_job_removed(struct job *job)
     if (!pmi)
         return;
     map_free(&pmi->channels, close_channel);
+    map_free(&pmi->ports, close_port);
     for (struct list *node; (node = list_pop(&pmi->waiting));)
         request_reply(CONTAINER_OF(node, struct request, waiting), PMIX_ERR_NOT_FOUND);
     if (pmi->topology_path)

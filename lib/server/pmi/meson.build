@@ -5,6 +5,7 @@ lib_sources += files(
   'job.c',
   'keys.c',
   'port.c',
+  'session.c',
   'setup.c',
   'spawn.c',
 )

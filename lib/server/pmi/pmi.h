@@ -1,8 +1,9 @@
 /* PMI-1 and PMI-2 as further transports to the server.
  *
- * A channel is the socket that a rank has inherited. It may stay silent for ever, and may serve one
- * program after another. From each `init` to its `finalize` it has a peer, which sends the requests
- * that a PMIx client would. A call is one PMI request on its way to its reply. */
+ * A channel is the socket that a rank has inherited, or a connection to its port. It may stay
+ * silent for ever, and may serve one program after another. From each `init` to its `finalize` it
+ * has a peer, which sends the requests that a PMIx client would. A call is one PMI request on its
+ * way to its reply. */
 #ifndef SERVER_PMI_PMI_H
 #define SERVER_PMI_PMI_H
 
@@ -15,6 +16,7 @@
 struct pmi_job {
     struct job *job;
     struct map channels; /* by rank */
+    struct map ports;    /* likewise, if the host has asked for them */
     struct budget budget;
     struct kv_table preput;     /* from the spawn that made the job */
     struct kv_table attributes; /* of this node */
@@ -45,6 +47,7 @@ struct pmi_channel {
     size_t call_count;
     uint64_t last_id;
     unsigned complaints;
+    bool on_port;  /* the socket is a connection to the rank's port */
     bool followed; /* the peer's second request has come */
     bool ended;    /* there is no more input */
     bool closed;   /* it is freed next, and `job` may be gone */
@@ -72,6 +75,8 @@ struct pmi_call {
 /* pmi_channel.c. Opening consumes the descriptor; `input` is what has been read from it already. */
 pmix_status_t pmi_channel_open(struct pmi_job *job, pmix_rank_t rank, int fd, struct ucred sender,
                                const struct buf *input);
+/* Consumes a connection to the client's port, which becomes its channel's socket. */
+void pmi_channel_accept(const struct local_client *client, int fd);
 /* Safe anywhere, and more than once. */
 void pmi_channel_close(struct pmi_channel *channel);
 void pmi_channels_free(void);
@@ -107,6 +112,7 @@ void pmi_review_waits(struct pmi_job *job);
 /* pmi_job.c. NULL if memory is short. */
 struct pmi_job *pmi_job_obtain(struct job *job);
 struct pmi_job *pmi_job_find(const struct job *job);
+void pmi_job_close_port(struct pmi_job *job, pmix_rank_t rank);
 /* A number from the job's data, as it is for the channel's rank. */
 int pmi_job_number(const struct pmi_channel *channel, const char *key, int otherwise);
 int pmi_job_universe(const struct pmi_channel *channel);

@@ -1,262 +1,85 @@
-/* The one task of a job is often a shell, which runs many MPI programs: in turn, side by side, or
- * through a parent that closes descriptors. One PMI_FD cannot serve them, and MPICH 5 refuses to
- * run beside PMIx's variables without PMI. So such a task gets a PMI_PORT.
- *
- * Each connection is a session, a world of one rank with keys of its own. It needs nothing of the
- * host and is no client of the server, so a program that aborts or dies does not end the shell. */
+/* PMI_PORT: a port on 127.0.0.1 for a rank that cannot keep an inherited descriptor. Each port
+ * belongs to one rank, so what a program says of itself does not count. Any local user can connect,
+ * so the kernel is asked who did, and a connection of another user is closed unread. */
 #include "server/pmi/port.h"
 
-#include "base/limits.h"
-#include "pmi/pmi.h"
+#include "base/diag.h"
 #include "wire/address.h"
 #include "wire/loopback.h"
-#include "wire/trace.h"
 
 #include <errno.h>
-#include <pmix.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 enum {
-    READ_BYTES = 4096,
-    ACCEPT_PAUSE_MS = 100,
+    ACCEPT_PAUSE_MS = 100
 };
 
-struct session {
-    struct list node;
-    int fd;
-    struct watch watch;
-    struct pmi_engine engine;
-    struct buf output;
-    struct budget budget;
-    struct kv_table keys;       /* the values of both tables are plain text, with its NUL */
-    struct kv_table attributes; /* of the node */
-};
-
-static struct port {
-    uint16_t number; /* 0 while closed */
-    pmix_proc_t task;
-    int fd;
-    struct watch watch;
-    struct timer pause;
-    struct list sessions;
-} port;
-
-static void session_free(struct session *session)
+static bool is_from_user(struct pmi_port *port, int fd, uid_t wanted)
 {
-    list_remove(&session->node);
-    watch_stop(&session->watch);
-    close(session->fd);
-    pmi_engine_free(&session->engine);
-    buf_free(&session->output);
-    kv_table_free(&session->keys);
-    kv_table_free(&session->attributes);
-    free(session);
-}
-
-static struct pmi_reply failure(pmix_status_t status)
-{
-    return (struct pmi_reply){.error = PMIx_Error_string(status)};
-}
-
-static struct pmi_reply put(struct kv_table *table, const struct pmi_request *request)
-{
-    struct kv_entry entry = {PMIX_GLOBAL, request->key, request->value, strlen(request->value) + 1};
-    pmix_status_t status = kv_table_set(table, &entry);
-
-    if (status != PMIX_SUCCESS)
-        return failure(status);
-    return (struct pmi_reply){0};
-}
-
-static struct pmi_reply get(const struct kv_table *table, const char *key)
-{
-    const struct kv_entry *entry = kv_table_find(table, key);
-
-    return (struct pmi_reply){.value = entry ? entry->value : NULL};
-}
-
-static const char *job_attribute(const char *key)
-{
-    if (strcmp(key, "PMI_process_mapping") == 0)
-        return "(vector,(0,1,1))";
-    if (strcmp(key, "universeSize") == 0)
-        return "1";
-    return NULL;
-}
-
-static struct pmi_reply answer(struct session *session, const struct pmi_request *request)
-{
-    if (request->problem[0])
-        return (struct pmi_reply){0}; /* the engine words the error */
-
-    switch (request->op) {
-    case PMI_JOB_ID:
-        return (struct pmi_reply){.value = port.task.nspace};
-    case PMI_RING:
-        return (struct pmi_reply){.value = request->right, .right = request->value};
-    case PMI_PUT:
-        return put(&session->keys, request);
-    case PMI_PUT_NODE:
-        return put(&session->attributes, request);
-    case PMI_GET:
-        if (job_attribute(request->key))
-            return (struct pmi_reply){.value = job_attribute(request->key)};
-        return get(&session->keys, request->key);
-    case PMI_GET_NODE:
-        return get(&session->attributes, request->key);
-    case PMI_GET_JOB:
-        return (struct pmi_reply){.value = job_attribute(request->key)};
-    case PMI_CONNECT:
-    case PMI_PUBLISH:
-    case PMI_UNPUBLISH:
-    case PMI_LOOKUP:
-    case PMI_SPAWN:
-        return failure(PMIX_ERR_NOT_SUPPORTED);
-    default:
-        return (struct pmi_reply){.size = 1};
-    }
-}
-
-/* This and the next two give false if the session is over. */
-static bool flush(struct session *session)
-{
-    struct buf *output = &session->output;
-
-    if (output->size == 0)
-        return true;
-
-    ssize_t sent = send(session->fd, output->bytes, output->size, MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (sent < 0)
-        return errno == EAGAIN || errno == EINTR;
-    trace_pmi(TO_PEER, &port.task, output->bytes, (size_t)sent);
-    buf_consume(output, (size_t)sent);
-    return true;
-}
-
-static bool receive(struct session *session)
-{
-    char bytes[READ_BYTES];
-    ssize_t size = recv(session->fd, bytes, sizeof bytes, MSG_DONTWAIT);
-
-    if (size <= 0)
-        return size < 0 && (errno == EAGAIN || errno == EINTR);
-    loopback_acknowledge(session->fd);
-    trace_pmi(FROM_PEER, &port.task, bytes, (size_t)size);
-    pmi_feed(&session->engine, bytes, (size_t)size);
-    return true;
-}
-
-/* A program that does not read its replies is not served further. */
-static bool serve(struct session *session)
-{
-    bool open = flush(session);
-
-    while (open && session->output.size == 0) {
-        struct pmi_request *request = pmi_next(&session->engine);
-
-        if (!request)
-            return !session->engine.problem[0];
-
-        struct pmi_reply reply = answer(session, request);
-        open = request->op != PMI_ABORT && pmi_write_reply(request, &reply, &session->output) &&
-               flush(session);
-        pmi_request_free(request);
-    }
-    return open;
-}
-
-static void on_session_ready(struct watch *watch, int events)
-{
-    struct session *session = CONTAINER_OF(watch, struct session, watch);
-
-    if (((events & UV_READABLE) && !receive(session)) || !serve(session))
-        session_free(session);
-    else
-        watch_set(watch, session->output.size ? UV_WRITABLE : UV_READABLE);
-}
-
-static bool is_the_tasks_user(int fd)
-{
-    const struct local_client *task = local_client_find(&port.task);
     uid_t uid;
 
-    return task && loopback_peer_uid(fd, &uid) && (uid == task->uid || uid == 0);
-}
-
-/* Consumes the descriptor. */
-static void session_open(int fd)
-{
-    struct session *session = NULL;
-
-    if (is_the_tasks_user(fd))
-        session = calloc(1, sizeof *session);
-    if (!session) {
-        close(fd);
-        return;
+    if (loopback_peer_uid(fd, &uid))
+        return uid == wanted || uid == 0;
+    if (errno != ENOTCONN && !port->complained) {
+        diag("no PMI for rank %u of %s: the kernel does not say who is at its port: %s",
+             port->proc.rank, port->proc.nspace, strerror(errno));
+        port->complained = true;
     }
-    session->fd = fd;
-    session->budget = (struct budget){.limit = LIMIT_PEER_BYTES, .parent = &server.budget};
-    session->engine.budget = &session->budget;
-    session->keys.budget = &session->budget;
-    session->attributes.budget = &session->budget;
-    list_append(&port.sessions, &session->node);
-    if (watch_start(&session->watch, fd, on_session_ready) != PMIX_SUCCESS)
-        session_free(session);
+    return false;
 }
 
 static void end_pause(struct timer *timer)
 {
-    (void)timer;
-    watch_set(&port.watch, UV_READABLE);
+    struct pmi_port *port = CONTAINER_OF(timer, struct pmi_port, pause);
+
+    watch_set(&port->watch, UV_READABLE);
 }
 
-static void on_port_ready(struct watch *watch, int events)
+static void on_ready(struct watch *watch, int events)
 {
-    int fd = descriptor_lift(accept4(port.fd, NULL, NULL, SOCK_CLOEXEC));
+    struct pmi_port *port = CONTAINER_OF(watch, struct pmi_port, watch);
+    int fd = descriptor_lift(accept4(port->fd, NULL, NULL, SOCK_CLOEXEC));
 
     (void)events;
-    if (fd >= 0) {
-        session_open(fd);
+    if (fd < 0) {
+        /* Out of descriptors, the port stays readable, and the loop would spin. */
+        if (errno != EAGAIN &&
+            timer_start(&port->pause, ACCEPT_PAUSE_MS, end_pause) == PMIX_SUCCESS)
+            watch_set(watch, 0);
         return;
     }
-    /* Out of descriptors, the port stays readable, and the loop would spin. */
-    if (errno != EAGAIN && timer_start(&port.pause, ACCEPT_PAUSE_MS, end_pause) == PMIX_SUCCESS)
-        watch_set(watch, 0);
+
+    const struct local_client *client = local_client_find(&port->proc);
+    if (client && is_from_user(port, fd, client->uid))
+        port->on_accept(client, fd);
+    else
+        close(fd);
 }
 
-void pmi_port_open(const struct job *job)
+struct pmi_port *pmi_port_open(const pmix_proc_t *proc, int listener, pmi_accept_fn *on_accept)
 {
-    uint16_t number;
+    struct pmi_port *port = calloc(1, sizeof *port);
 
-    if (port.number)
-        return;
-    port.fd = loopback_listen(&number);
-    if (port.fd < 0)
-        return;
-    if (watch_start(&port.watch, port.fd, on_port_ready) != PMIX_SUCCESS) {
-        close(port.fd);
-        return;
+    if (!port || watch_start(&port->watch, listener, on_ready) != PMIX_SUCCESS) {
+        free(port);
+        close(listener);
+        return NULL;
     }
-    PMIx_Load_procid(&port.task, job->name, 0);
-    port.number = number;
+    port->proc = *proc;
+    port->on_accept = on_accept;
+    port->fd = listener;
+    return port;
 }
 
-uint16_t pmi_port_of(const char *nspace)
+void pmi_port_close(struct pmi_port *port)
 {
-    return strcmp(nspace, port.task.nspace) == 0 ? port.number : 0;
-}
-
-void pmi_port_close(void)
-{
-    if (!port.number)
+    if (!port)
         return;
-    for (struct list *node; (node = list_pop(&port.sessions));)
-        session_free(CONTAINER_OF(node, struct session, node));
-    timer_stop(&port.pause);
-    watch_stop(&port.watch);
-    close(port.fd);
-    port = (struct port){0};
+    timer_stop(&port->pause);
+    watch_stop(&port->watch);
+    close(port->fd);
+    free(port);
 }

@@ -1,13 +1,26 @@
-/* PMI on a loopback port, for a job of one task. */
+/* A loopback port on which one rank's programs reach PMI. */
 #ifndef SERVER_PMI_PORT_H
 #define SERVER_PMI_PORT_H
 
 #include "server/core/job.h"
 
-/* Listens for the programs of that job's one task, unless a port is open already. */
-void pmi_port_open(const struct job *job);
-/* The job's port, or 0 if it has none. For a forked child too. */
-uint16_t pmi_port_of(const char *nspace);
-void pmi_port_close(void);
+/* Consumes the descriptor, a connection from the rank's user or from root. */
+typedef void pmi_accept_fn(const struct local_client *client, int fd);
+
+struct pmi_port {
+    pmix_proc_t proc;
+
+    /* The rest is port.c's. */
+    pmi_accept_fn *on_accept;
+    int fd;
+    struct watch watch;
+    struct timer pause;
+    bool complained;
+};
+
+/* Consumes `listener`, which loopback_listen has made. NULL if memory is short. */
+struct pmi_port *pmi_port_open(const pmix_proc_t *proc, int listener, pmi_accept_fn *on_accept);
+/* Takes NULL. Connections that it has handed on stay open. */
+void pmi_port_close(struct pmi_port *port);
 
 #endif

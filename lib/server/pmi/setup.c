@@ -1,9 +1,10 @@
 /* How a rank gets its PMI descriptor and variables. Neither way waits for the server's thread.
  *
- * A host that calls uvpmix_server_setup_pmi gets one end of a socket pair. A host that calls
+ * A host that calls uvpmix_server_setup_pmi gets one end of a socket pair, or with
+ * UVPMIX_PMI_PORT a port for the rank, whose connections become its channel. A host that calls
  * PMIx_server_setup_fork in the forked child has no such call to make: the child connects to the
  * server's socket, and says in a hello that gets no reply whose PMI channel this is to be. Under
- * some hosts, the one task of a job gets a port instead (pmi_port.c). */
+ * some hosts, the one task of a job gets a port instead (session.c). */
 #include "base/diag.h"
 #include "base/limits.h"
 #include "server/core/host_call.h"
@@ -12,9 +13,11 @@
 #include "server/nspace/job_summary.h"
 #include "server/pmi/pmi.h"
 #include "server/pmi/port.h"
+#include "server/pmi/session.h"
 #include "server/transport/native.h"
 #include "wire/address.h"
 #include "wire/conn.h"
+#include "wire/loopback.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,18 +32,32 @@
 #define HELLO_PREPUT "uvpmix.preput"
 
 static bool offered_in_children;
+static bool offered_on_ports;
 
 /* A socket on its way to becoming a channel, behind the registrations that were made before it. */
 struct opening {
     struct host_call host_call;
     pmix_proc_t proc;
     int fd;
+    bool listens; /* it is the rank's port, and no channel yet */
     struct ucred maker;
     struct buf input;
     char **preput;
 };
 
-/* The reason for a refusal, or NULL. */
+/* This and the next give the reason for a refusal, or NULL. */
+static const char *open_port(struct opening *opening, struct pmi_job *job)
+{
+    struct pmi_port *port = pmi_port_open(&opening->proc, opening->fd, pmi_channel_accept);
+
+    opening->fd = -1;
+    pmi_job_close_port(job, opening->proc.rank);
+    if (port && map_put(&job->ports, &port->proc.rank, sizeof port->proc.rank, port))
+        return NULL;
+    pmi_port_close(port);
+    return "the server is out of memory";
+}
+
 static const char *open_channel(struct opening *opening, const struct local_client *client)
 {
     pmix_rank_t rank = opening->proc.rank;
@@ -58,6 +75,8 @@ static const char *open_channel(struct opening *opening, const struct local_clie
         return "it is in use";
     if (older)
         pmi_channel_close(older);
+    if (opening->listens)
+        return open_port(opening, job);
 
     /* What was written before we asked for credentials has none. Root has vouched for it: a child
      * may connect before it becomes the rank's user. */
@@ -102,7 +121,8 @@ static pmix_status_t send_opening(struct opening opening)
     struct opening *copy = NULL;
 
     opening.host_call = (struct host_call){run_opening, destruct_opening, .cbfunc = upcall_ignore};
-    if (setsockopt(opening.fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0)
+    if (opening.listens ||
+        setsockopt(opening.fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) == 0)
         copy = malloc(sizeof *copy);
     if (!copy) {
         destruct_opening(&opening.host_call);
@@ -153,10 +173,16 @@ static pmix_status_t offer_port(const pmix_proc_t *proc, struct job_summary job,
                                 char ***env)
 {
     char address[sizeof "127.0.0.1:65535"];
+    char digits[sizeof "4294967295"];
     pmix_status_t status = set_variables(proc, job, env);
 
+    /* Without an id MPICH 5 does not ask for its rank, and takes itself for a job of one. */
+    snprintf(digits, sizeof digits, "%u", proc->rank);
+    if (status == PMIX_SUCCESS)
+        status = PMIx_Setenv("PMI_ID", digits, true, env);
     if (status != PMIX_SUCCESS)
         return status;
+    env_unset(*env, "PMI_FD"); /* an outer launcher's, which clients would prefer */
     snprintf(address, sizeof address, "127.0.0.1:%hu", port);
     return PMIx_Setenv("PMI_PORT", address, true, env);
 }
@@ -171,6 +197,30 @@ static int make_pair(int ends[2])
         error = ends[i] < 0 ? errno : 0;
     }
     return error;
+}
+
+/* Consumes the opening, and adds the keys that the rank's parent has put. */
+static pmix_status_t send_with_preput(struct opening opening, pmix_status_t status, char **env)
+{
+    if (status == PMIX_SUCCESS)
+        status = pmi_take_preput(env, &opening.preput);
+    if (status == PMIX_SUCCESS)
+        return send_opening(opening);
+    destruct_opening(&opening.host_call);
+    return status;
+}
+
+static pmix_status_t setup_port(const pmix_proc_t *proc, struct job_summary job, char ***env)
+{
+    struct opening opening = {.proc = *proc, .listens = true, .maker = {server.pid, -1, -1}};
+    uint16_t port;
+
+    opening.fd = loopback_listen(&port);
+    if (opening.fd < 0)
+        return status_of_errno(errno);
+
+    pmix_status_t status = offer_port(proc, job, port, env);
+    return send_with_preput(opening, status, *env);
 }
 
 pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int *fd)
@@ -189,17 +239,14 @@ pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int 
     pthread_mutex_unlock(&server.shared_lock);
     if (!known || proc->rank >= job.size)
         return PMIX_ERR_NOT_FOUND;
+    if (offered_on_ports)
+        return setup_port(proc, job, env);
 
     int error = make_pair(ends);
     struct opening opening = {.proc = *proc, .fd = ends[0], .maker = {server.pid, -1, -1}};
     pmix_status_t status =
         error ? status_of_errno(error) : offer_descriptor(proc, job, ends[1], env);
-    if (status == PMIX_SUCCESS)
-        status = pmi_take_preput(*env, &opening.preput);
-    if (status == PMIX_SUCCESS)
-        status = send_opening(opening);
-    else
-        destruct_opening(&opening.host_call);
+    status = send_with_preput(opening, status, *env);
     if (status == PMIX_SUCCESS)
         *fd = ends[1];
     else if (ends[1] >= 0)
@@ -286,7 +333,7 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
         !job_summary_find_unlocked(proc->nspace, &job) || proc->rank >= job.size)
         return PMIX_SUCCESS;
 
-    uint16_t port = pmi_port_of(proc->nspace);
+    uint16_t port = pmi_sessions_port(proc->nspace);
     if (port)
         return offer_port(proc, job, port, env);
 
@@ -310,7 +357,7 @@ static pmix_status_t start(struct infos directives)
 {
     const char *setting = getenv("UVPMIX_PMI");
 
-    (void)directives;
+    offered_on_ports = infos_flag(directives, UVPMIX_PMI_PORT);
     offered_in_children = !setting || strcmp(setting, "0") != 0;
     return PMIX_SUCCESS;
 }
@@ -318,12 +365,12 @@ static pmix_status_t start(struct infos directives)
 static void on_job_changed(struct job *job)
 {
     if (offered_in_children && quirks()->pmi_port_for_one_task && job_rank_count(job) == 1)
-        pmi_port_open(job);
+        pmi_sessions_open(job);
 }
 
 const struct module pmi_setup_module = {
     .start = start,
-    .stop = pmi_port_close,
+    .stop = pmi_sessions_close,
     .setup_fork = setup_fork,
     .job_changed = on_job_changed,
 };

@@ -6,6 +6,7 @@ pmixrun_tests = [
   'launch',
   'options',
   'placement',
+  'port',
   'publish',
   'spawn',
 ]

@@ -8,7 +8,7 @@ struct options {
     struct spec spec;
     uint32_t timeout, grace; /* seconds */
     enum verbosity verbosity;
-    bool no_redirect;
+    bool no_redirect, pmi_port;
     bool display_map, display_allocation, do_not_launch;
     const char *pid_file; /* "-" for standard output, "+" for standard error, or NULL */
 };

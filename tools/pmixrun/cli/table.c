@@ -124,6 +124,8 @@ static const struct option_row life[] = {
      .help = "hold the ranks in Init for a debugger"},
     {OPTION("--no-redirect", NULL, ""), SETS(options.no_redirect),
      .help = "let programs load their own libpmix.so.2"},
+    {OPTION("--pmi-port", NULL, "M"), SETS(options.pmi_port),
+     .help = "offer PMI on a loopback port, not on a descriptor"},
     {OPTION("-h --help", NULL, "45MI"), .handler = on_help,
      .help = "print the main options"},
     {OPTION("--list-options", NULL, ""), .handler = on_list_options,

@@ -267,7 +267,7 @@ static void guard_server_folder(void)
     PMIx_Argv_free(env);
 }
 
-void server_start(bool redirect)
+void server_start(const struct options *options)
 {
     struct infos infos = {0};
     pmix_status_t gone[] = {PMIX_ERR_LOST_CONNECTION, PMIX_EVENT_PROC_TERMINATED};
@@ -276,6 +276,7 @@ void server_start(bool redirect)
                               .value = {PMIX_DATA_RANGE, .data.range = PMIX_RANGE_RM}};
     pmix_topology_t topology = {.source = "hwloc", .topology = topology_if_discovered()};
     pmix_rank_t rank = 0;
+    bool redirect = !options->no_redirect;
     bool yes = true;
 
     upcalls_open();
@@ -285,6 +286,7 @@ void server_start(bool redirect)
     infos_add(&infos, PMIX_SERVER_TMPDIR, session.server_tmpdir, PMIX_STRING);
     infos_add(&infos, PMIX_SERVER_TOOL_SUPPORT, &yes, PMIX_BOOL);
     infos_add(&infos, UVPMIX_REDIRECT, &redirect, PMIX_BOOL);
+    infos_add(&infos, UVPMIX_PMI_PORT, &options->pmi_port, PMIX_BOOL);
     /* Otherwise the library would discover it again, to describe the ranks' bindings. */
     if (topology.topology)
         infos_add(&infos, PMIX_TOPOLOGY2, &topology, PMIX_TOPO);

@@ -2,9 +2,9 @@
 #ifndef PMIXRUN_HOST_SERVER_H
 #define PMIXRUN_HOST_SERVER_H
 
-#include <stdbool.h>
+#include "cli/options.h"
 
-void server_start(bool redirect);
+void server_start(const struct options *options);
 void server_stop(void);
 
 #endif
