@@ -1,3 +1,4 @@
+/* The format of blobs, which knows nothing of jobs. node_data.c fills them and takes them in. */
 #include "server/modex/blob.h"
 
 #include "base/diag.h"

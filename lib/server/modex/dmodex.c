@@ -13,11 +13,10 @@
 #include "server/core/quirks.h"
 #include "server/modex/blob.h"
 #include "server/modex/fence_history.h"
-#include "server/modex/modex.h"
+#include "server/modex/node_data.h"
 #include "server/modules.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The requests for one rank, in job->dmodex_queues. */
 struct dmodex_queue {
@@ -73,8 +72,9 @@ static void answer(struct dmodex_request *request, const struct job *job)
 static void serve(struct dmodex_queue *queue, pmix_status_t status)
 {
     timer_stop(&queue->silence);
-    for (struct list *node; (node = list_pop(&queue->requests));) {
-        struct dmodex_request *request = CONTAINER_OF(node, struct dmodex_request, node);
+    while (!list_empty(&queue->requests)) {
+        struct dmodex_request *request =
+            LIST_POP_ITEM(&queue->requests, struct dmodex_request, node);
 
         if (status == PMIX_SUCCESS)
             answer(request, queue->job);
@@ -114,8 +114,10 @@ static bool offer_to_quirks(struct dmodex_request *request)
 
 static void review(struct dmodex_queue *queue)
 {
-    for (struct list *node; (node = list_first(&queue->requests));) {
-        if (!offer_to_quirks(CONTAINER_OF(node, struct dmodex_request, node)))
+    struct list_walk walk = LIST_WALK(&queue->requests, struct dmodex_request, node);
+
+    for (struct dmodex_request *request; (request = list_walk_next(&walk));) {
+        if (!offer_to_quirks(request))
             break;
     }
 
@@ -198,63 +200,15 @@ pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc, pmix_dmodex_re
     struct dmodex_request *request = calloc(1, sizeof *request);
     if (!request)
         return PMIX_ERR_NOMEM;
-    PMIx_Load_procid(&request->proc, proc->nspace,
-                     proc->rank < PMIX_RANK_VALID ? proc->rank : PMIX_RANK_WILDCARD);
+    PMIx_Load_procid(&request->proc, proc->nspace, proc->rank);
+    if (proc->rank >= PMIX_RANK_VALID)
+        request->proc.rank = PMIX_RANK_WILDCARD;
     request->cbfunc = cbfunc;
     request->cbdata = cbdata;
 
     pmix_status_t status = progress_post(&request->task, enter);
     if (status != PMIX_SUCCESS)
         free(request);
-    return status;
-}
-
-struct collection {
-    struct procset set;
-    struct writer blob;
-    bool found;
-};
-
-static pmix_status_t collect(void *argument)
-{
-    struct collection *collection = argument;
-    const struct procset *set = &collection->set;
-
-    blob_begin(&collection->blob, (struct blob_header){.node = server.id});
-    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
-        const struct job *job = jobs_find(set->procs[i].nspace);
-
-        if (job && job->data) {
-            blob_put_nspace(&collection->blob, job->name);
-            blob_put_job(&collection->blob, job->data);
-            collection->found = true;
-        }
-    }
-    blob_end(&collection->blob);
-    return collection->found ? collection->blob.error : PMIX_ERR_NOT_FOUND;
-}
-
-/* The host hands the buffer's bytes to other nodes' servers as PMIX_GROUP_JOB_INFO. */
-pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs,
-                                           pmix_data_buffer_t *buffer)
-{
-    if (!server_ready())
-        return PMIX_ERR_INIT;
-    if (!procs || nprocs == 0 || !buffer)
-        return PMIX_ERR_BAD_PARAM;
-
-    struct collection collection = {.set = {calloc(nprocs, sizeof *procs), nprocs}};
-    if (!collection.set.procs)
-        return PMIX_ERR_NOMEM;
-    memcpy(collection.set.procs, procs, nprocs * sizeof *procs);
-    procs_sort(collection.set.procs, nprocs);
-
-    pmix_status_t status = progress_call(collect, &collection);
-    pmix_byte_object_t blob = {collection.blob.buf.bytes, collection.blob.buf.size};
-    if (status == PMIX_SUCCESS)
-        status = PMIx_Data_pack(NULL, buffer, &blob, 1, PMIX_BYTE_OBJECT);
-    buf_free(&collection.blob.buf);
-    free(collection.set.procs);
     return status;
 }
 

@@ -43,7 +43,7 @@ static bool keep(const struct procset *set)
         return false;
     }
     while (proc_count > 0 && proc_count + set->count > LIMIT_FENCED_PROCS)
-        drop(CONTAINER_OF(list_first(&by_age), struct past_fence, node));
+        drop(LIST_FIRST_ITEM(&by_age, struct past_fence, node));
     list_append(&by_age, &fence->node);
     proc_count += set->count;
     return true;
@@ -60,7 +60,9 @@ bool fence_history_add(const struct procset *set)
         if (job->fenced)
             return true;
     }
-    return !map_get(&by_set, set->procs, bytes_of(set)) && keep(set);
+    if (map_get(&by_set, set->procs, bytes_of(set)))
+        return false;
+    return keep(set);
 }
 
 bool fence_history_has(const pmix_proc_t *one, const pmix_proc_t *other)
@@ -69,8 +71,10 @@ bool fence_history_has(const pmix_proc_t *one, const pmix_proc_t *other)
 
     if (job && job->fenced && strcmp(one->nspace, other->nspace) == 0)
         return true;
-    for (struct list *node = list_first(&by_age); node; node = list_next(&by_age, node)) {
-        const struct procset *set = &CONTAINER_OF(node, struct past_fence, node)->set;
+
+    struct list_walk walk = LIST_WALK(&by_age, struct past_fence, node);
+    for (const struct past_fence *fence; (fence = list_walk_next(&walk));) {
+        const struct procset *set = &fence->set;
 
         if (procset_has(set, one->nspace, one->rank) &&
             procset_has(set, other->nspace, other->rank))
@@ -81,10 +85,9 @@ bool fence_history_has(const pmix_proc_t *one, const pmix_proc_t *other)
 
 void fence_history_forget(const struct job *job)
 {
-    for (struct list *node = list_first(&by_age), *next; node; node = next) {
-        struct past_fence *fence = CONTAINER_OF(node, struct past_fence, node);
+    struct list_walk walk = LIST_WALK(&by_age, struct past_fence, node);
 
-        next = list_next(&by_age, node);
+    for (struct past_fence *fence; (fence = list_walk_next(&walk));) {
         if (procset_has_nspace(&fence->set, job->name))
             drop(fence);
     }

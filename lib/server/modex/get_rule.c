@@ -11,9 +11,10 @@
  * without the key before the host has been asked, however long that takes. */
 #include "server/modex/get_rule.h"
 
+#include "server/core/access.h"
 #include "server/core/quirks.h"
+#include "server/modex/commit.h"
 #include "server/modex/fence_history.h"
-#include "server/modex/modex.h"
 
 #include <string.h>
 
@@ -99,8 +100,12 @@ static struct get_verdict judge_local(const struct get_question *get, const stru
         return WAIT;
     if (local_client_gone(client))
         return ANSWER;
-    if (client->version && kv_table_find(&client->table, get->key))
-        return client->mid_commit ? WAIT : ANSWER;
+    if (client->version > 0 && kv_table_find(&client->table, get->key)) {
+        /* A commit is seen whole or not at all. */
+        if (client->mid_commit)
+            return WAIT;
+        return ANSWER;
+    }
     if (client == get->asker->client && !(get->flags & GET_PATIENT))
         return ANSWER;
     return judge_missing(get, job);
@@ -124,9 +129,12 @@ static struct get_verdict judge_remote(const struct get_question *get, const str
 
     if (at_hand && (get->fetched || !(get->flags & GET_REFRESH)))
         return ANSWER;
-    /* Only a collecting fence could bring it. */
-    if (!server.host.direct_modex || quirks_forbid_modex(&get->proc))
-        return patient && !at_hand ? WAIT : ANSWER;
+    if (!server.host.direct_modex || quirks_forbid_modex(&get->proc)) {
+        /* Only a collecting fence could bring it. */
+        if (patient && !at_hand)
+            return WAIT;
+        return ANSWER;
+    }
 
     struct get_verdict verdict = {.answer = !patient};
     if (get->proc.rank != PMIX_RANK_WILDCARD)
@@ -184,14 +192,42 @@ static bool is_in_job_data(const struct get_question *get, const struct job *job
     return true;
 }
 
+pmix_status_t get_open_job(struct get_question *get, struct job **job)
+{
+    pmix_proc_t *proc = &get->proc;
+
+    /* Reserved keys are the host's, and come with the job's data or not at all. */
+    if (get->key && PMIx_Check_reserved_key(get->key) && !(get->flags & GET_REFRESH))
+        proc->rank = PMIX_RANK_WILDCARD;
+    if (proc->rank >= PMIX_RANK_VALID && proc->rank != PMIX_RANK_UNDEF)
+        proc->rank = PMIX_RANK_WILDCARD;
+    /* A read-only tool only looks. The host's own ranks are daemons, which commit nothing. */
+    if (get->asker->read_only || strcmp(proc->nspace, server.proc.nspace) == 0)
+        get->flags |= GET_IMMEDIATE;
+    if (!proc->nspace[0] || jobs_departed(proc->nspace))
+        return PMIX_ERR_NOT_FOUND;
+
+    *job = jobs_obtain(proc->nspace);
+    if (!*job)
+        return PMIX_ERR_NOMEM;
+    if (!peer_may_name(get->asker, proc->nspace)) {
+        job_tidy(*job);
+        return PMIX_ERR_NOT_FOUND;
+    }
+    return PMIX_SUCCESS;
+}
+
 struct get_verdict get_judge(struct get_question *get, struct job *job)
 {
     if (get->flags & GET_IMMEDIATE)
         return ANSWER;
     if (!job->registered && job->clients.count)
         return WAIT;
-    if (get->proc.rank == PMIX_RANK_WILDCARD)
-        return job->registered ? ANSWER : judge_remote(get, job);
+    if (get->proc.rank == PMIX_RANK_WILDCARD) {
+        if (job->registered)
+            return ANSWER;
+        return judge_remote(get, job);
+    }
     if (is_in_job_data(get, job))
         return ANSWER;
     if (get->proc.rank == PMIX_RANK_UNDEF)

@@ -1,4 +1,4 @@
-/* The rule for a Get of a key that is missing. It changes nothing but what a job has published. */
+/* The rule for a Get of a key that is missing. */
 #ifndef SERVER_MODEX_GET_RULE_H
 #define SERVER_MODEX_GET_RULE_H
 
@@ -25,6 +25,10 @@ struct get_verdict {
     bool grace;  /* only a later commit can, which is waited for LIMIT_LATER_COMMIT_SECONDS */
 };
 
+/* Puts a new question in the form that the rule takes, and finds or adds its job. After a success
+ * the caller owes the job a job_tidy. */
+pmix_status_t get_open_job(struct get_question *get, struct job **job);
+/* It changes nothing but `first_owing`, and what the job has published. */
 struct get_verdict get_judge(struct get_question *get, struct job *job);
 
 /* False if the asker only looks whether the rank has the key, so that no host may wait for it. */

@@ -3,9 +3,9 @@
 #define SERVER_MODEX_JOB_FETCH_H
 
 #include "server/core/procset.h"
+#include "server/modex/pending_get.h"
 
 struct job_fetch;
-struct pending_get;
 
 /* A handler, whose request is `fetch->wait.req`. The wait has ended. */
 typedef pmix_status_t job_fetch_fn(struct job_fetch *fetch);
@@ -17,7 +17,7 @@ struct job_fetch {
 
     /* The rest is job_fetch.c's. */
     size_t next; /* in the set */
-    struct pending_get *pending;
+    struct pending_get pending;
     job_fetch_fn *then;
 };
 

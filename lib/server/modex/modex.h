@@ -1,26 +1,3 @@
-/* What ranks put, on its way: from a commit to the job's stack, to clients, and between nodes. */
-#ifndef SERVER_MODEX_MODEX_H
-#define SERVER_MODEX_MODEX_H
-
-#include "server/core/job.h"
-#include "server/core/procset.h"
-
-/* Brings the job's stack up to date with all that its local ranks have committed. */
-pmix_status_t modex_publish(struct job *job);
-/* The same for each job of the set, and wakes the Gets that wait for any of them. */
-pmix_status_t modex_publish_set(const struct procset *set);
-
-/* Begins a blob's sections about the job. */
-void modex_begin_job(struct writer *blob, const struct job *job);
-/* Appends the member's record, as other nodes may see it, to a blob. */
-void modex_put_client(struct writer *blob, const struct local_client *client);
-/* The same for the set's local members, and the data of their jobs if that is asked for. */
-void modex_put_set(struct writer *blob, const struct procset *set, bool with_jobs);
-
-/* Stores what blobs from other nodes hold about the set's namespaces, together with what local
- * ranks have committed, and counts the nodes that sent them. A blob of another fence, or one that
- * carries a failure, fails the call. */
-pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const char *bytes,
-                               size_t size, size_t *other_nodes);
-
-#endif
+/* For files that have yet to include the one of these that they need. */
+#include "server/modex/commit.h"
+#include "server/modex/node_data.h"

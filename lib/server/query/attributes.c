@@ -1,7 +1,8 @@
 /* PMIx_Register_attributes: what the host says that each of its upcalls honours. Tools ask for it
  * under the names of the calls that lead to those upcalls. */
+#include "server/query/attributes.h"
+
 #include "server/modules.h"
-#include "server/query/inspect.h"
 
 #include <string.h>
 
@@ -37,7 +38,7 @@ static const struct {
     {"session_control", "PMIx_Session_control"},
 };
 
-struct registration {
+struct attribute_registration {
     const char *call;
     char **attributes;
 };
@@ -46,15 +47,15 @@ static struct info_array registered; /* for each call, an array of strings */
 
 static pmix_status_t add(void *argument)
 {
-    const struct registration *wanted = argument;
-    pmix_data_array_t names = {PMIX_STRING, (size_t)PMIx_Argv_count(wanted->attributes),
-                               wanted->attributes};
+    const struct attribute_registration *registration = argument;
+    pmix_data_array_t names = {PMIX_STRING, (size_t)PMIx_Argv_count(registration->attributes),
+                               registration->attributes};
 
     if (!server.running)
         return PMIX_ERR_INIT;
-    if (infos_find(info_array_view(&registered), wanted->call))
+    if (infos_find(info_array_view(&registered), registration->call))
         return PMIX_ERR_REPEAT_ATTR_REGISTRATION;
-    info_array_add(&registered, wanted->call, &names, PMIX_DATA_ARRAY);
+    info_array_add(&registered, registration->call, &names, PMIX_DATA_ARRAY);
 
     pmix_status_t status = registered.error;
     registered.error = PMIX_SUCCESS;
@@ -64,7 +65,7 @@ static pmix_status_t add(void *argument)
 /* A host may also give the name of the call itself, or of a function of its own. */
 pmix_status_t PMIx_Register_attributes(const char *function, char *attributes[])
 {
-    struct registration wanted = {function, attributes};
+    struct attribute_registration registration = {function, attributes};
 
     if (!server_ready())
         return PMIX_ERR_INIT;
@@ -72,9 +73,9 @@ pmix_status_t PMIx_Register_attributes(const char *function, char *attributes[])
         return PMIX_ERR_BAD_PARAM;
     for (size_t i = 0; i < COUNT_OF(routes); i++) {
         if (strcmp(function, routes[i].upcall) == 0)
-            wanted.call = routes[i].call;
+            registration.call = routes[i].call;
     }
-    return progress_call(add, &wanted);
+    return progress_call(add, &registration);
 }
 
 pmix_status_t inspect_attributes(const struct question *question)

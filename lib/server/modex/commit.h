@@ -1,0 +1,14 @@
+/* What local ranks commit, on its way to the job's stack, which clients map. */
+#ifndef SERVER_MODEX_COMMIT_H
+#define SERVER_MODEX_COMMIT_H
+
+#include "server/core/job.h"
+#include "server/core/procset.h"
+
+/* Brings the job's stack up to date with all that its local ranks have committed, and with the
+ * records in `job->incoming`. */
+pmix_status_t modex_publish(struct job *job);
+/* The same for each job of the set, and wakes the Gets that wait for any of them. */
+pmix_status_t modex_publish_set(const struct procset *set);
+
+#endif
