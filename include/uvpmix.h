@@ -14,6 +14,10 @@
  * of a descriptor. Only the rank's user and root are served there. */
 #define UVPMIX_PMI_PORT "uvpmix.pmi.port"
 
+/* (bool) For PMIx_server_init: false opens no port on loopback, so ranks that run on OpenPMIx's own
+ * library are not served. So does UVPMIX_SERVE_OPENPMIX=0 in the host's environment. */
+#define UVPMIX_SERVE_OPENPMIX "uvpmix.serve.openpmix"
+
 /* (bool) For PMIx_tool_init and PMIx_tool_attach_to_server: be admitted by the library alone, under
  * any host. Such a tool may get, query and watch events, and sees only the jobs of its own user. */
 #define UVPMIX_TOOL_READ_ONLY "uvpmix.tool.readonly"

@@ -73,6 +73,12 @@
 /* The wait for another job's data. */
 #define LIMIT_PMI_FETCH_SECONDS 30
 
+/* Clients on OpenPMIx. The ranks that one is told of unasked, and the bytes of their values. */
+#define LIMIT_OPENPMIX_LISTED_RANKS 1024
+#define LIMIT_OPENPMIX_AHEAD_BYTES ((size_t)1 << 20)
+/* Lines on standard error about refused clients, and about the refused requests of each. */
+#define LIMIT_OPENPMIX_COMPLAINTS 16
+
 /* Hardware threads, and so the highest index in a cpuset or a locality string. */
 #define LIMIT_CPUS 65536
 /* A pmix_cpuset_t that is sent or packed, at a bit for each thread up to its last. */

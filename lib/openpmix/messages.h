@@ -25,6 +25,8 @@ struct openpmix_request {
     const char *node; /* whose ranks to resolve; NULL for this one */
 };
 
+/* What a request with that number becomes. CMD_COUNT if we do not serve it. */
+enum command openpmix_our_command(enum openpmix_command number);
 /* A command that we do not serve gives PMIX_ERR_NOT_SUPPORTED. `number` is set even so. */
 void openpmix_get_request(struct openpmix_reader *in, struct arena *arena,
                           const pmix_proc_t *sender, struct openpmix_request *request);

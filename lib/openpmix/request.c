@@ -190,6 +190,13 @@ static void complete_args(struct openpmix_reader *in, struct arena *arena,
     }
 }
 
+enum command openpmix_our_command(enum openpmix_command number)
+{
+    const struct layout *layout = layout_of_number(number);
+
+    return layout ? layout->command : CMD_COUNT;
+}
+
 void openpmix_get_request(struct openpmix_reader *in, struct arena *arena,
                           const pmix_proc_t *sender, struct openpmix_request *request)
 {

@@ -131,22 +131,26 @@ static const char *kval_of(const struct kv_entry *entry, pmix_value_t *value, pm
     return in.error == PMIX_SUCCESS ? key : NULL;
 }
 
+void openpmix_put_entry(struct openpmix_writer *out, const struct kv_entry *entry)
+{
+    pmix_value_t value;
+    pmix_status_t status;
+    const char *key = kval_of(entry, &value, &status);
+
+    if (key)
+        openpmix_offer_kval(out, key, &value);
+    else if (status == PMIX_ERR_NOMEM)
+        openpmix_writer_fail(out, status);
+    PMIx_Value_destruct(&value);
+}
+
 void openpmix_put_record(struct openpmix_writer *out, const char *record, size_t size)
 {
     struct reader in = reader_of(record, size);
     struct kv_entry entry;
 
-    while (out->error == PMIX_SUCCESS && get_entry(&in, &entry)) {
-        pmix_value_t value;
-        pmix_status_t status;
-        const char *key = kval_of(&entry, &value, &status);
-
-        if (key)
-            openpmix_offer_kval(out, key, &value);
-        else if (status == PMIX_ERR_NOMEM)
-            openpmix_writer_fail(out, status);
-        PMIx_Value_destruct(&value);
-    }
+    while (out->error == PMIX_SUCCESS && get_entry(&in, &entry))
+        openpmix_put_entry(out, &entry);
 }
 
 static void put_scope(struct openpmix_writer *out, pmix_scope_t scope,

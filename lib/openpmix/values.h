@@ -18,6 +18,8 @@ void openpmix_get_commit(struct openpmix_reader *in, struct writer *record);
 /* Writes a record as KVAL.... It leaves out what its scope hides, what the peer cannot be sent, and
  * what is malformed: one rank's bad value must not cost another the rest. */
 void openpmix_put_record(struct openpmix_writer *out, const char *record, size_t size);
+/* The same for one entry. */
+void openpmix_put_entry(struct openpmix_writer *out, const struct kv_entry *entry);
 /* Writes pairs of SCOPE and BUFFER. A value that the peer cannot be sent is an error. */
 void openpmix_put_commit(struct openpmix_writer *out, const struct kv_entry *entries, size_t count);
 

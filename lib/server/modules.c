@@ -6,6 +6,7 @@ const struct module *const server_modules[] = {
     &folder_module,
     &acceptor_module,
     &native_module,
+    &openpmix_module,
     &application_module,
     &fork_module,
     &resources_module,

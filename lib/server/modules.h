@@ -34,6 +34,7 @@ extern const struct module listener_module;
 extern const struct module modex_module;
 extern const struct module monitor_module;
 extern const struct module native_module;
+extern const struct module openpmix_module;
 extern const struct module pmi_job_module;
 extern const struct module pmi_keys_module;
 extern const struct module pmi_setup_module;

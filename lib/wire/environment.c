@@ -61,9 +61,14 @@ static bool find_contact(const char *nspace, struct server_contact *contact)
 static bool has_openpmix_address(void)
 {
     static const char prefix[] = "PMIX_SERVER_URI";
+    const char *ours = getenv(OUR_OPENPMIX_ADDRESS);
 
     for (char **entry = environ; entry && *entry; entry++) {
-        if (strncmp(*entry, prefix, strlen(prefix)) == 0)
+        if (strncmp(*entry, prefix, strlen(prefix)) != 0)
+            continue;
+
+        const char *equals = strchr(*entry, '=');
+        if (!ours || !equals || strcmp(equals + 1, ours) != 0)
             return true;
     }
     return false;

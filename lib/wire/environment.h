@@ -8,6 +8,10 @@
 #include <pmix_common.h>
 #include <stdbool.h>
 
+/* A copy of the address that a server of ours gives to clients on OpenPMIx. By it our own clients
+ * tell that address from one of an OpenPMIx server. */
+#define OUR_OPENPMIX_ADDRESS "PMIX_UVPMIX_OPENPMIX_URI"
+
 /* The strings are borrowed. */
 struct server_contact {
     const char *job;      /* the namespace for which the rest was set */

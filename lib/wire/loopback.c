@@ -151,7 +151,7 @@ static bool may_be_unmapped(uid_t uid)
     return read_number("/proc/self/uid_map", 3, 0) != UINT32_MAX;
 }
 
-static bool find_owner(int fd, int state, uid_t *uid)
+static bool find_owner(int fd, int state, uid_t *uid, ino_t *inode)
 {
     struct sockaddr_in ours = {0};
     struct sockaddr_in theirs = {0};
@@ -179,15 +179,21 @@ static bool find_owner(int fd, int state, uid_t *uid)
         return false;
     }
     *uid = found.idiag_uid;
+    *inode = found.idiag_inode;
     return true;
 }
 
 bool loopback_peer_uid(int fd, uid_t *uid)
 {
-    return find_owner(fd, TCP_ESTABLISHED, uid);
+    return loopback_peer_socket(fd, uid, &(ino_t){0});
+}
+
+bool loopback_peer_socket(int fd, uid_t *uid, ino_t *inode)
+{
+    return find_owner(fd, TCP_ESTABLISHED, uid, inode);
 }
 
 bool loopback_listener_uid(int fd, uid_t *uid)
 {
-    return find_owner(fd, TCP_LISTEN, uid);
+    return find_owner(fd, TCP_LISTEN, uid, &(ino_t){0});
 }

@@ -26,7 +26,9 @@ int loopback_connect(uint32_t address, uint16_t port);
  * Until a server has accepted a connection, its end has no owner. So a client asks once it has
  * read the server's first bytes; before that, it can ask who owns the listening socket. */
 bool loopback_peer_uid(int fd, uid_t *uid);
-/* The same for the socket that listens at the address which `fd` is connected to. */
+/* The same, and that socket's inode, as /proc shows it. */
+bool loopback_peer_socket(int fd, uid_t *uid, ino_t *inode);
+/* The owner of the socket that listens at the address which `fd` is connected to. */
 bool loopback_listener_uid(int fd, uid_t *uid);
 
 /* Acknowledges what has been read, at once. A peer without TCP_NODELAY would hold its next write

@@ -2,6 +2,7 @@
 subdir('client')
 subdir('dynamics')
 subdir('host')
+subdir('openpmix')
 subdir('pmi')
 subdir('pmixrun')
 subdir('robustness')

@@ -134,11 +134,6 @@ const pmix_proc_t *peer(pmix_rank_t rank)
     return proc_of(me.nspace, rank);
 }
 
-pmix_rank_t job_size(void)
-{
-    return (pmix_rank_t)get_number(peer(PMIX_RANK_WILDCARD), PMIX_JOB_SIZE);
-}
-
 void put_string(const char *key, const char *text)
 {
     pmix_value_t value = {.type = PMIX_STRING, .data.string = (char *)text};

@@ -56,7 +56,6 @@ extern pmix_proc_t me;
 const pmix_proc_t *proc_of(const char *nspace, pmix_rank_t rank);
 /* A rank of the caller's own job, or PMIX_RANK_WILDCARD. */
 const pmix_proc_t *peer(pmix_rank_t rank);
-pmix_rank_t job_size(void);
 void put_string(const char *key, const char *text);
 const char *get_string(const pmix_proc_t *proc, const char *key);
 /* A value of any integer type. */
@@ -67,6 +66,12 @@ void barrier(void);
 void exchange(void);
 /* Ends this process by SIGKILL. */
 _Noreturn void die(void);
+
+/* Static, since a program that holds the library's objects has another function of this name. */
+static inline pmix_rank_t job_size(void)
+{
+    return (pmix_rank_t)get_number(peer(PMIX_RANK_WILDCARD), PMIX_JOB_SIZE);
+}
 
 /* The value under a key, or NULL. */
 const pmix_value_t *find_info(const pmix_info_t info[], size_t count, const char *key);

@@ -6,3 +6,4 @@ lib_sources += files(
   'socket_peer.c',
 )
 subdir('native')
+subdir('openpmix')

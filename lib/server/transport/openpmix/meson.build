@@ -1,0 +1,11 @@
+lib_sources += files(
+  'calls.c',
+  'client_store.c',
+  'connection.c',
+  'encoded.c',
+  'handshake.c',
+  'port.c',
+  'process.c',
+  'shares.c',
+  'stream.c',
+)
