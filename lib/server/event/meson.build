@@ -1,4 +1,9 @@
 lib_sources += files(
+  'audience.c',
+  'cache.c',
   'event.c',
+  'notify.c',
+  'relay.c',
   'subscriber.c',
+  'subscription.c',
 )

@@ -1,523 +1,252 @@
-/* Peers' interests in events, and the cache. Each cached event has a slot, and each listener has a
- * bit for each slot, so that it gets no event twice however its interests change. */
+/* Peers' registrations for events, and pushing events to them. A subscriber has a bit for each slot
+ * of the cache, so that it gets no event twice however its interests change. */
 #include "server/event/subscriber.h"
 
 #include "base/limits.h"
-#include "server/collective/connect.h"
-#include "server/core/access.h"
 #include "server/core/job.h"
 #include "server/core/quirks.h"
+#include "server/event/cache.h"
+#include "server/event/subscription.h"
 #include "server/modules.h"
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* The slot for the next event is always empty, so its bits can be written before it is known
- * whether the event will be kept. */
-enum {
-    SLOTS = LIMIT_CACHED_EVENTS + 1
-};
-
-/* A code that some peer listens for. */
-struct topic {
-    pmix_status_t code; /* first, as its key */
-    size_t listeners;   /* the host is none: it need not be told what it asked for */
-    bool host_told;
-    size_t references;
-    struct list idle; /* in `unwanted` while the host is yet to hear that nobody listens */
-};
-
-struct listener {
+struct subscriber {
     struct peer *peer; /* first, as its key */
-    bool defaults;
-    struct map topics; /* by code */
-    unsigned char sent[SLOTS / CHAR_BIT + 1];
+    bool has_default_handler;
+    struct map subscriptions; /* by code */
+    unsigned char sent[EVENT_CACHE_SLOTS / CHAR_BIT + 1];
 };
 
-/* An event, encoded, with what it takes to say whom it is for. */
-struct notice {
-    struct event event;        /* of its infos it has only `targets` */
-    struct info_array targets; /* the PMIX_EVENT_CUSTOM_RANGE */
-    struct writer infos;
-    size_t size;
-    uid_t user;            /* whom it is for */
-    pmix_nspace_t subject; /* the job that it tells of, or empty */
-    uid_t owner;           /* of that job, which may end while the event is kept */
-    bool alarm_host;
-    struct list node; /* in the cache */
-    size_t slot;
-};
+static struct map subscribers; /* by peer */
 
-/* Codes on their way to the host's deregister_events. */
-struct withdrawal {
-    struct upcall upcall;
-    pmix_status_t codes[];
-};
-
-static struct map listeners; /* by peer */
-static struct map topics;    /* by code */
-static struct list unwanted;
-static struct task withdrawing;
-static struct {
-    struct notice *slots[SLOTS];
-    struct list notices; /* oldest first */
-    size_t next, count, bytes;
-} cache;
-
-static int64_t session_of(const char *nspace)
+static unsigned char slot_bit(size_t slot)
 {
-    const struct job *job = jobs_find(nspace);
-    pmix_value_t value;
-    int64_t id = -1;
-
-    if (job && job_datum(job, PMIX_RANK_WILDCARD, PMIX_SESSION_ID, &value) == PMIX_SUCCESS) {
-        value_integer(&value, &id);
-        PMIx_Value_destruct(&value);
-    }
-    return id;
+    return (unsigned char)(1U << (slot % CHAR_BIT));
 }
 
-static bool in_other_session(const struct event *event, const struct peer *peer)
+static bool was_sent(const struct subscriber *subscriber, size_t slot)
 {
-    int64_t theirs = session_of(event->source.nspace);
-    int64_t own = theirs < 0 ? -1 : session_of(peer->proc.nspace);
-
-    return own >= 0 && own != theirs;
+    return subscriber->sent[slot / CHAR_BIT] & slot_bit(slot);
 }
 
-static uid_t owner_of(const struct notice *notice)
+static void note_sent(struct subscriber *subscriber, size_t slot, bool sent)
 {
-    const struct job *job = notice->owner == UNKNOWN_USER ? jobs_find(notice->subject) : NULL;
-
-    return job ? job->uid : notice->owner;
+    if (sent)
+        subscriber->sent[slot / CHAR_BIT] |= slot_bit(slot);
+    else
+        subscriber->sent[slot / CHAR_BIT] &= (unsigned char)~slot_bit(slot);
 }
 
-/* Whether the rules between users let the peer have it. */
-static bool may_hear(const struct notice *notice, const struct peer *peer)
+/* The event's flags as that peer gets them. */
+static unsigned flags_for(const struct cached_event *cached, const struct peer *peer)
 {
-    if (notice->user == peer->uid)
+    unsigned flags = cached->audience.head.flags;
+
+    if (peer->role == ROLE_HOST && quirks()->default_handler_kills && !cached->alarms_host)
+        flags |= EVENT_NON_DEFAULT;
+    if (peer->read_only) /* it watches everything with a default handler */
+        flags &= ~(unsigned)EVENT_NON_DEFAULT;
+    return flags;
+}
+
+static bool has_handler_for(const struct subscriber *subscriber, const struct cached_event *cached)
+{
+    pmix_status_t code = cached->audience.head.code;
+    unsigned flags = flags_for(cached, subscriber->peer);
+
+    if (subscriber->has_default_handler && !(flags & EVENT_NON_DEFAULT))
         return true;
-    /* Another user speaks only for a job of its own, and only to ranks connected with that. */
-    if (notice->user != ANY_USER)
-        return notice->owner == notice->user && peer->client &&
-               is_connected_with(&peer->proc, notice->subject);
-    /* Whom the host or root has addressed is meant to know. */
-    if (notice->targets.count > 0 || !notice->subject[0])
-        return true;
-    return peer_may_see_owned(peer, notice->subject, owner_of(notice));
+    return map_get(&subscriber->subscriptions, &code, sizeof code) != NULL;
 }
 
-static bool is_for(const struct notice *notice, const struct peer *peer)
+static bool should_get(const struct subscriber *subscriber, const struct cached_event *cached)
 {
-    const struct event *event = &notice->event;
-    bool is_tool = peer->role == ROLE_TOOL;
-    uid_t user = notice->user == ANY_USER ? owner_of(notice) : notice->user;
-    bool oversees = is_tool && (user_sees_all(peer->uid) || peer->uid == user);
-
-    if (peer->role == ROLE_HOST)
-        return event_reaches(event, &peer->proc, true);
-    if (peer->read_only) /* it is there to watch, whoever is addressed */
-        return oversees;
-    if (!oversees && !may_hear(notice, peer))
-        return false;
-    if (event->range == PMIX_RANGE_SESSION && !event->infos.count && in_other_session(event, peer))
-        return false;
-    /* A tool is in no job, and follows those of its user. */
-    if (oversees && event->range == PMIX_RANGE_NAMESPACE && !event->infos.count)
-        return true;
-    return event_reaches(event, &peer->proc, false);
+    return has_handler_for(subscriber, cached) &&
+           audience_includes(&cached->audience, subscriber->peer);
 }
 
-/* If so, `shown` is the event as that listener gets it, but for its infos. */
-static bool is_wanted(const struct notice *notice, const struct listener *listener,
-                      struct event *shown)
-{
-    struct event event = notice->event;
-
-    if (listener->peer->role == ROLE_HOST && quirks()->default_handler_kills && !notice->alarm_host)
-        event.flags |= EVENT_NON_DEFAULT;
-    if (listener->peer->read_only)
-        event.flags &= ~(unsigned)EVENT_NON_DEFAULT;
-    if (!(listener->defaults && !(event.flags & EVENT_NON_DEFAULT)) &&
-        !map_get(&listener->topics, &event.code, sizeof event.code))
-        return false;
-    *shown = event;
-    return is_for(notice, listener->peer);
-}
-
-/* These two return whether it was sent. */
-static bool offer(const struct notice *notice, struct infos infos, const struct listener *listener)
+static void push_event(struct peer *peer, const struct cached_event *cached, struct infos infos)
 {
     union results push;
 
-    if (!is_wanted(notice, listener, &push.event))
-        return false;
+    push.event = cached->audience.head;
+    push.event.flags = flags_for(cached, peer);
     push.event.infos = infos;
-    peer_push(listener->peer, CMD_EVENT, &push);
-    return true;
-}
-
-static bool offer_cached(const struct notice *notice, const struct listener *listener)
-{
-    struct reader in = reader_of(notice->infos.buf.bytes, notice->infos.buf.size);
-    size_t count;
-
-    if (!is_wanted(notice, listener, &(struct event){0}))
-        return false;
-    in.own_pointers = true;
-
-    pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
-    bool sent = in.error == PMIX_SUCCESS && offer(notice, (struct infos){infos, count}, listener);
-    items_free(PMIX_INFO, infos, count);
-    return sent;
-}
-
-static void mark_sent(struct listener *listener, size_t slot, bool sent)
-{
-    listener->sent[slot / CHAR_BIT] &= (unsigned char)~(1U << slot % CHAR_BIT);
-    listener->sent[slot / CHAR_BIT] |= (unsigned char)((unsigned)sent << slot % CHAR_BIT);
-}
-
-static void notice_free(struct notice *notice)
-{
-    info_array_free(&notice->targets);
-    buf_free(&notice->infos.buf);
-    free(notice);
-}
-
-static struct notice *notice_after(const struct notice *notice)
-{
-    struct list *node = list_next(&cache.notices, notice ? &notice->node : &cache.notices);
-
-    return node ? CONTAINER_OF(node, struct notice, node) : NULL;
-}
-
-static void evict(size_t slot)
-{
-    struct notice *notice = cache.slots[slot];
-
-    if (!notice)
-        return;
-    cache.slots[slot] = NULL;
-    cache.count--;
-    cache.bytes -= notice->size;
-    list_remove(&notice->node);
-    notice_free(notice);
-}
-
-/* The oldest gives way. But a user who has half of the cache displaces only its own events. */
-static size_t slot_to_free_for(uid_t user)
-{
-    const struct notice *oldest = notice_after(NULL);
-    const struct notice *oldest_own = NULL;
-    size_t count = 0;
-    size_t bytes = 0;
-
-    if (oldest->user == user)
-        return oldest->slot;
-    for (const struct notice *notice = oldest; notice; notice = notice_after(notice)) {
-        if (notice->user != user)
-            continue;
-        if (!oldest_own)
-            oldest_own = notice;
-        count++;
-        bytes += notice->size;
-        if (count > LIMIT_CACHED_EVENTS / 2 || bytes > LIMIT_CACHED_EVENT_BYTES / 2)
-            return oldest_own->slot;
-    }
-    return oldest->slot;
-}
-
-static void keep(struct notice *notice)
-{
-    uid_t user = notice->user;
-
-    notice->slot = cache.next;
-    cache.slots[notice->slot] = notice;
-    cache.count++;
-    cache.bytes += notice->size;
-    list_append(&cache.notices, &notice->node);
-    while (cache.count > LIMIT_CACHED_EVENTS || cache.bytes > LIMIT_CACHED_EVENT_BYTES) {
-        cache.next = slot_to_free_for(user);
-        evict(cache.next);
-    }
-    while (cache.slots[cache.next])
-        cache.next = (cache.next + 1) % SLOTS;
-}
-
-/* False if the name is no job's, or that of the host's daemons. */
-static bool take_as_subject(struct notice *notice, const char *nspace)
-{
-    uid_t owner;
-
-    if (!nspace || strcmp(nspace, server.proc.nspace) == 0 || !jobs_owner(nspace, &owner))
-        return false;
-    PMIx_Load_nspace(notice->subject, nspace);
-    notice->owner = owner;
-    return true;
-}
-
-/* An event tells of its source's job or, if it has none, of the first that it names. */
-static void find_subject(struct notice *notice, const struct event *event)
-{
-    static const char *const keys[] = {PMIX_EVENT_AFFECTED_PROC, PMIX_EVENT_AFFECTED_PROCS,
-                                       PMIX_PROCID};
-
-    notice->owner = server.uid;
-    if (take_as_subject(notice, event->source.nspace))
-        return;
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        size_t count;
-        const pmix_proc_t *procs = value_procs(infos_find(event->infos, keys[i]), &count);
-
-        if (count && take_as_subject(notice, procs->nspace))
-            return;
-    }
-    take_as_subject(notice, infos_string(event->infos, PMIX_NSPACE));
-}
-
-static void fill_notice(struct notice *notice, const struct event *event)
-{
-    size_t count;
-
-    if (event_targets(event, &count)) {
-        pmix_info_t targets = {PMIX_EVENT_CUSTOM_RANGE,
-                               .value = *infos_find(event->infos, PMIX_EVENT_CUSTOM_RANGE)};
-
-        info_array_copy(&notice->targets, (struct infos){&targets, 1});
-        notice->size = count * sizeof(pmix_proc_t);
-    }
-    notice->event = *event;
-    notice->event.flags = event_flags(event);
-    notice->event.infos = info_array_view(&notice->targets);
-    find_subject(notice, event);
-    put_items(&notice->infos, PMIX_INFO, event->infos.items, event->infos.count);
-    notice->size += notice->infos.buf.capacity;
-    if (notice->targets.error != PMIX_SUCCESS)
-        writer_fail(&notice->infos, notice->targets.error);
+    peer_push(peer, CMD_EVENT, &push);
 }
 
 /* One that all of its few addressees have would only push others out. */
-static bool is_worth_keeping(const struct notice *notice, size_t receivers)
+static bool is_worth_caching(const struct cached_event *cached, size_t receivers)
 {
-    size_t count = 0;
-    const pmix_proc_t *targets = event_targets(&notice->event, &count);
-    bool open_ended = !targets;
-
-    for (size_t i = 0; targets && i < count; i++)
-        open_ended |= targets[i].rank == PMIX_RANK_WILDCARD;
-    return (open_ended || receivers < count) && !(notice->event.flags & EVENT_NO_CACHE) &&
-           notice->size <= LIMIT_CACHED_EVENT_BYTES;
+    if (cached->audience.head.flags & EVENT_NO_CACHE)
+        return false;
+    return audience_may_exceed(&cached->audience, receivers);
 }
 
-pmix_status_t listeners_tell(const struct event *event, uid_t user, bool alarm_host)
+pmix_status_t subscribers_notify(const struct event *event, uid_t user, bool alarms_host)
 {
-    struct notice *notice = calloc(1, sizeof *notice);
-    size_t receivers = 0, cursor = 0;
+    struct cached_event *cached;
+    size_t receivers = 0;
+    size_t cursor = 0;
+    pmix_status_t status = cached_event_create(event, user, &cached);
 
-    if (!notice)
-        return PMIX_ERR_NOMEM;
-    notice->user = user;
-    notice->alarm_host = alarm_host;
-    fill_notice(notice, event);
+    if (status != PMIX_SUCCESS)
+        return status;
+    cached->alarms_host = alarms_host;
 
-    pmix_status_t status = notice->infos.error;
-    for (struct listener *listener;
-         status == PMIX_SUCCESS && (listener = map_next(&listeners, &cursor));) {
-        bool sent = offer(notice, event->infos, listener);
+    for (struct subscriber *subscriber; (subscriber = map_next(&subscribers, &cursor));) {
+        bool gets_it = should_get(subscriber, cached);
 
-        mark_sent(listener, cache.next, sent);
-        receivers += sent && !listener->peer->read_only;
+        note_sent(subscriber, cached->slot, gets_it);
+        if (!gets_it)
+            continue;
+        push_event(subscriber->peer, cached, event->infos);
+        if (!subscriber->peer->read_only)
+            receivers++;
     }
-    if (status == PMIX_SUCCESS && is_worth_keeping(notice, receivers))
-        keep(notice);
+
+    if (is_worth_caching(cached, receivers))
+        event_cache_add(cached);
     else
-        notice_free(notice);
-    return status;
+        cached_event_free(cached);
+    return PMIX_SUCCESS;
 }
 
-static void catch_up(struct listener *listener)
+static void send_cached_events(struct subscriber *subscriber)
 {
-    for (const struct notice *notice = NULL; (notice = notice_after(notice));) {
-        size_t slot = notice->slot;
+    struct list_walk walk = event_cache_walk();
 
-        if (!(listener->sent[slot / CHAR_BIT] >> slot % CHAR_BIT & 1))
-            mark_sent(listener, slot, offer_cached(notice, listener));
+    for (const struct cached_event *cached; (cached = list_walk_next(&walk));) {
+        pmix_info_t *infos;
+        size_t count;
+
+        if (was_sent(subscriber, cached->slot) || !should_get(subscriber, cached))
+            continue;
+        if (cached_event_infos(cached, &infos, &count) == PMIX_SUCCESS) {
+            push_event(subscriber->peer, cached, (struct infos){infos, count});
+            note_sent(subscriber, cached->slot, true);
+        }
+        items_free(PMIX_INFO, infos, count);
     }
 }
 
-static void topic_tidy(struct topic *topic)
+/* Harmless if it has subscribed already. NULL if there is no room. */
+static struct subscription *subscribe(struct subscriber *subscriber, pmix_status_t code)
 {
-    if (topic->references == 0 && !topic->host_told)
-        free(map_remove(&topics, &topic->code, sizeof topic->code));
-}
+    struct subscription *subscription = map_get(&subscriber->subscriptions, &code, sizeof code);
 
-static void withdrawal_free(struct upcall *upcall)
-{
-    free(CONTAINER_OF(upcall, struct withdrawal, upcall));
-}
-
-static void withdraw(struct task *task)
-{
-    struct withdrawal *call = malloc(sizeof *call + topics.count * sizeof *call->codes);
-    size_t count = 0;
-
-    (void)task;
-    for (struct list *node; call && (node = list_pop(&unwanted));) {
-        struct topic *topic = CONTAINER_OF(node, struct topic, idle);
-
-        call->codes[count++] = topic->code;
-        topic->host_told = false;
-        topic_tidy(topic);
-    }
-    if (count == 0 || !server.host.deregister_events) {
-        free(call);
-        return;
-    }
-
-    void *ticket = upcall_begin(&call->upcall, withdrawal_free);
-    upcall_returned(ticket, server.host.deregister_events(call->codes, count, upcall_op, ticket));
-}
-
-static void leave_topic(struct listener *listener, struct topic *topic)
-{
-    budget_refund(&listener->peer->budget, sizeof *topic);
-    topic->references--;
-    if (listener->peer->role != ROLE_HOST && --topic->listeners == 0 && topic->host_told) {
-        list_append(&unwanted, &topic->idle);
-        progress_post(&withdrawing, withdraw);
-    }
-    topic_tidy(topic);
-}
-
-/* NULL if there is no room. */
-static struct topic *join_topic(struct listener *listener, pmix_status_t code)
-{
-    struct topic *topic = map_get(&listener->topics, &code, sizeof code);
-
-    if (topic || listener->topics.count >= LIMIT_EVENT_CODES ||
-        !(topic = map_ensure(&topics, &code, sizeof code, sizeof *topic)))
-        return topic;
-    if (!budget_charge(&listener->peer->budget, sizeof *topic)) {
-        topic_tidy(topic);
+    if (subscription)
+        return subscription;
+    if (subscriber->subscriptions.count >= LIMIT_EVENT_CODES)
+        return NULL;
+    subscription = subscription_join(subscriber->peer, code);
+    if (!subscription)
+        return NULL;
+    if (!map_put(&subscriber->subscriptions, &subscription->code, sizeof code, subscription)) {
+        subscription_leave(subscription, subscriber->peer);
         return NULL;
     }
-    topic->references++;
-    if (listener->peer->role != ROLE_HOST) {
-        topic->listeners++;
-        list_remove(&topic->idle);
-    }
-    if (map_put(&listener->topics, &topic->code, sizeof code, topic))
-        return topic;
-    leave_topic(listener, topic);
-    return NULL;
+    return subscription;
 }
 
-/* The host passes down all other events unasked. */
-static bool must_be_asked_for(pmix_status_t code)
+/* False if there is no room for all. Either way, the codes that the host must be told of are moved
+ * to the front of the list, and counted in `new_count`. */
+static bool subscribe_all(struct subscriber *subscriber, pmix_status_t *codes, size_t count,
+                          size_t *new_count)
 {
-    return PMIX_SYSTEM_EVENT(code) || code > 0 || code < PMIX_EXTERNAL_ERR_BASE;
+    const struct peer *peer = subscriber->peer;
+    bool tells_host = server.host.register_events && peer->role != ROLE_HOST && !peer->read_only;
+
+    for (size_t i = 0; i < count; i++) {
+        struct subscription *subscription = subscribe(subscriber, codes[i]);
+
+        if (!subscription)
+            return false;
+        if (tells_host && subscription_claim_telling_host(subscription)) {
+            codes[*new_count] = subscription->code;
+            *new_count += 1;
+        }
+    }
+    return true;
 }
 
 static pmix_status_t on_event_register(struct request *req)
 {
-    struct peer *peer = req->peer;
-    bool defaults = req->args.subscription.defaults;
-    bool tells_host = server.host.register_events && peer->role != ROLE_HOST && !peer->read_only;
-    size_t news = 0;
-    size_t count = req->args.subscription.codes.count;
-    pmix_status_t *codes = (pmix_status_t *)req->args.subscription.codes.items;
-    struct infos directives = req->directives;
+    const struct subscription_args *args = &req->args.subscription;
+    pmix_status_t *codes = (pmix_status_t *)args->codes.items; /* the request's own */
+    size_t new_count = 0;
+    pmix_status_t status = PMIX_SUCCESS;
+    struct subscriber *subscriber =
+        map_ensure(&subscribers, &req->peer, sizeof req->peer, sizeof *subscriber);
 
-    struct listener *listener = map_ensure(&listeners, &peer, sizeof peer, sizeof *listener);
-    for (size_t i = 0; listener && i < count; i++) {
-        struct topic *topic = join_topic(listener, codes[i]);
+    if (subscriber && subscribe_all(subscriber, codes, args->codes.count, &new_count)) {
+        if (args->defaults)
+            subscriber->has_default_handler = true;
+        send_cached_events(subscriber);
+    } else {
+        /* Nobody waits for this reply, so only its reason is seen. */
+        status = request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
+                                "the server has no room for an event handler");
+    }
 
-        if (!topic) {
-            listener = NULL;
-        } else if (tells_host && !topic->host_told && must_be_asked_for(topic->code)) {
-            topic->host_told = true;
-            codes[news++] = topic->code;
-        }
-    }
-    if (listener) {
-        listener->defaults |= defaults;
-        catch_up(listener);
-    }
-    /* Nobody waits for this reply, so only its reason is seen. */
-    request_reply(req, listener ? PMIX_SUCCESS
-                                : request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
-                                                 "the server has no room for an event handler"));
-    if (news == 0)
+    /* The registration holds whatever the host answers. */
+    request_reply(req, status);
+    if (new_count == 0)
         return PMIX_SUCCESS;
-    return server.host.register_events(codes, news, directives.items, directives.count, upcall_op,
-                                       request_ticket(req));
+    return server.host.register_events(codes, new_count, req->directives.items,
+                                       req->directives.count, upcall_op, request_ticket(req));
 }
 
 static pmix_status_t on_event_deregister(struct request *req)
 {
-    struct listener *listener = map_get(&listeners, &req->peer, sizeof req->peer);
-    bool defaults = req->args.subscription.defaults;
-    size_t count = req->args.subscription.codes.count;
-    const pmix_status_t *codes = req->args.subscription.codes.items;
+    const struct subscription_args *args = &req->args.subscription;
+    struct subscriber *subscriber = map_get(&subscribers, &req->peer, sizeof req->peer);
 
-    if (listener && defaults)
-        listener->defaults = false;
-    for (size_t i = 0; listener && i < count; i++) {
-        struct topic *topic = map_remove(&listener->topics, &codes[i], sizeof *codes);
+    if (!subscriber)
+        return PMIX_OPERATION_SUCCEEDED;
+    if (args->defaults)
+        subscriber->has_default_handler = false;
+    for (size_t i = 0; i < args->codes.count; i++) {
+        pmix_status_t code = args->codes.items[i];
+        struct subscription *subscription =
+            map_remove(&subscriber->subscriptions, &code, sizeof code);
 
-        if (topic)
-            leave_topic(listener, topic);
+        if (subscription)
+            subscription_leave(subscription, req->peer);
     }
     return PMIX_OPERATION_SUCCEEDED;
 }
 
 static void peer_closed(struct peer *peer)
 {
-    struct listener *listener = map_remove(&listeners, &peer, sizeof peer);
+    struct subscriber *subscriber = map_remove(&subscribers, &peer, sizeof peer);
+    struct subscription *subscription;
     size_t cursor = 0;
 
-    if (!listener)
+    if (!subscriber)
         return;
-    for (struct topic *topic; (topic = map_next(&listener->topics, &cursor));)
-        leave_topic(listener, topic);
-    map_free(&listener->topics, NULL);
-    free(listener);
-}
-
-static bool is_only_for(const struct event *event, const char *nspace)
-{
-    size_t count;
-    const pmix_proc_t *targets = event_targets(event, &count);
-
-    if (!targets)
-        return event->range == PMIX_RANGE_NAMESPACE && strcmp(event->source.nspace, nspace) == 0;
-    while (count > 0 && strcmp(targets[count - 1].nspace, nspace) == 0)
-        count--;
-    return count == 0;
+    while ((subscription = map_next(&subscriber->subscriptions, &cursor)))
+        subscription_leave(subscription, peer);
+    map_free(&subscriber->subscriptions, NULL);
+    free(subscriber);
 }
 
 /* A later job may have the same name. */
 static void job_removed(struct job *job)
 {
-    for (size_t slot = 0; cache.bytes && slot < SLOTS; slot++) {
-        if (cache.slots[slot] && is_only_for(&cache.slots[slot]->event, job->name))
-            evict(slot);
-    }
+    event_cache_drop_job(job->name);
 }
 
 static void stop(void)
 {
-    for (size_t slot = 0; slot < SLOTS; slot++)
-        evict(slot);
-    progress_cancel(&withdrawing);
-    unwanted = (struct list){0};
-    map_free(&topics, free);
-    map_free(&listeners, NULL);
+    event_cache_clear();
+    subscriptions_stop();
+    map_free(&subscribers, NULL);
 }
 
-const struct module listener_module = {
+const struct module subscriber_module = {
     .routes = ROUTES({CMD_EVENT_REGISTER, on_event_register},
                      {CMD_EVENT_DEREGISTER, on_event_deregister}),
     .stop = stop,

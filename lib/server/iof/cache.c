@@ -1,17 +1,25 @@
+/* The cache of output. Each job has a queue for each channel, with a limit on its bytes past which
+ * it drops the newest or the oldest. The end of a stream is never dropped: a reader may be waiting
+ * for it. */
 #include "server/iof/cache.h"
 
 #include "base/limits.h"
 #include "base/list.h"
 #include "server/core/job.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    CHANNELS = 3 /* standard output, standard error, and the rest */
+    QUEUE_STDOUT,
+    QUEUE_STDERR,
+    QUEUE_OTHER,
+    QUEUE_COUNT,
 };
 
-struct piece {
+struct iof_piece {
     struct list node;
     pmix_rank_t rank;
     pmix_iof_channel_t channel;
@@ -20,29 +28,27 @@ struct piece {
     char bytes[];
 };
 
-struct queue {
-    struct list pieces;
+struct iof_queue {
+    struct list pieces; /* oldest first */
     size_t bytes;
 };
 
-struct cache {
+struct iof_cache {
     struct list node;
     pmix_nspace_t nspace;
     size_t limit; /* of each queue's bytes */
     bool drops_oldest;
-    struct queue queues[CHANNELS];
+    struct iof_queue queues[QUEUE_COUNT];
 };
+
+static const char *const setting_keys[] = {PMIX_IOF_CACHE_SIZE, PMIX_IOF_DROP_OLDEST,
+                                           PMIX_IOF_DROP_NEWEST};
 
 static struct list caches; /* oldest first */
 static struct map by_name;
 static size_t memory; /* of all caches, with their overhead */
 
-static struct piece *piece_at(struct list *node)
-{
-    return CONTAINER_OF(node, struct piece, node);
-}
-
-static void piece_free(struct queue *queue, struct piece *piece)
+static void piece_free(struct iof_queue *queue, struct iof_piece *piece)
 {
     list_remove(&piece->node);
     queue->bytes -= piece->size;
@@ -50,11 +56,14 @@ static void piece_free(struct queue *queue, struct piece *piece)
     free(piece);
 }
 
-static void cache_free(struct cache *cache)
+static void cache_free(struct iof_cache *cache)
 {
-    for (struct queue *queue = cache->queues; queue < cache->queues + CHANNELS; queue++) {
-        for (struct list *node; (node = list_pop(&queue->pieces));)
-            piece_free(queue, piece_at(node));
+    for (size_t i = 0; i < QUEUE_COUNT; i++) {
+        struct iof_queue *queue = &cache->queues[i];
+        struct iof_piece *piece;
+
+        while ((piece = LIST_POP_ITEM(&queue->pieces, struct iof_piece, node)))
+            piece_free(queue, piece);
     }
     map_remove(&by_name, cache->nspace, strlen(cache->nspace));
     list_remove(&cache->node);
@@ -62,74 +71,91 @@ static void cache_free(struct cache *cache)
     free(cache);
 }
 
-/* Gives back the memory of the bytes that have been cut from it. */
-static void piece_shrink(struct piece *piece)
+/* Gives back the memory of the bytes that have been cut from it, which may move it. */
+static void piece_shrink(struct iof_piece *piece)
 {
     piece = realloc(piece, sizeof *piece + piece->size);
-    if (piece)
-        piece->node.prev->next = piece->node.next->prev = &piece->node;
+    if (!piece)
+        return;
+    piece->node.prev->next = &piece->node;
+    piece->node.next->prev = &piece->node;
 }
 
-/* The end of a stream is never dropped: a reader may be waiting for it. */
-static void trim(const struct cache *cache, struct queue *queue)
+/* Cuts as much of the queue's excess from the piece as that has. It may be freed or moved. */
+static void piece_cut(const struct iof_cache *cache, struct iof_queue *queue,
+                      struct iof_piece *piece)
 {
-    struct list *node = cache->drops_oldest ? queue->pieces.next : queue->pieces.prev;
+    size_t cut = MIN(queue->bytes - cache->limit, piece->size);
+
+    piece->size -= cut;
+    queue->bytes -= cut;
+    memory -= cut;
+    if (cache->drops_oldest)
+        memmove(piece->bytes, piece->bytes + cut, piece->size);
+    if (piece->size == 0 && !piece->complete)
+        piece_free(queue, piece);
+    else if (cut > 0)
+        piece_shrink(piece);
+}
+
+/* A step from the end of a queue at which the cache drops bytes. */
+static struct list *next_to_cut(const struct iof_cache *cache, const struct list *node)
+{
+    if (cache->drops_oldest)
+        return node->next;
+    return node->prev;
+}
+
+static void trim(const struct iof_cache *cache, struct iof_queue *queue)
+{
+    struct list *node = next_to_cut(cache, &queue->pieces);
 
     while (queue->bytes > cache->limit) {
-        struct piece *piece = piece_at(node);
-        size_t excess = queue->bytes - cache->limit;
-        size_t cut = excess < piece->size ? excess : piece->size;
+        struct iof_piece *piece = CONTAINER_OF(node, struct iof_piece, node);
 
-        node = cache->drops_oldest ? node->next : node->prev;
-        piece->size -= cut;
-        queue->bytes -= cut;
-        memory -= cut;
-        if (cache->drops_oldest)
-            memmove(piece->bytes, piece->bytes + cut, piece->size);
-        if (piece->size == 0 && !piece->complete)
-            piece_free(queue, piece);
-        else if (cut)
-            piece_shrink(piece);
+        assert(node != &queue->pieces);
+        node = next_to_cut(cache, node);
+        piece_cut(cache, queue, piece);
     }
 }
 
-static void configure(struct cache *cache, struct infos directives)
+static void configure(struct iof_cache *cache, struct infos directives)
 {
     int64_t size = infos_integer(directives, PMIX_IOF_CACHE_SIZE, -1);
 
     if (size >= 0)
-        cache->limit = (size_t)size < LIMIT_IOF_JOB_BYTES ? (size_t)size : LIMIT_IOF_JOB_BYTES;
+        cache->limit = MIN((size_t)size, LIMIT_IOF_JOB_BYTES);
     if (infos_flag(directives, PMIX_IOF_DROP_OLDEST))
         cache->drops_oldest = true;
     if (infos_flag(directives, PMIX_IOF_DROP_NEWEST))
         cache->drops_oldest = false;
-    for (size_t i = 0; i < CHANNELS; i++)
+    for (size_t i = 0; i < QUEUE_COUNT; i++)
         trim(cache, &cache->queues[i]);
 }
 
-static void configure_from_job(struct cache *cache)
+static void configure_from_job(struct iof_cache *cache)
 {
-    pmix_info_t infos[] = {
-        {.key = PMIX_IOF_CACHE_SIZE}, {.key = PMIX_IOF_DROP_OLDEST}, {.key = PMIX_IOF_DROP_NEWEST}};
     const struct job *job = jobs_find(cache->nspace);
 
-    for (size_t i = 0; job && i < COUNT_OF(infos); i++) {
-        if (job_datum(job, PMIX_RANK_WILDCARD, infos[i].key, &infos[i].value) == PMIX_SUCCESS) {
-            configure(cache, (struct infos){&infos[i], 1});
-            PMIx_Info_destruct(&infos[i]);
-        }
+    if (!job)
+        return;
+    for (size_t i = 0; i < COUNT_OF(setting_keys); i++) {
+        pmix_info_t setting = {0};
+
+        if (job_datum(job, PMIX_RANK_WILDCARD, setting_keys[i], &setting.value) != PMIX_SUCCESS)
+            continue;
+        PMIx_Load_key(setting.key, setting_keys[i]);
+        configure(cache, (struct infos){&setting, 1});
+        PMIx_Info_destruct(&setting);
     }
 }
 
-/* Past the limit of all, the job that came first loses its cache. */
-static struct cache *obtain(const char *nspace)
+static struct iof_cache *cache_create(const char *nspace)
 {
-    while (memory > LIMIT_IOF_SERVER_BYTES)
-        cache_free(CONTAINER_OF(list_pop(&caches), struct cache, node));
+    struct iof_cache *cache = calloc(1, sizeof *cache);
 
-    struct cache *cache = map_get(&by_name, nspace, strlen(nspace));
-    if (cache || !(cache = calloc(1, sizeof *cache)))
-        return cache;
+    if (!cache)
+        return NULL;
     PMIx_Load_nspace(cache->nspace, nspace);
     if (!map_put(&by_name, cache->nspace, strlen(cache->nspace), cache)) {
         free(cache);
@@ -142,27 +168,60 @@ static struct cache *obtain(const char *nspace)
     return cache;
 }
 
-pmix_status_t iof_cache_add(const struct output *output)
+/* Finds or adds it. Past the limit of all, the job that came first loses its cache. */
+static struct iof_cache *obtain(const char *nspace)
 {
-    struct cache *cache = obtain(output->source->nspace);
+    while (memory > LIMIT_IOF_SERVER_BYTES) {
+        assert(!list_empty(&caches));
+        cache_free(CONTAINER_OF(list_pop(&caches), struct iof_cache, node));
+    }
+
+    struct iof_cache *cache = map_get(&by_name, nspace, strlen(nspace));
+    if (cache)
+        return cache;
+    return cache_create(nspace);
+}
+
+static struct iof_queue *queue_for(struct iof_cache *cache, pmix_iof_channel_t channel)
+{
+    if (channel == PMIX_FWD_STDOUT_CHANNEL)
+        return &cache->queues[QUEUE_STDOUT];
+    if (channel == PMIX_FWD_STDERR_CHANNEL)
+        return &cache->queues[QUEUE_STDERR];
+    return &cache->queues[QUEUE_OTHER];
+}
+
+pmix_status_t iof_cache_add(const struct iof_output *output)
+{
+    struct iof_cache *cache = obtain(output->source->nspace);
+    size_t skipped = 0;
+    size_t size;
 
     if (!cache)
         return PMIX_ERR_NOMEM;
 
-    struct queue *queue = &cache->queues[output->channel == PMIX_FWD_STDOUT_CHANNEL   ? 0
-                                         : output->channel == PMIX_FWD_STDERR_CHANNEL ? 1
-                                                                                      : 2];
-    size_t room = cache->limit - (cache->drops_oldest ? 0 : queue->bytes);
-    size_t size = output->size < room ? output->size : room;
+    /* Only the part that will stay is copied. */
+    struct iof_queue *queue = queue_for(cache, output->channel);
+    if (cache->drops_oldest) {
+        size = MIN(output->size, cache->limit);
+        skipped = output->size - size;
+    } else {
+        size = MIN(output->size, cache->limit - queue->bytes);
+    }
     if (size == 0 && !output->complete)
         return PMIX_SUCCESS;
 
-    struct piece *piece = malloc(sizeof *piece + size);
+    struct iof_piece *piece = malloc(sizeof *piece + size);
     if (!piece)
         return PMIX_ERR_NOMEM;
-    *piece = (struct piece){{0}, output->source->rank, output->channel, output->complete, size};
-    if (size)
-        memcpy(piece->bytes, output->bytes + (cache->drops_oldest ? output->size - size : 0), size);
+    *piece = (struct iof_piece){
+        .rank = output->source->rank,
+        .channel = output->channel,
+        .complete = output->complete,
+        .size = size,
+    };
+    if (size > 0)
+        memcpy(piece->bytes, output->bytes + skipped, size);
     list_append(&queue->pieces, &piece->node);
     queue->bytes += size;
     memory += sizeof *piece + size;
@@ -170,54 +229,68 @@ pmix_status_t iof_cache_add(const struct output *output)
     return PMIX_SUCCESS;
 }
 
-static void offer_queue(struct queue *queue, const char *nspace,
-                        bool (*take)(const struct output *, void *), void *context)
+static void offer_queue(struct iof_queue *queue, const char *nspace,
+                        bool (*take)(const struct iof_output *, void *), void *context)
 {
+    struct list_walk walk = LIST_WALK(&queue->pieces, struct iof_piece, node);
     pmix_proc_t source;
 
     PMIx_Load_procid(&source, nspace, 0);
-    for (struct list *node = list_first(&queue->pieces), *next; node; node = next) {
-        struct piece *piece = piece_at(node);
+    for (struct iof_piece *piece; (piece = list_walk_next(&walk));) {
+        struct iof_output output = {&source, piece->channel, piece->bytes, piece->size,
+                                    piece->complete};
 
-        next = list_next(&queue->pieces, node);
         source.rank = piece->rank;
-        if (take(&(struct output){&source, piece->channel, piece->bytes, piece->size,
-                                  piece->complete},
-                 context))
+        if (take(&output, context))
             piece_free(queue, piece);
     }
 }
 
-void iof_cache_offer(bool (*take)(const struct output *, void *), void *context)
+void iof_cache_offer(bool (*take)(const struct iof_output *, void *), void *context)
 {
-    for (struct list *node = list_first(&caches); node; node = list_next(&caches, node)) {
-        struct cache *cache = CONTAINER_OF(node, struct cache, node);
+    struct list_walk walk = LIST_WALK(&caches, struct iof_cache, node);
 
-        for (size_t i = 0; i < CHANNELS; i++)
+    for (struct iof_cache *cache; (cache = list_walk_next(&walk));) {
+        for (size_t i = 0; i < QUEUE_COUNT; i++)
             offer_queue(&cache->queues[i], cache->nspace, take, context);
     }
 }
 
+static bool has_setting(struct infos directives)
+{
+    for (size_t i = 0; i < COUNT_OF(setting_keys); i++) {
+        if (infos_find(directives, setting_keys[i]))
+            return true;
+    }
+    return false;
+}
+
 void iof_cache_configure(const char *nspace, struct infos directives)
 {
-    if (!infos_find(directives, PMIX_IOF_CACHE_SIZE) &&
-        !infos_find(directives, PMIX_IOF_DROP_OLDEST) &&
-        !infos_find(directives, PMIX_IOF_DROP_NEWEST))
+    if (!has_setting(directives))
         return;
 
-    struct cache *cache = obtain(nspace);
+    struct iof_cache *cache = obtain(nspace);
     if (cache)
         configure(cache, directives);
 }
 
 void iof_cache_drop(const char *nspace)
 {
-    struct cache *cache = nspace ? map_get(&by_name, nspace, strlen(nspace)) : NULL;
+    struct iof_cache *cache = map_get(&by_name, nspace, strlen(nspace));
 
     if (cache)
         cache_free(cache);
-    for (struct list *node; !nspace && (node = list_pop(&caches));)
-        cache_free(CONTAINER_OF(node, struct cache, node));
     if (list_empty(&caches))
         map_free(&by_name, NULL);
+}
+
+void iof_cache_clear(void)
+{
+    struct iof_cache *cache;
+
+    while ((cache = LIST_POP_ITEM(&caches, struct iof_cache, node)))
+        cache_free(cache);
+    map_free(&by_name, NULL);
+    assert(memory == 0);
 }

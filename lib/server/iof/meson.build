@@ -1,4 +1,6 @@
 lib_sources += files(
   'cache.c',
-  'iof.c',
+  'deliver.c',
+  'pull.c',
+  'push.c',
 )

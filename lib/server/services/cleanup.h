@@ -6,6 +6,6 @@
 
 /* Takes the clean-up directives of a job control request by a rank. They are for that rank's end if
  * it is the only target, and otherwise for its job's. */
-pmix_status_t cleanup_register(struct request *req, const pmix_proc_t *targets, size_t count);
+pmix_status_t cleanup_register(struct request *req, struct procs targets);
 
 #endif

@@ -33,15 +33,17 @@ static pmix_status_t credential_for(const struct peer *peer, const struct creden
         return PMIX_ERROR;
     snprintf(fresh.text, sizeof fresh.text, CREDENTIAL_TYPE ":1:%08x:%08x:%016llx%016llx",
              fresh.uid, fresh.gid, bits[0], bits[1]);
-    if ((*found = map_get(&issued, fresh.text, NAME_LENGTH)))
+    *found = map_get(&issued, fresh.text, NAME_LENGTH);
+    if (*found)
         return PMIX_SUCCESS;
     if (issued.count == LIMIT_CREDENTIALS)
         return PMIX_ERR_OUT_OF_RESOURCE;
 
     struct credential *credential = malloc(sizeof *credential);
-    if (credential)
-        *credential = fresh;
-    if (!credential || !map_put(&issued, credential->text, NAME_LENGTH, credential)) {
+    if (!credential)
+        return PMIX_ERR_NOMEM;
+    *credential = fresh;
+    if (!map_put(&issued, credential->text, NAME_LENGTH, credential)) {
         free(credential);
         return PMIX_ERR_NOMEM;
     }
@@ -52,14 +54,19 @@ static pmix_status_t credential_for(const struct peer *peer, const struct creden
 /* NULL unless this server issued it. The time taken tells nothing of the token. */
 static const struct credential *recognize(const pmix_byte_object_t *given)
 {
-    const struct credential *known = NULL;
     unsigned difference = 0;
 
-    if (given->size == sizeof known->text)
-        known = map_get(&issued, given->bytes, NAME_LENGTH);
-    for (size_t i = 0; known && i < given->size; i++)
+    if (given->size != NAME_LENGTH + TOKEN_SIZE)
+        return NULL;
+
+    const struct credential *known = map_get(&issued, given->bytes, NAME_LENGTH);
+    if (!known)
+        return NULL;
+    for (size_t i = 0; i < given->size; i++)
         difference |= (unsigned char)(given->bytes[i] ^ known->text[i]);
-    return difference == 0 ? known : NULL;
+    if (difference != 0)
+        return NULL;
+    return known;
 }
 
 static struct infos identity_of(struct request *req, const struct credential *credential)
@@ -74,17 +81,25 @@ static struct infos identity_of(struct request *req, const struct credential *cr
                           COUNT_OF(infos)};
 }
 
-/* "native" is what programs written for OpenPMIx ask for. */
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return length == strlen(word) && strncmp(text, word, length) == 0;
+}
+
+/* Takes a comma-separated list, or NULL for any type. */
 static bool accepts_ours(const char *types)
 {
-    for (const char *end; types && *types; types = *end ? end + 1 : end) {
-        size_t length = (size_t)((end = strchrnul(types, ',')) - types);
+    if (!types)
+        return true;
+    for (; *types; types += strspn(types, ",")) {
+        size_t length = strcspn(types, ",");
 
-        if ((length == strlen(CREDENTIAL_TYPE) && strncmp(types, CREDENTIAL_TYPE, length) == 0) ||
-            (length == strlen("native") && strncmp(types, "native", length) == 0))
+        /* "native" is what programs written for OpenPMIx ask for. */
+        if (is_word(types, length, CREDENTIAL_TYPE) || is_word(types, length, "native"))
             return true;
+        types += length;
     }
-    return !types;
+    return false;
 }
 
 static pmix_status_t issue(struct request *req)
@@ -160,8 +175,10 @@ static pmix_status_t on_validate_credential(struct request *req)
                                                on_validated, request_ticket(req));
 
     pmix_status_t status = support_check("PMIx_Validate_credential", infos);
-    if (status != PMIX_SUCCESS || !ours)
-        return status != PMIX_SUCCESS ? status : PMIX_ERR_INVALID_CRED;
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!ours)
+        return PMIX_ERR_INVALID_CRED;
     request_results(req)->results = identity_of(req, ours);
     return PMIX_OPERATION_SUCCEEDED;
 }

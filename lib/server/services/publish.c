@@ -28,6 +28,13 @@ static pmix_status_t relay_found(struct request *req)
     return request_relay_status(req);
 }
 
+static void describe_lookup(const struct wait *wait, struct wait_description *description)
+{
+    description->key = wait->req->args.names.keys[0];
+}
+
+static const struct wait_ops lookup_ops = {.describe = describe_lookup};
+
 static pmix_status_t on_lookup(struct request *req)
 {
     char **keys = req->args.names.keys;
@@ -37,7 +44,11 @@ static pmix_status_t on_lookup(struct request *req)
         return PMIX_ERR_BAD_PARAM;
     if (!server.host.lookup)
         return PMIX_ERR_NOT_SUPPORTED;
-    req->key = keys[0];
+
+    struct wait *wait = arena_alloc(&req->arena, 1, sizeof *wait);
+    if (!wait)
+        return req->arena.error;
+    wait_begin(wait, &lookup_ops, req);
     return server.host.lookup(&req->peer->proc, keys, infos.items, infos.count, on_found,
                               request_ticket_then(req, relay_found));
 }

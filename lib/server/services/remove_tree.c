@@ -1,4 +1,5 @@
-/* Removing files and folders, with system calls alone. */
+/* Removing files and folders, with system calls alone. Each step goes by the descriptor of the
+ * folder above, so that a link swapped in meanwhile cannot lead out of the tree. */
 #include "server/services/remove_tree.h"
 
 #include "base/limits.h"
@@ -6,24 +7,27 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct walk {
+struct removal {
     unsigned flags;
-    struct spared spared;
-    dev_t device;
+    const struct path_list *ignored;
+    dev_t device;        /* of the top folder */
     char path[PATH_MAX]; /* of what is being looked at */
 };
 
-static bool is_spared(struct spared spared, const char *path)
+static void remove_entry(struct removal *removal, int folder, const char *name, unsigned depth);
+
+static bool is_ignored(const struct path_list *ignored, const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
+    struct path_entry entry;
 
-    for (size_t at = 0; at < spared.size; at += strlen(spared.names + at) + 1) {
-        if (strcmp(spared.names + at, spared.names[at] == '/' ? path : name) == 0)
+    /* Only a whole path can equal the one, and only a bare name the other. */
+    for (size_t cursor = 0; path_list_next(ignored, &cursor, &entry);) {
+        if (strcmp(entry.path, path) == 0 || strcmp(entry.path, name) == 0)
             return true;
     }
     return false;
@@ -37,70 +41,90 @@ static bool is_private(const struct stat *file)
     return file->st_uid == geteuid() && !shared_by_all;
 }
 
-static void purge_entry(struct walk *walk, int folder, const char *name, unsigned depth);
-
-/* Returns whether the folder was the user's own to empty. */
-static bool empty_folder(struct walk *walk, int parent, const char *name, unsigned depth)
+static bool may_enter(struct removal *removal, int folder, unsigned depth)
 {
-    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    _Alignas(struct dirent64) char entries[1024];
     struct stat file;
+
+    if (fstat(folder, &file) != 0 || !is_private(&file))
+        return false;
+    if (depth == 0)
+        removal->device = file.st_dev;
+    return file.st_dev == removal->device;
+}
+
+/* Not readdir, which allocates. */
+static void remove_entries(struct removal *removal, int folder, unsigned depth)
+{
+    _Alignas(struct dirent64) char entries[1024];
     ssize_t size;
 
-    if (folder < 0)
-        return false;
-
-    bool own = fstat(folder, &file) == 0 && is_private(&file) &&
-               (depth == 0 || file.st_dev == walk->device);
-    if (own)
-        walk->device = file.st_dev;
-    while (own && (size = getdents64(folder, entries, sizeof entries)) > 0) {
+    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
         for (const char *at = entries; at < entries + size;) {
             const struct dirent64 *entry = (const void *)at;
 
             if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-                purge_entry(walk, folder, entry->d_name, depth + 1);
+                remove_entry(removal, folder, entry->d_name, depth + 1);
             at += entry->d_reclen;
         }
     }
-    close(folder);
-    return own;
 }
 
-static void purge_entry(struct walk *walk, int folder, const char *name, unsigned depth)
+/* Returns whether the folder was the user's own to empty. */
+static bool empty_folder(struct removal *removal, int parent, const char *name, unsigned depth)
 {
-    size_t length = strlen(walk->path);
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    if (folder < 0)
+        return false;
+
+    bool entered = may_enter(removal, folder, depth);
+    if (entered)
+        remove_entries(removal, folder, depth);
+    close(folder);
+    return entered;
+}
+
+static void remove_subfolder(struct removal *removal, int parent, const char *name, unsigned depth)
+{
+    if (!(removal->flags & (REMOVE_RECURSIVE | REMOVE_ONLY_EMPTY)))
+        return;
+    if ((removal->flags & REMOVE_RECURSIVE) && depth < LIMIT_CLEANUP_DEPTH)
+        empty_folder(removal, parent, name, depth);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+static void remove_entry(struct removal *removal, int folder, const char *name, unsigned depth)
+{
+    size_t length = strlen(removal->path);
     struct stat file;
 
-    if (length + strlen(name) + 2 > sizeof walk->path ||
-        fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0 || !is_private(&file))
+    if (length + strlen(name) + sizeof "/" > sizeof removal->path)
         return;
-    walk->path[length] = '/';
-    memcpy(walk->path + length + 1, name, strlen(name) + 1);
-    if (is_spared(walk->spared, walk->path)) {
-        /* It stays, with all that it holds. */
-    } else if (!S_ISDIR(file.st_mode)) {
-        if (!(walk->flags & PURGE_ONLY_EMPTY))
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) != 0 || !is_private(&file))
+        return;
+
+    removal->path[length] = '/';
+    memcpy(removal->path + length + 1, name, strlen(name) + 1);
+    if (!is_ignored(removal->ignored, removal->path)) {
+        if (S_ISDIR(file.st_mode))
+            remove_subfolder(removal, folder, name, depth);
+        else if (!(removal->flags & REMOVE_ONLY_EMPTY))
             unlinkat(folder, name, 0);
-    } else if (walk->flags & (PURGE_RECURSIVE | PURGE_ONLY_EMPTY)) {
-        if ((walk->flags & PURGE_RECURSIVE) && depth < LIMIT_CLEANUP_DEPTH)
-            empty_folder(walk, folder, name, depth);
-        unlinkat(folder, name, AT_REMOVEDIR);
     }
-    walk->path[length] = '\0';
+    removal->path[length] = '\0';
 }
 
-void purge(const char *path, unsigned flags, struct spared spared)
+void remove_tree(const char *path, unsigned flags, const struct path_list *ignored)
 {
-    struct walk walk = {.flags = flags, .spared = spared};
+    struct removal removal = {.flags = flags, .ignored = ignored};
 
-    if (strlen(path) >= sizeof walk.path || is_spared(spared, path))
+    if (strlen(path) >= sizeof removal.path || is_ignored(ignored, path))
         return;
-    if (!(flags & PURGE_FOLDER)) {
+    if (!(flags & REMOVE_FOLDER)) {
         unlink(path);
         return;
     }
-    memcpy(walk.path, path, strlen(path) + 1);
-    if (empty_folder(&walk, AT_FDCWD, path, 0) && !(flags & PURGE_LEAVE_TOP))
+    memcpy(removal.path, path, strlen(path) + 1);
+    if (empty_folder(&removal, AT_FDCWD, path, 0) && !(flags & REMOVE_LEAVE_TOP))
         rmdir(path);
 }

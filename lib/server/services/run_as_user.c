@@ -1,4 +1,4 @@
-/* One more thread, started at the first chore, does them in turn. For a client of another user it
+/* One more thread, started at the first task, does them in turn. For a client of another user it
  * makes a child process that gives up the host's identity for good. A thread's own setfsuid would
  * not do: Slurm calls seteuid at any time, which resets it. */
 #include "server/services/run_as_user.h"
@@ -24,7 +24,7 @@
 
 enum {
     STACK_BYTES = 1 << 20,
-    LOOK_MS = 100
+    POLL_MS = 100,
 };
 
 static struct {
@@ -35,7 +35,7 @@ static struct {
     pthread_t thread;
 } runner = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
-struct child {
+struct user_child {
     struct user_task *user_task;
     int pipe[2];
 };
@@ -49,14 +49,22 @@ struct rights rights_of(const struct peer *peer)
     return rights;
 }
 
+void rights_free(struct rights *rights)
+{
+    free(rights->groups);
+}
+
 /* The real and saved ids count too, since the effective one of a root host may be on loan. A host
  * that is not root cannot change its groups, and a client of its user could ptrace it anyway. */
 static bool are_own(const struct rights *rights)
 {
     uid_t real, effective, saved;
 
-    return getresuid(&real, &effective, &saved) == 0 && real == rights->uid && effective == real &&
-           saved == real && (real != 0 || getegid() == rights->gid);
+    if (getresuid(&real, &effective, &saved) != 0)
+        return false;
+    if (real != rights->uid || effective != real || saved != real)
+        return false;
+    return real != 0 || getegid() == rights->gid;
 }
 
 /* Where these exist, the plain calls cut an id to 16 bits, and user 65536 would become root. */
@@ -73,11 +81,16 @@ static bool become(const struct rights *rights)
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 
     syscall(WIDE(setresuid), -1, 0, -1); /* back from a loan, if there is one */
-    return syscall(WIDE(setgroups), rights->group_count, rights->groups) == 0 &&
-           syscall(WIDE(setresgid), rights->gid, rights->gid, rights->gid) == 0 &&
-           syscall(WIDE(setresuid), rights->uid, rights->uid, rights->uid) == 0 &&
-           prctl(PR_SET_DUMPABLE, 0) == 0 &&
-           (rights->uid == 0 || syscall(SYS_capset, &header, none) == 0);
+    if (syscall(WIDE(setgroups), rights->group_count, rights->groups) != 0)
+        return false;
+    if (syscall(WIDE(setresgid), rights->gid, rights->gid, rights->gid) != 0)
+        return false;
+    if (syscall(WIDE(setresuid), rights->uid, rights->uid, rights->uid) != 0)
+        return false;
+    /* It has a copy of the host's memory, which the user must not read. */
+    if (prctl(PR_SET_DUMPABLE, 0) != 0)
+        return false;
+    return rights->uid == 0 || syscall(SYS_capset, &header, none) == 0;
 }
 
 /* The host's sockets and pipes must close when the host closes them. */
@@ -91,7 +104,7 @@ static void close_all_above(int kept)
 
 static int child_main(void *argument)
 {
-    const struct child *child = argument;
+    const struct user_child *child = argument;
     struct user_task *user_task = child->user_task;
 
     if (dup2(child->pipe[1], 0) != 0)
@@ -112,9 +125,12 @@ static bool await_child(pid_t pid, int pipe, uint64_t deadline)
     int status = 0;
 
     while (now_ms() < deadline) {
-        bool closed = poll(&(struct pollfd){.fd = pipe}, 1, LOOK_MS) > 0;
-        pid_t changed = waitpid(pid, &status, (int)(__WCLONE | WUNTRACED | (closed ? 0 : WNOHANG)));
+        int options = (int)(__WCLONE | WUNTRACED);
 
+        if (poll(&(struct pollfd){.fd = pipe}, 1, POLL_MS) <= 0)
+            options |= WNOHANG;
+
+        pid_t changed = waitpid(pid, &status, options);
         if (changed < 0 && errno != EINTR)
             return false;
         if (changed == pid && WIFSTOPPED(status))
@@ -128,11 +144,18 @@ static bool await_child(pid_t pid, int pipe, uint64_t deadline)
     return false;
 }
 
+static bool read_result(struct user_task *user_task, int pipe)
+{
+    ssize_t size = read(pipe, user_task->result, user_task->result_size);
+
+    return size == (ssize_t)user_task->result_size;
+}
+
 /* With clone and no exit signal, the host's fork handlers do not run, it gets no SIGCHLD, and its
  * own wait() never sees the child. */
 static bool work_in_child(struct user_task *user_task)
 {
-    struct child child = {.user_task = user_task};
+    struct user_child child = {.user_task = user_task};
     char *stack = malloc(STACK_BYTES);
     bool worked = false;
 
@@ -141,9 +164,8 @@ static bool work_in_child(struct user_task *user_task)
         pid_t pid = clone(child_main, stack + STACK_BYTES, 0, &child);
 
         close(child.pipe[1]);
-        worked = pid > 0 && await_child(pid, child.pipe[0], deadline) &&
-                 read(child.pipe[0], user_task->result, user_task->result_size) ==
-                     (ssize_t)user_task->result_size;
+        if (pid > 0 && await_child(pid, child.pipe[0], deadline))
+            worked = read_result(user_task, child.pipe[0]);
         close(child.pipe[0]);
     }
     free(stack);
@@ -157,25 +179,27 @@ static void on_done(struct task *task)
     user_task->done(user_task);
 }
 
+/* Waits for one. NULL once the runner is to stop, and none is left. */
 static struct user_task *next_user_task(void)
 {
-    struct list *node;
-
     pthread_mutex_lock(&runner.lock);
-    while (!(node = list_pop(&runner.queue)) && !runner.stopping)
+    while (list_empty(&runner.queue) && !runner.stopping)
         pthread_cond_wait(&runner.changed, &runner.lock);
+
+    struct user_task *user_task = LIST_POP_ITEM(&runner.queue, struct user_task, task.node);
     pthread_mutex_unlock(&runner.lock);
-    return node ? CONTAINER_OF(node, struct user_task, task.node) : NULL;
+    return user_task;
 }
 
 static void *runner_main(void *unused)
 {
     for (struct user_task *user_task; (user_task = next_user_task());) {
-        user_task->worked = are_own(&user_task->rights);
-        if (user_task->worked)
+        if (are_own(&user_task->rights)) {
             user_task->work(user_task);
-        else
+            user_task->worked = true;
+        } else {
             user_task->worked = work_in_child(user_task);
+        }
         progress_post(&user_task->task, on_done);
     }
     return unused;
@@ -190,7 +214,8 @@ static void finish_user_tasks(void)
     pthread_cond_signal(&runner.changed);
     pthread_mutex_unlock(&runner.lock);
     pthread_join(runner.thread, NULL);
-    runner.running = runner.stopping = false;
+    runner.running = false;
+    runner.stopping = false;
 }
 
 pmix_status_t user_task_start(struct user_task *user_task)

@@ -14,8 +14,9 @@ struct rights {
     size_t group_count;
 };
 
-/* As the kernel knew them when the peer connected. */
+/* As the kernel knew them when the peer connected. They are the caller's to free. */
 struct rights rights_of(const struct peer *peer);
+void rights_free(struct rights *rights);
 
 /* Embedded in what it works on, which must hold still until `done`. */
 struct user_task {
@@ -25,13 +26,13 @@ struct user_task {
     void (*work)(struct user_task *user_task);
     void *result;
     size_t result_size;
-    /* On the progress thread. It may free the chore. */
+    /* On the progress thread. It may free the task. */
     void (*done)(struct user_task *user_task);
     bool worked; /* false if the rights could not be had, or the time ran out */
     struct task task;
 };
 
-/* For the progress thread. Chores run in order, and Finalize waits for them. After a failure
+/* For the progress thread. Tasks run in order, and Finalize waits for them. After a failure
  * `done` is not called. */
 pmix_status_t user_task_start(struct user_task *user_task);
 

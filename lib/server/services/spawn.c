@@ -1,19 +1,33 @@
-/* Spawn: the host starts the job, and the reply brings the parent its data. */
+/* Spawn: the host starts the job, and the reply brings the parent its data. The request waits first
+ * for the host, and then for that data if the job runs elsewhere. */
 #include "server/collective/connect.h"
 #include "server/core/job_refs.h"
 #include "server/iof/cache.h"
 #include "server/modex/job_fetch.h"
-#include "server/modex/modex.h"
 #include "server/modules.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct spawn {
+/* In the request's arena. It has an upcall of its own, since the host's answer matters even after
+ * the request has timed out. */
+struct pending_spawn {
+    struct wait wait;
+    struct request *req; /* held while the upcall is out */
+    struct upcall upcall;
     struct job_fetch fetch;
-    pmix_proc_t child;
-    pmix_info_t order[3]; /* to kill it */
+    pmix_proc_t child; /* without a namespace, unless the host has started a job and named it */
+    pmix_info_t kill_directives[3];
 };
+
+static void describe_spawn(const struct wait *wait, struct wait_description *description)
+{
+    (void)wait;
+    description->on_host = true;
+}
+
+static const struct wait_ops spawn_ops = {.describe = describe_spawn};
 
 static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *ticket)
 {
@@ -24,80 +38,82 @@ static void on_spawned(pmix_status_t status, pmix_nspace_t nspace, void *ticket)
     upcall_answer(ticket, answer);
 }
 
-static pmix_status_t reply_with_child(struct request *req)
+static pmix_status_t reply_with_child(struct pending_spawn *spawn)
 {
-    struct spawn *spawn = req->state;
-    struct spawn_results *results = &request_results(req)->spawn;
+    struct spawn_results *results = &request_results(spawn->req)->spawn;
 
     results->nspace = spawn->child.nspace;
-    results->jobs = job_refs_of_set(req, &(struct procset){&spawn->child, 1});
+    results->jobs = job_refs_of_set(spawn->req, &(struct procset){&spawn->child, 1});
     return PMIX_OPERATION_SUCCEEDED;
 }
 
 static pmix_status_t on_fetched(struct job_fetch *fetch)
 {
-    return reply_with_child(fetch->wait.req);
+    return reply_with_child(CONTAINER_OF(fetch, struct pending_spawn, fetch));
 }
 
-/* False unless the host has started a job and named it. */
-static bool read_child(struct request *req)
+static pmix_status_t take_answer(struct request *req)
 {
-    struct spawn *spawn = req->state;
+    struct wait *wait = wait_of(req, &spawn_ops);
 
-    PMIx_Load_procid(&spawn->child, req->upcall.data, PMIX_RANK_WILDCARD);
-    return req->upcall.status == PMIX_SUCCESS && spawn->child.nspace[0];
-}
+    assert(wait);
 
-static void let_go(struct upcall *answer)
-{
-    request_release(CONTAINER_OF(answer, struct request, upcall));
-}
-
-/* The parent has been told that there is no job, and will never learn this one's name. */
-static void kill_latecomer(struct upcall *answer)
-{
-    struct request *req = CONTAINER_OF(answer, struct request, upcall);
-    struct spawn *spawn = req->state;
-
-    if (!read_child(req)) {
-        let_go(answer);
-        return;
-    }
-    PMIx_Info_load(&spawn->order[0], PMIX_JOB_CTRL_KILL, &(bool){true}, PMIX_BOOL);
-    PMIx_Info_load(&spawn->order[1], PMIX_USERID, &(uint32_t){req->peer->uid}, PMIX_UINT32);
-    PMIx_Info_load(&spawn->order[2], PMIX_GRPID, &(uint32_t){req->peer->gid}, PMIX_UINT32);
-
-    void *ticket = upcall_begin(answer, let_go);
-    upcall_returned(ticket,
-                    server.host.job_control(&req->peer->proc, &spawn->child, 1, spawn->order,
-                                            COUNT_OF(spawn->order), upcall_infos, ticket));
-}
-
-static void on_settled(struct request *req)
-{
-    if (req->status == PMIX_ERR_TIMEOUT && req->upcall.ticket && server.host.job_control)
-        req->upcall.done = kill_latecomer;
-}
-
-static pmix_status_t on_answer(struct request *req)
-{
-    struct spawn *spawn = req->state;
-
-    if (req->upcall.status != PMIX_SUCCESS)
-        return req->upcall.status;
+    struct pending_spawn *spawn = CONTAINER_OF(wait, struct pending_spawn, wait);
+    if (spawn->upcall.status != PMIX_SUCCESS)
+        return spawn->upcall.status;
     request_clear_timeout(req); /* the job runs, so it is too late to time out */
-    if (!read_child(req))
-        return reply_with_child(req);
+    if (!spawn->child.nspace[0])
+        return reply_with_child(spawn);
     iof_cache_configure(spawn->child.nspace, req->directives);
     connect_family(&req->peer->proc, spawn->child.nspace);
     return job_fetch_begin(&spawn->fetch, req, (struct procset){&spawn->child, 1}, on_fetched);
+}
+
+static void on_killed(struct upcall *upcall)
+{
+    request_release(CONTAINER_OF(upcall, struct pending_spawn, upcall)->req);
+}
+
+/* The parent has been told that there is no job, and will never learn this one's name. */
+static void kill_late_child(struct pending_spawn *spawn)
+{
+    const struct peer *parent = spawn->req->peer;
+    pmix_info_t *directives = spawn->kill_directives;
+
+    PMIx_Info_load(&directives[0], PMIX_JOB_CTRL_KILL, &(bool){true}, PMIX_BOOL);
+    PMIx_Info_load(&directives[1], PMIX_USERID, &(uint32_t){parent->uid}, PMIX_UINT32);
+    PMIx_Info_load(&directives[2], PMIX_GRPID, &(uint32_t){parent->gid}, PMIX_UINT32);
+    request_hold(spawn->req);
+
+    void *ticket = upcall_begin(&spawn->upcall, on_killed);
+    pmix_status_t status =
+        server.host.job_control(&parent->proc, &spawn->child, 1, directives,
+                                COUNT_OF(spawn->kill_directives), upcall_infos, ticket);
+    upcall_returned(ticket, status);
+}
+
+static void on_host_answered(struct upcall *upcall)
+{
+    struct pending_spawn *spawn = CONTAINER_OF(upcall, struct pending_spawn, upcall);
+    struct request *req = spawn->req;
+
+    PMIx_Load_procid(&spawn->child, upcall->data, PMIX_RANK_WILDCARD);
+
+    bool has_child = upcall->status == PMIX_SUCCESS && spawn->child.nspace[0];
+    if (!req->settled)
+        request_run(req, take_answer);
+    else if (req->status == PMIX_ERR_TIMEOUT && has_child && server.host.job_control)
+        kill_late_child(spawn);
+    request_release(req);
 }
 
 static const char *file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
 
-    return slash ? slash + 1 : path;
+    if (!slash)
+        return path;
+    return slash + 1;
 }
 
 /* Either of the command and the arguments stands in for the other. Open MPI starts the arguments
@@ -105,8 +121,10 @@ static const char *file_name(const char *path)
 static pmix_status_t complete_app(pmix_app_t *app)
 {
     bool has_argv = app->argv && app->argv[0];
-    const char *program = app->cmd || !has_argv ? app->cmd : app->argv[0];
+    const char *program = app->cmd;
 
+    if (!program && has_argv)
+        program = app->argv[0];
     if (!program || !*program)
         return PMIX_ERR_JOB_NO_EXE_SPECIFIED;
     if (app->maxprocs < 0)
@@ -115,7 +133,22 @@ static pmix_status_t complete_app(pmix_app_t *app)
         return PMIx_Argv_prepend_nosize(&app->argv, program);
     if (!app->cmd)
         app->cmd = strdup(program);
-    return app->cmd ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (!app->cmd)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t complete_apps(pmix_app_t *apps, size_t count)
+{
+    if (count == 0)
+        return PMIX_ERR_BAD_PARAM;
+    for (size_t i = 0; i < count; i++) {
+        pmix_status_t status = complete_app(&apps[i]);
+
+        if (status != PMIX_SUCCESS)
+            return status;
+    }
+    return PMIX_SUCCESS;
 }
 
 /* The caller's directives, with our word on who it is in place of its own. */
@@ -138,21 +171,27 @@ static pmix_status_t on_spawn(struct request *req)
     size_t count = req->args.spawn.apps.count;
     pmix_app_t *apps = (pmix_app_t *)req->args.spawn.apps.items;
     struct infos infos = host_directives(req);
+    struct pending_spawn *spawn = arena_alloc(&req->arena, 1, sizeof *spawn);
 
-    req->state = arena_alloc(&req->arena, 1, sizeof(struct spawn));
     if (seconds > 0 && seconds <= INT32_MAX)
         request_set_timeout(req, (uint64_t)seconds * 1000);
-    for (size_t i = 0; i < count && req->arena.error == PMIX_SUCCESS; i++)
-        req->arena.error = complete_app(&apps[i]);
-    if (req->arena.error != PMIX_SUCCESS)
+    if (!spawn || req->arena.error != PMIX_SUCCESS)
         return req->arena.error;
-    if (count == 0)
-        return PMIX_ERR_BAD_PARAM;
+
+    pmix_status_t status = complete_apps(apps, count);
+    if (status != PMIX_SUCCESS)
+        return status;
     if (!server.host.spawn)
         return PMIX_ERR_NOT_SUPPORTED;
-    req->on_settled = on_settled;
-    return server.host.spawn(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned,
-                             request_ticket_then(req, on_answer));
+    spawn->req = req;
+    request_hold(req);
+    wait_begin(&spawn->wait, &spawn_ops, req);
+
+    void *ticket = upcall_begin(&spawn->upcall, on_host_answered);
+    status = server.host.spawn(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned,
+                               ticket);
+    upcall_returned(ticket, status);
+    return PMIX_SUCCESS;
 }
 
 const struct module spawn_module = {
