@@ -19,6 +19,10 @@ add_project_arguments(
   ),
   language: 'c',
 )
+# Meson keeps assertions in every build type. We keep them only for debugging and testing.
+if not (get_option('buildtype') == 'debug' or get_option('tests').enabled() or get_option('fuzz'))
+  add_project_arguments('-DNDEBUG', language: 'c')
+endif
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
   add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')

@@ -1,6 +1,5 @@
 lib_sources += files(
   'address.c',
-  'bell.c',
   'commands.c',
   'describe.c',
   'fields.c',

@@ -44,8 +44,9 @@ static void release_sender(struct hold *hold)
 
 static bool is_over(const struct hold *hold)
 {
-    return peer_backlog(hold->receiver) <= LIMIT_BACKLOG_BYTES || now_ms() >= hold->deadline ||
-           peer_has_stalled(hold->receiver);
+    if (peer_backlog(hold->receiver) <= LIMIT_BACKLOG_BYTES)
+        return true;
+    return now_ms() >= hold->deadline || peer_has_stalled(hold->receiver);
 }
 
 static void review(struct timer *timer)
@@ -54,11 +55,9 @@ static void review(struct timer *timer)
     struct list waiting = {0};
 
     list_move(&waiting, &holds);
-    for (struct list *node; (node = list_pop(&waiting));) {
-        struct hold *hold = CONTAINER_OF(node, struct hold, node);
-
+    for (struct hold *hold; (hold = LIST_POP_ITEM(&waiting, struct hold, node));) {
         if (can_wait && !is_over(hold))
-            list_append(&holds, node);
+            list_append(&holds, &hold->node);
         else
             release_sender(hold);
     }
@@ -82,7 +81,7 @@ bool flow_hold(struct hold *hold, void (*release)(struct hold *))
 
 void flow_stop(void)
 {
-    for (struct list *node; (node = list_first(&holds));)
-        release_sender(CONTAINER_OF(node, struct hold, node));
+    for (struct hold *hold; (hold = LIST_FIRST_ITEM(&holds, struct hold, node));)
+        release_sender(hold);
     timer_stop(&review_timer);
 }

@@ -3,21 +3,32 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "server/core/module.h"
-#include "server/core/user.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Late jobs, so that a call that needs one fails instead of waiting for it. */
-static struct late_job {
+/* Jobs that have ended, so that a call that needs one fails instead of waiting for it. A later job
+ * with the same place in the table pushes an earlier one out. */
+static struct ended_job {
     uint64_t hash; /* of its name */
     uint32_t size;
     uid_t owner;
-} departed[LIMIT_ENDED_JOBS];
+} ended_jobs[LIMIT_ENDED_JOBS];
 
 static uint64_t name_hash(const char *name)
 {
     return hash_bytes(name, strlen(name), server.id);
+}
+
+/* NULL if none of that name is remembered. */
+static const struct ended_job *find_ended(const char *name)
+{
+    uint64_t hash = name_hash(name);
+    const struct ended_job *ended = &ended_jobs[hash % LIMIT_ENDED_JOBS];
+
+    if (ended->hash != hash)
+        return NULL;
+    return ended;
 }
 
 struct job *jobs_find(const char *name)
@@ -27,9 +38,7 @@ struct job *jobs_find(const char *name)
 
 bool jobs_departed(const char *name)
 {
-    uint64_t hash = name_hash(name);
-
-    return departed[hash % LIMIT_ENDED_JOBS].hash == hash && !jobs_find(name);
+    return find_ended(name) && !jobs_find(name);
 }
 
 uint32_t jobs_size(const char *name)
@@ -38,7 +47,11 @@ uint32_t jobs_size(const char *name)
 
     if (job)
         return job_rank_count(job);
-    return jobs_departed(name) ? departed[name_hash(name) % LIMIT_ENDED_JOBS].size : 0;
+
+    const struct ended_job *ended = find_ended(name);
+    if (ended)
+        return ended->size;
+    return 0;
 }
 
 bool jobs_owner(const char *name, uid_t *owner)
@@ -49,8 +62,13 @@ bool jobs_owner(const char *name, uid_t *owner)
         *owner = job->uid;
         return job->data || job->uid != UNKNOWN_USER; /* else it is only awaited */
     }
-    *owner = departed[name_hash(name) % LIMIT_ENDED_JOBS].owner;
-    return jobs_departed(name);
+
+    const struct ended_job *ended = find_ended(name);
+    *owner = UNKNOWN_USER;
+    if (!ended)
+        return false;
+    *owner = ended->owner;
+    return true;
 }
 
 struct job *jobs_obtain(const char *name)
@@ -69,19 +87,6 @@ struct job *jobs_obtain(const char *name)
         return NULL;
     }
     return job;
-}
-
-static void local_client_free(void *value)
-{
-    struct local_client *client = value;
-
-    if (client->peer) {
-        client->peer->client = NULL;
-        client->peer->finalized = true; /* the host has ended it, and needs no news of that */
-        peer_close(client->peer);
-    }
-    kv_table_free(&client->table);
-    free(client);
 }
 
 static void job_free(struct job *job)
@@ -108,7 +113,7 @@ void job_remove(struct job *job)
 {
     uint64_t hash = name_hash(job->name);
 
-    departed[hash % LIMIT_ENDED_JOBS] = (struct late_job){hash, job_rank_count(job), job->uid};
+    ended_jobs[hash % LIMIT_ENDED_JOBS] = (struct ended_job){hash, job_rank_count(job), job->uid};
     map_remove(&server.jobs, job->name, strlen(job->name));
     modules_job_removed(job);
     job_free(job);
@@ -129,7 +134,9 @@ void jobs_remove_all(void)
 
 uint32_t job_rank_count(const struct job *job)
 {
-    return job->data ? job_size(job->data) : 0;
+    if (!job->data)
+        return 0;
+    return job_size(job->data);
 }
 
 pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key,
@@ -137,7 +144,23 @@ pmix_status_t job_datum(const struct job *job, pmix_rank_t rank, const char *key
 {
     struct job_query query = job_query_of(key, rank, PMIX_RANK_UNDEF);
 
-    return job->data ? job_get(job->data, &query, value) : PMIX_ERR_NOT_FOUND;
+    if (!job->data)
+        return PMIX_ERR_NOT_FOUND;
+    return job_get(job->data, &query, value);
+}
+
+/* While clients are still to be registered, the map tells, if it agrees with the host's count. */
+static enum place place_by_map(const struct job *job, pmix_rank_t rank)
+{
+    if (!job->data)
+        return PLACE_UNKNOWN;
+
+    uint32_t here = job_this_node(job->data);
+    if (here == JOB_NONE || job_node_size(job->data, here) != job->local_count)
+        return PLACE_UNKNOWN;
+    if (job_node_of(job->data, rank) == here)
+        return PLACE_HERE;
+    return PLACE_ELSEWHERE;
 }
 
 enum place job_place(const struct job *job, pmix_rank_t rank)
@@ -148,19 +171,15 @@ enum place job_place(const struct job *job, pmix_rank_t rank)
         return PLACE_HERE;
     if (size && rank >= size)
         return PLACE_NOWHERE;
+    if (!job->registered && job->clients.count > 0)
+        return PLACE_UNKNOWN;
     if (!job->registered)
-        return job->clients.count ? PLACE_UNKNOWN : PLACE_ELSEWHERE;
+        return PLACE_ELSEWHERE;
     if (job->clients.count >= job->local_count)
         return PLACE_ELSEWHERE;
     if (size == job->local_count)
         return PLACE_HERE;
-
-    /* Some clients are still to be registered. The map tells, if it agrees with the host's count.
-     */
-    uint32_t here = job->data ? job_this_node(job->data) : JOB_NONE;
-    if (here == JOB_NONE || job_node_size(job->data, here) != job->local_count)
-        return PLACE_UNKNOWN;
-    return job_node_of(job->data, rank) == here ? PLACE_HERE : PLACE_ELSEWHERE;
+    return place_by_map(job, rank);
 }
 
 struct local_client *job_client(const struct job *job, pmix_rank_t rank)
@@ -179,70 +198,4 @@ bool job_has_other(const struct job *job, const struct local_client *client)
             return true;
     }
     return false;
-}
-
-struct local_client *local_client_find(const pmix_proc_t *proc)
-{
-    const struct job *job = jobs_find(proc->nspace);
-
-    return job ? job_client(job, proc->rank) : NULL;
-}
-
-struct local_client *local_client_register(struct job *job, pmix_rank_t rank, uid_t uid, gid_t gid)
-{
-    static uint64_t last_serial;
-    struct local_client *client = map_ensure(&job->clients, &rank, sizeof rank, sizeof *client);
-
-    if (!client)
-        return NULL;
-    if (!client->job) {
-        client->job = job;
-        client->serial = ++last_serial;
-        client->budget = (struct budget){.limit = LIMIT_PEER_BYTES};
-        client->table.budget = &client->budget;
-    }
-    if (!budget_move(&client->budget, user_budget(uid)))
-        return NULL;
-    job->uid = client->uid = uid;
-    client->gid = gid;
-    client->deregistered = false;
-    if (!client->peer)
-        client->state = CLIENT_EXPECTED;
-    list_remove(&client->gone_node);
-    return client;
-}
-
-static void announce_gone(struct local_client *client)
-{
-    if (list_empty(&client->gone_node)) {
-        list_append(&client->job->gone, &client->gone_node);
-        modules_client_gone(client);
-    }
-}
-
-void local_client_deregister(struct local_client *client)
-{
-    client->deregistered = true;
-    if (client->peer)
-        peer_close(client->peer); /* which comes to local_client_detach */
-    else
-        announce_gone(client);
-}
-
-void local_client_attach(struct local_client *client, struct peer *peer)
-{
-    client->peer = peer;
-    client->pid = peer->pid;
-    client->state = CLIENT_CONNECTED;
-    peer->client = client;
-    list_remove(&client->gone_node);
-}
-
-void local_client_detach(struct local_client *client)
-{
-    client->state = client->peer->finalized ? CLIENT_FINALIZED : CLIENT_LOST;
-    client->peer->client = NULL;
-    client->peer = NULL;
-    if (local_client_gone(client))
-        announce_gone(client);
 }

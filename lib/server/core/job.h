@@ -1,7 +1,8 @@
-/* The namespaces that this server knows, and their local ranks. */
+/* The namespaces that this server knows: their data, and where their ranks are. */
 #ifndef SERVER_CORE_JOB_H
 #define SERVER_CORE_JOB_H
 
+#include "server/core/local_client.h"
 #include "server/core/request.h"
 #include "store/job.h"
 #include "store/kv.h"
@@ -19,44 +20,17 @@ struct job {
     uid_t uid;            /* its owner: its clients', else as the host or another node says */
     struct segment *data; /* or NULL */
     struct map clients;   /* by rank */
-    struct list gone;     /* its members that are */
+    struct list gone;     /* its local clients that are lost or deregistered */
 
     struct kv_stack stack;    /* what clients are shown of what ranks put */
-    struct list unpublished;  /* members that have committed since the stack took their records */
+    struct list unpublished;  /* clients that have committed since the stack took their records */
     bool outdated;            /* the stack has an older record of one of those */
     struct buf incoming;      /* records from other nodes, on their way to the stack */
     struct map awaited;       /* get.c's pending gets, by rank */
     struct map dmodex_queues; /* dmodex.c's requests, by rank */
     bool fenced;              /* a fence over just this whole job has succeeded */
-    struct job_bell *bell;    /* bell.c's, or NULL */
-};
 
-enum local_client_state {
-    CLIENT_EXPECTED,
-    CLIENT_CONNECTED,
-    CLIENT_FINALIZED, /* it may come back, and still counts */
-    CLIENT_LOST,      /* it went without finalizing */
-};
-
-/* A local rank. It stays, with what it committed, for as long as its job. */
-struct local_client {
-    pmix_rank_t rank; /* first, as its key in the job's map */
-    struct job *job;
-    uint64_t serial; /* never used again */
-    uid_t uid;
-    gid_t gid;
-    pid_t pid; /* of its latest connection, or 0 */
-    void *host_object;
-    enum local_client_state state;
-    bool deregistered;
-    struct peer *peer; /* or NULL */
-    struct list gone_node;
-
-    struct kv_table table;
-    struct budget budget;
-    uint64_t version; /* 0 until it commits */
-    bool mid_commit;  /* the table has the first parts of a large commit */
-    struct list unpublished_node;
+    struct futex_barrier *futex_barrier; /* the native transport's, or NULL */
 };
 
 struct job *jobs_find(const char *name);
@@ -92,17 +66,5 @@ enum place job_place(const struct job *job, pmix_rank_t rank);
 struct local_client *job_client(const struct job *job, pmix_rank_t rank);
 /* Whether any other local rank lives, or is yet to be registered. */
 bool job_has_other(const struct job *job, const struct local_client *client);
-struct local_client *local_client_find(const pmix_proc_t *proc);
-/* Adds the member, or renews one that is there. NULL if memory is short. */
-struct local_client *local_client_register(struct job *job, pmix_rank_t rank, uid_t uid, gid_t gid);
-void local_client_deregister(struct local_client *client);
-void local_client_attach(struct local_client *client, struct peer *peer);
-/* Parts it from its peer. If that has not finalized, the member is lost. */
-void local_client_detach(struct local_client *client);
-
-static inline bool local_client_gone(const struct local_client *client)
-{
-    return client->deregistered || client->state == CLIENT_LOST;
-}
 
 #endif

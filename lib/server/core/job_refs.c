@@ -54,15 +54,21 @@ struct job_refs job_refs_of_set(struct request *req, const struct procset *set)
 
 struct job_refs job_refs_named(struct request *req, const char *nspace)
 {
-    struct job_ref *refs = arena_alloc(&req->arena, *nspace ? 1 : server.jobs.count, sizeof *refs);
+    size_t most = 1;
     size_t kept = 0;
     size_t cursor = 0;
 
+    if (!*nspace)
+        most = server.jobs.count;
+
+    struct job_ref *refs = arena_alloc(&req->arena, most, sizeof *refs);
     for (const struct job *job; refs && (job = map_next(&server.jobs, &cursor));) {
         bool is_named = !*nspace || strcmp(nspace, job->name) == 0;
 
-        if (job->data && is_named && refer(req, job, &refs[kept]))
-            refs[kept++].depth = 0;
+        if (job->data && is_named && refer(req, job, &refs[kept])) {
+            refs[kept].depth = 0;
+            kept++;
+        }
     }
     return (struct job_refs){refs, kept};
 }

@@ -36,6 +36,22 @@ void modules_stop(void)
     }
 }
 
+void modules_on_thread(void)
+{
+    for (size_t i = 0; i < module_count; i++) {
+        if (modules[i]->on_thread)
+            modules[i]->on_thread();
+    }
+}
+
+void modules_after_thread(void)
+{
+    for (size_t i = 0; i < module_count; i++) {
+        if (modules[i]->after_thread)
+            modules[i]->after_thread();
+    }
+}
+
 handler_fn *modules_handler(enum command command)
 {
     if (command >= CMD_COUNT)

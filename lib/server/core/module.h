@@ -23,6 +23,10 @@ struct module {
     pmix_status_t (*start)(struct infos directives);
     /* Peers, upcalls and jobs are gone by now. It closes its handles and resets its state. */
     void (*stop)(void);
+    /* As in struct cleanup (runtime/self.h), for what outlives the server in a process that goes on
+     * as a rank or a tool. They run at each last Finalize, even if the module has not been used. */
+    void (*on_thread)(void);
+    void (*after_thread)(void);
     /* Runs on any thread, or in a forked child: no lock, no waiting. */
     pmix_status_t (*setup_fork)(const pmix_proc_t *proc, char ***env);
 
@@ -50,6 +54,8 @@ void modules_stop(void);
 handler_fn *modules_handler(enum command command);
 
 /* Each of these calls the modules' member of its name. */
+void modules_on_thread(void);
+void modules_after_thread(void);
 pmix_status_t modules_setup_fork(const pmix_proc_t *proc, char ***env);
 void modules_resolve_names(struct request *req);
 bool modules_have_connected(const pmix_proc_t *proc, const char *nspace);

@@ -47,14 +47,15 @@ static bool is_handled(enum command command, const char *key)
         return command != CMD_EVENT_NOTIFY; /* there it is part of the event */
     if (!calls[command].function)
         return is_among(key, calls[command].handled);
-    return is_among(key, support_keys(calls[command].function)) &&
-           !is_among(key, calls[command].left_to_host);
+    if (is_among(key, calls[command].left_to_host))
+        return false;
+    return is_among(key, support_keys(calls[command].function));
 }
 
 void mark_processed(enum command command, pmix_info_t *infos, size_t count)
 {
     for (size_t i = 0; i < count && command < CMD_COUNT; i++) {
-        if (infos[i].flags & PMIX_INFO_REQD && is_handled(command, infos[i].key))
+        if ((infos[i].flags & PMIX_INFO_REQD) && is_handled(command, infos[i].key))
             infos[i].flags |= PMIX_INFO_REQD_PROCESSED;
     }
 }

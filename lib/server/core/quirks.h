@@ -11,7 +11,7 @@ struct quirks {
     bool default_handler_kills;
     /* Its notify_event cannot take a list of targets. */
     bool no_custom_range;
-    /* A job of one task may be a shell, and has no use for spawn or names: see pmi_port.c. */
+    /* A job of one task may be a shell, and has no use for spawn or names: see pmi/port.c. */
     bool pmi_port_for_one_task;
 
     /* Why the host cannot fence this set, or NULL if it can. */

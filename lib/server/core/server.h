@@ -1,7 +1,7 @@
 /* The server: one to a process. Its state belongs to the progress thread, but for what is marked.
  *
  * Peers (peer.h) send requests (request.h), which dispatch.c routes to a handler of some
- * module. A handler answers from the jobs (jobs.h), or asks the host (upcall.h).
+ * module. A handler answers from the jobs (job.h), or asks the host (upcall.h).
  *
  * The host may call back into the server from inside an upcall. So an upcall is always the last
  * thing that a handler or a task does, and is never made while a list is being walked. */
@@ -20,8 +20,8 @@ struct local_client;
 struct peer;
 
 enum {
-    TOKEN_SIZE = 33
-}; /* 128 random bits in hexadecimal, and a NUL */
+    TOKEN_SIZE = 33, /* 128 random bits in hexadecimal, and a NUL */
+};
 
 struct server {
     /* Set by PMIx_server_init and then constant, so any thread may read them. */
@@ -53,7 +53,7 @@ extern struct server server;
 
 /* For any thread: is this process a host, between its init and finalize? */
 bool server_ready(void);
-/* Forgets the upcalls that 3.2 lacks, if the host has turned out since its init to be that old. */
-void server_review_module(void);
+/* For PMIx_server_init: its names, its random keys, and `tmpdir`, which is the caller's to free. */
+pmix_status_t server_choose_identity(struct infos directives);
 
 #endif

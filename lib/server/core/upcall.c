@@ -1,8 +1,9 @@
 #include "server/core/upcall.h"
 
 #include "base/section.h"
+#include "progress/defer.h"
 
-#include <stdlib.h>
+#include <assert.h>
 
 enum {
     BUCKETS = 256
@@ -15,8 +16,9 @@ static uintptr_t last_ticket;
 
 void *upcall_begin(struct upcall *upcall, void (*done)(struct upcall *))
 {
+    assert(!upcall->ticket);
     section_lock(&lock);
-    if (++last_ticket == 0)
+    if (++last_ticket == 0) /* which marks an idle upcall */
         last_ticket++;
     *upcall = (struct upcall){.done = done, .ticket = last_ticket};
     list_append(&buckets[upcall->ticket % BUCKETS], &upcall->node);
@@ -33,6 +35,7 @@ static void conclude(struct task *task)
     upcall->ticket = 0;
     section_unlock(&lock);
 
+    /* `done` may free the upcall, or begin it again. */
     struct upcall answer = *upcall;
     upcall->done(upcall);
     arena_free(&answer.arena);
@@ -40,35 +43,36 @@ static void conclude(struct task *task)
         answer.release(answer.release_data);
 }
 
-static void free_unwanted(struct upcall *unwanted)
+struct host_release {
+    pmix_release_cbfunc_t function;
+    void *data;
+};
+
+static void run_release(void *argument)
 {
-    free(unwanted);
+    const struct host_release *release = argument;
+
+    release->function(release->data);
 }
 
-/* Not on the spot: Slurm holds a lock in its callback that its release function takes too. */
+/* Not on the spot: Slurm holds a lock in its callback that its release function takes too. If
+ * memory is short, a leak is better than that deadlock. */
 static void release_later(const struct upcall *answer)
 {
-    struct upcall *unwanted = malloc(sizeof *unwanted);
+    struct host_release release = {answer->release, answer->release_data};
+    pmix_status_t status = progress_defer(run_release, &release, sizeof release);
 
-    if (!unwanted)
-        return;
-    *unwanted = (struct upcall){
-        .done = free_unwanted, .release = answer->release, .release_data = answer->release_data};
-    if (progress_post(&unwanted->task, conclude) != PMIX_SUCCESS) {
-        answer->release(answer->release_data); /* the server has ended */
-        free(unwanted);
-    }
+    if (status != PMIX_SUCCESS && status != PMIX_ERR_NOMEM)
+        run_release(&release); /* the server has ended */
 }
 
 static struct upcall *find_unanswered(uintptr_t ticket)
 {
-    const struct list *bucket = &buckets[ticket % BUCKETS];
+    struct list_walk walk = LIST_WALK(&buckets[ticket % BUCKETS], struct upcall, node);
 
-    for (struct list *node = list_first(bucket); node; node = list_next(bucket, node)) {
-        struct upcall *upcall = CONTAINER_OF(node, struct upcall, node);
-
-        if (upcall->ticket == ticket)
-            return upcall->answered ? NULL : upcall;
+    for (struct upcall *upcall; (upcall = list_walk_next(&walk));) {
+        if (upcall->ticket == ticket && !upcall->answered)
+            return upcall;
     }
     return NULL;
 }
@@ -105,7 +109,8 @@ void upcall_answer(void *ticket, struct upcall answer)
 
 void upcall_ignore(pmix_status_t status, void *unused)
 {
-    (void)status, (void)unused;
+    (void)status;
+    (void)unused;
 }
 
 void upcall_op(pmix_status_t status, void *ticket)
@@ -125,7 +130,8 @@ void upcall_modex(pmix_status_t status, const char *data, size_t size, void *tic
     struct upcall answer = {.status = status, .release = release, .release_data = release_data};
 
     answer.data = data;
-    answer.size = data ? size : 0;
+    if (data)
+        answer.size = size;
     if (!release) /* the bytes are only lent for this call */
         answer.data = arena_copy(&answer.arena, PMIX_BYTE, data, answer.size);
     if (!answer.data)
@@ -159,9 +165,9 @@ void upcall_infos(pmix_status_t status, pmix_info_t *info, size_t count, void *t
 static struct upcall *take_any(size_t bucket)
 {
     section_lock(&lock);
-    struct list *node = list_pop(&buckets[bucket]);
+    struct upcall *upcall = LIST_POP_ITEM(&buckets[bucket], struct upcall, node);
     section_unlock(&lock);
-    return node ? CONTAINER_OF(node, struct upcall, node) : NULL;
+    return upcall;
 }
 
 void upcalls_abandon(void)

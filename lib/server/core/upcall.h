@@ -37,7 +37,7 @@ void *upcall_begin(struct upcall *upcall, void (*done)(struct upcall *));
 /* Takes the upcall's return value: anything but PMIX_SUCCESS is the answer. */
 void upcall_returned(void *ticket, pmix_status_t status);
 
-/* Callbacks to give the host.  */
+/* Callbacks to give the host. */
 void upcall_op(pmix_status_t status, void *ticket);
 void upcall_modex(pmix_status_t status, const char *data, size_t size, void *ticket,
                   pmix_release_cbfunc_t release, void *release_data);

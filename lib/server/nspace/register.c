@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "base/section.h"
 #include "server/core/host_call.h"
+#include "server/core/host_module.h"
 #include "server/core/job.h"
 #include "server/modules.h"
 #include "server/nspace/job_summary.h"
@@ -111,7 +112,7 @@ static pmix_status_t add_job(struct host_call *host_call)
     job->data = data;
     job->local_count = (uint32_t)call->local_count;
     job->registered = true;
-    server_review_module();
+    host_module_review();
     if (job->clients.count == 0)
         read_owner(job);
     modules_job_changed(job);

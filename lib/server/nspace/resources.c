@@ -1,7 +1,6 @@
 /* The calls that tell the server what every later job is to know: the host's resources, the
  * inventory of nodes, and this node's topology. */
 #include "base/section.h"
-#include "runtime/self.h"
 #include "server/core/host_call.h"
 #include "server/modules.h"
 #include "server/nspace/resource_table.h"
@@ -184,11 +183,9 @@ pmix_status_t PMIx_server_deliver_inventory(pmix_info_t info[], size_t ninfo,
 
 static pmix_status_t start(struct infos directives)
 {
-    static struct cleanup cleanup = {.after_thread = topology_release};
     const pmix_value_t *given = infos_find(directives, PMIX_TOPOLOGY2);
     struct info_array infos = {0};
 
-    self_add_cleanup(&cleanup);
     info_array_add(&infos, PMIX_SERVER_RANK, &server.proc.rank, PMIX_PROC_RANK);
     info_array_add(&infos, PMIX_SERVER_NSPACE, server.proc.nspace, PMIX_STRING);
     if (given)
@@ -210,4 +207,8 @@ static void stop(void)
     section_unlock(&server.shared_lock);
 }
 
-const struct module resources_module = {.start = start, .stop = stop};
+const struct module resources_module = {
+    .start = start,
+    .stop = stop,
+    .after_thread = topology_release,
+};

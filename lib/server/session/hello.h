@@ -1,4 +1,4 @@
-/* Admitting a peer. */
+/* A peer's first request. It says who the peer claims to be; client.h or tool.h judges that. */
 #ifndef SERVER_SESSION_HELLO_H
 #define SERVER_SESSION_HELLO_H
 

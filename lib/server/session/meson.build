@@ -1,4 +1,6 @@
 lib_sources += files(
+  'client.c',
   'hello.c',
+  'leave.c',
   'tool.c',
 )

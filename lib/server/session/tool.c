@@ -1,6 +1,5 @@
-/* Admitting a tool. The host judges an ordinary one. A guest, which only looks, is admitted by the
- * library alone, and the host never hears of it. The tool explains a refusal to its user. */
 #include "server/session/tool.h"
+
 #include "base/limits.h"
 #include "runtime/self.h"
 #include "server/core/access.h"
@@ -12,16 +11,16 @@
 #include <stdio.h>
 #include <uvpmix.h>
 
-static bool wants_tools, wants_other_users;
+/* What the host has asked for in its init. */
+static bool wants_tools;
+static bool wants_other_users;
 
-static size_t count_guests(uid_t user)
+static size_t count_read_only_tools(uid_t user)
 {
+    struct list_walk walk = LIST_WALK(&server.peers, struct peer, node);
     size_t count = 0;
 
-    for (struct list *node = list_first(&server.peers); node;
-         node = list_next(&server.peers, node)) {
-        const struct peer *peer = CONTAINER_OF(node, struct peer, node);
-
+    for (const struct peer *peer; (peer = list_walk_next(&walk));) {
         if (peer->read_only && peer->uid == user)
             count++;
     }
@@ -46,13 +45,13 @@ static void make_up_name(struct peer *peer)
              peer->pid);
 }
 
-static pmix_status_t admit_guest(struct request *req)
+static pmix_status_t admit_read_only(struct request *req)
 {
     struct peer *peer = req->peer;
 
     if (!user_sees_all(peer->uid) && !has_a_job(peer))
         return PMIX_ERR_NO_PERMISSIONS;
-    if (count_guests(peer->uid) >= LIMIT_GUESTS)
+    if (count_read_only_tools(peer->uid) >= LIMIT_GUESTS)
         return request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
                               "the server has its limit of read-only tools");
     peer->read_only = true;
@@ -91,9 +90,12 @@ static pmix_status_t ask_host(struct request *req, struct infos given)
         {PMIX_NSPACE, .value = {PMIX_STRING, .data.string = peer->proc.nspace}},
         {PMIX_RANK, .value = {PMIX_PROC_RANK, .data.rank = peer->proc.rank}},
     };
-    struct infos infos =
-        arena_overlay(&req->arena, given, (struct infos){ours, peer->proc.nspace[0] ? 3 : 1});
+    size_t count = COUNT_OF(ours);
 
+    if (!peer->proc.nspace[0])
+        count = 1; /* it has claimed no name */
+
+    struct infos infos = arena_overlay(&req->arena, given, (struct infos){ours, count});
     if (req->arena.error != PMIX_SUCCESS)
         return req->arena.error;
     server.host.tool_connected((pmix_info_t *)infos.items, infos.count, on_named,
@@ -101,7 +103,7 @@ static pmix_status_t ask_host(struct request *req, struct infos given)
     return PMIX_SUCCESS;
 }
 
-pmix_status_t on_tool_hello(struct request *req)
+pmix_status_t tool_admit(struct request *req)
 {
     dispatch_take_directives(req, req->args.hello.infos);
 
@@ -109,21 +111,28 @@ pmix_status_t on_tool_hello(struct request *req)
     if (req->arena.error != PMIX_SUCCESS)
         return req->arena.error;
     if (infos_flag(infos, UVPMIX_TOOL_READ_ONLY))
-        return admit_guest(req);
+        return admit_read_only(req);
     /* A launcher may have no module yet, and the tool that started it must get in. */
     if (!wants_tools || (!server.host.tool_connected && !self.is_tool))
         return PMIX_ERR_NOT_SUPPORTED;
     /* Anyone can reach the socket, and hosts such as Open MPI's never look at a tool's uid. */
     if (!user_sees_all(req->peer->uid) && !(wants_other_users && server.host.tool_connected))
         return PMIX_ERR_NO_PERMISSIONS;
-    if (jobs_find(req->peer->proc.nspace) && jobs_find(req->peer->proc.nspace)->registered)
+
+    const struct job *namesake = jobs_find(req->peer->proc.nspace);
+    if (namesake && namesake->registered)
         return PMIX_ERR_EXISTS;
-    return server.host.tool_connected ? ask_host(req, infos) : on_verdict(req);
+    if (server.host.tool_connected)
+        return ask_host(req, infos);
+    return on_verdict(req);
 }
 
 static pmix_status_t on_hold(struct request *req)
 {
-    req->peer->held_since = req->args.hold.held ? req->began : 0;
+    if (req->args.hold.held)
+        req->peer->held_since = req->began;
+    else
+        req->peer->held_since = 0;
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -133,9 +142,9 @@ static pmix_status_t start(struct infos directives)
 
     wants_tools = system || self.is_tool || infos_flag(directives, PMIX_SERVER_TOOL_SUPPORT) ||
                   infos_flag(directives, PMIX_SERVER_SESSION_SUPPORT);
-    wants_other_users = infos_find(directives, PMIX_SERVER_ALLOW_FOREIGN_TOOLS)
-                            ? infos_flag(directives, PMIX_SERVER_ALLOW_FOREIGN_TOOLS)
-                            : system;
+    wants_other_users = system;
+    if (infos_find(directives, PMIX_SERVER_ALLOW_FOREIGN_TOOLS))
+        wants_other_users = infos_flag(directives, PMIX_SERVER_ALLOW_FOREIGN_TOOLS);
     return PMIX_SUCCESS;
 }
 

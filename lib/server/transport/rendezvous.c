@@ -18,19 +18,25 @@
 #define OWN_NAME "rendezvous"
 
 /* A file outside our folder, where another may take its place. */
-struct notice {
+struct rendezvous_file {
     char *path;
     struct stat identity;
 };
 
-static struct notice for_system, for_launcher;
+static struct rendezvous_file for_system, for_launcher;
 static bool in_own_folder;
 
 static pmix_status_t failed(const char *path, int error)
 {
-    diag("cannot write the rendezvous file %s: %s", path,
-         error == EEXIST ? "it belongs to a live server, or to another program" : strerror(error));
-    return error == EEXIST ? PMIX_ERR_EXISTS : status_of_errno(error);
+    const char *cause = strerror(error);
+    pmix_status_t status = status_of_errno(error);
+
+    if (error == EEXIST) {
+        cause = "it belongs to a live server, or to another program";
+        status = PMIX_ERR_EXISTS;
+    }
+    diag("cannot write the rendezvous file %s: %s", path, cause);
+    return status;
 }
 
 /* Closes the file. Returns 0 or an errno. */
@@ -43,7 +49,9 @@ static int fill(int fd, struct stat *identity)
         return errno;
     snprintf(ours.uri, sizeof ours.uri, URI_SCHEME "%s", server.socket_path);
 
-    int error = rendezvous_format(&ours, &text) ? write_quietly(fd, text.bytes, text.size) : ENOMEM;
+    int error = ENOMEM;
+    if (rendezvous_format(&ours, &text))
+        error = write_quietly(fd, text.bytes, text.size);
     if (!error && (fchmod(fd, 0644) != 0 || fstat(fd, identity) != 0))
         error = errno;
     close(fd);
@@ -61,8 +69,9 @@ static bool is_at(const char *path, const struct stat *identity)
 
 static bool is_dead(const struct rendezvous *other)
 {
-    return !address_probe(uri_address(other->uri), &(struct ucred){0}) &&
-           (errno == ENOENT || errno == ECONNREFUSED);
+    if (address_probe(uri_address(other->uri), &(struct ucred){0}))
+        return false;
+    return errno == ENOENT || errno == ECONNREFUSED;
 }
 
 /* The lock keeps two servers from both finding it stale, and one removing the other's new file. */
@@ -81,7 +90,7 @@ static void remove_if_stale(const char *path)
 }
 
 /* A tool that polls for the file sees it whole or not at all. */
-static int put_in_place(struct notice *notice, const char *path)
+static int put_in_place(struct rendezvous_file *file, const char *path)
 {
     char draft[PATH_MAX];
 
@@ -92,12 +101,16 @@ static int put_in_place(struct notice *notice, const char *path)
     if (fd < 0)
         return errno;
 
-    int error = fill(fd, &notice->identity);
+    int error = fill(fd, &file->identity);
     remove_if_stale(path);
     if (!error && link(draft, path) != 0)
         error = errno;
     unlink(draft);
-    if (!error && !(notice->path = realpath(path, NULL))) { /* the host may change its folder */
+    if (error)
+        return error;
+
+    file->path = realpath(path, NULL); /* the host may change its folder */
+    if (!file->path) {
         error = errno;
         unlink(path);
     }
@@ -111,8 +124,10 @@ static pmix_status_t announce_system(struct infos directives)
     if (!path)
         return PMIX_ERR_NOMEM;
 
+    pmix_status_t status = PMIX_SUCCESS;
     int error = put_in_place(&for_system, path);
-    pmix_status_t status = error ? failed(path, error) : PMIX_SUCCESS;
+    if (error)
+        status = failed(path, error);
     free(path);
     return status;
 }
@@ -121,13 +136,33 @@ static pmix_status_t announce_launcher(struct infos directives)
 {
     const char *asked = infos_string(directives, PMIX_LAUNCHER_RENDEZVOUS_FILE);
     char *inherited = rendezvous_take_variable(PMIX_LAUNCHER_RNDZ_FILE);
-    const char *path = asked ? asked : inherited;
-    int error = path ? put_in_place(&for_launcher, path) : 0;
+    pmix_status_t status = PMIX_SUCCESS;
 
-    /* If the variable names a file that exists, that is there for a tool to read. */
-    pmix_status_t status = error && (asked || error != EEXIST) ? failed(path, error) : PMIX_SUCCESS;
+    if (asked) {
+        int error = put_in_place(&for_launcher, asked);
+
+        if (error)
+            status = failed(asked, error);
+    } else if (inherited) {
+        int error = put_in_place(&for_launcher, inherited);
+
+        /* If the variable names a file that exists, that is there for a tool to read. */
+        if (error && error != EEXIST)
+            status = failed(inherited, error);
+    }
     free(inherited);
     return status;
+}
+
+static pmix_status_t announce_in_own_folder(void)
+{
+    int fd = openat(server.folder, OWN_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int error = fill(fd, &(struct stat){0});
+
+    in_own_folder = true;
+    if (error)
+        return failed(server.folder_path, error);
+    return PMIX_SUCCESS;
 }
 
 static pmix_status_t start(struct infos directives)
@@ -136,21 +171,17 @@ static pmix_status_t start(struct infos directives)
 
     if (status == PMIX_SUCCESS && infos_flag(directives, PMIX_SERVER_SYSTEM_SUPPORT))
         status = announce_system(directives);
-    if (status != PMIX_SUCCESS || !infos_flag(directives, PMIX_SERVER_TOOL_SUPPORT))
-        return status;
-    in_own_folder = true;
-
-    int error = fill(openat(server.folder, OWN_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600),
-                     &(struct stat){0});
-    return error ? failed(server.folder_path, error) : PMIX_SUCCESS;
+    if (status == PMIX_SUCCESS && infos_flag(directives, PMIX_SERVER_TOOL_SUPPORT))
+        status = announce_in_own_folder();
+    return status;
 }
 
-static void withdraw(struct notice *notice)
+static void withdraw(struct rendezvous_file *file)
 {
-    if (notice->path && is_at(notice->path, &notice->identity))
-        unlink(notice->path);
-    free(notice->path);
-    notice->path = NULL;
+    if (file->path && is_at(file->path, &file->identity))
+        unlink(file->path);
+    free(file->path);
+    file->path = NULL;
 }
 
 static void stop(void)

@@ -2,90 +2,147 @@
 
 #include "server/core/job.h"
 #include "server/modules.h"
+#include "wire/futex_page.h"
 
+#include <assert.h>
+#include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-/* A seat is given once: its last holder may have left a ticket there, or may still be running. So a
- * job whose ranks come back gets a new bell, and the old one goes with its last rank. */
-struct job_bell {
-    struct segment *page;
-    uint32_t seats, taken;
-    unsigned references;
-    struct task ringing;
+enum {
+    NO_JOBS = 0xc0, /* msgpack's nil */
 };
 
-static void let_go(struct job_bell **held)
-{
-    struct job_bell *bell = *held;
+/* A slot is given once: its last holder may have left a ticket there, or may still be running. So a
+ * job whose ranks come back gets a new barrier, and the old one goes with its last rank. */
+struct futex_barrier {
+    struct segment *page;
+    uint32_t slot_count;
+    uint32_t slots_given;
+    unsigned references; /* the job's, and one for each peer that has a slot */
+    struct task waking;
+};
 
-    *held = NULL;
-    if (!bell || --bell->references > 0)
+static void barrier_unref(struct futex_barrier *barrier)
+{
+    if (!barrier || --barrier->references > 0)
         return;
-    progress_cancel(&bell->ringing);
-    segment_unref(bell->page);
-    free(bell);
+    progress_cancel(&barrier->waking);
+    segment_unref(barrier->page);
+    free(barrier);
 }
 
 /* NULL if the system cannot make one. */
-static struct job_bell *with_free_seat(struct job *job)
+static struct futex_barrier *barrier_create(uint32_t slot_count)
 {
-    if (job->bell && job->bell->taken < job->bell->seats)
-        return job->bell;
-    let_go(&job->bell);
+    struct futex_barrier *barrier = calloc(1, sizeof *barrier);
 
-    struct job_bell *bell = calloc(1, sizeof *bell);
-    if (!bell || !(bell->page = bell_page_create(job->local_count))) {
-        free(bell);
+    if (!barrier)
+        return NULL;
+    barrier->page = segment_share(sizeof(struct futex_page) + slot_count * sizeof(uint64_t));
+    if (!barrier->page) {
+        free(barrier);
         return NULL;
     }
-    bell->seats = job->local_count;
-    bell->references = 1;
-    return job->bell = bell;
+    barrier->slot_count = slot_count;
+    barrier->references = 1;
+    return barrier;
 }
 
-bool barrier_admit(struct barrier_place *place, const struct peer *peer, struct msg *push)
+static void forget_barrier(struct job *job)
+{
+    barrier_unref(job->futex_barrier);
+    job->futex_barrier = NULL;
+}
+
+static struct futex_barrier *barrier_with_free_slot(struct job *job)
+{
+    struct futex_barrier *barrier = job->futex_barrier;
+
+    if (barrier && barrier->slots_given < barrier->slot_count)
+        return barrier;
+    forget_barrier(job);
+    job->futex_barrier = barrier_create(job->local_count);
+    return job->futex_barrier;
+}
+
+bool barrier_join(struct barrier_slot *slot, const struct peer *peer, struct msg *push)
 {
     struct job *job = peer->client->job;
 
+    if (slot->barrier || job->local_count < 2)
+        return false;
     /* A rank can punch a hole in the page, so that our next look at it waits or even faults. Only
      * those may have one who could stop this process anyway. */
-    if (place->job_bell || peer->uid != server.uid || job->local_count < 2)
+    if (peer->uid != server.uid)
         return false;
-    struct job_bell *bell = with_free_seat(job);
-    if (!bell)
+
+    struct futex_barrier *barrier = barrier_with_free_slot(job);
+    if (!barrier)
         return false;
-    bell->references++;
-    place->job_bell = bell;
-    *push = bell_offer(&place->bell, bell->page, bell->taken++);
+    barrier->references++;
+    slot->barrier = barrier;
+    slot->index = barrier->slots_given++;
+    assert(slot->index < barrier->slot_count);
+
+    *push = (struct msg){.command = CMD_BELL};
+    put_uint(&push->out, slot->index);
+    msg_attach(push, barrier->page);
     return true;
 }
 
-static void ring(struct task *task)
+static void wake_all(struct task *task)
 {
-    bell_ring(CONTAINER_OF(task, struct job_bell, ringing)->page);
+    const struct futex_barrier *barrier = CONTAINER_OF(task, struct futex_barrier, waking);
+    struct futex_page *page = futex_page_of(barrier->page);
+
+    page->wake_ups++;
+    syscall(SYS_futex, &page->wake_ups, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-bool barrier_tells(struct barrier_place *place, const struct msg *msg)
+static bool is_bare_success(const struct msg *reply)
 {
-    bool waits;
-    bool told = bell_answer(&place->bell, msg, &waits);
+    const struct buf *fields = &reply->out.buf;
 
-    if (waits)
-        progress_post(&place->job_bell->ringing, ring); /* once, after the round's other replies */
-    return told;
+    if (reply->status != PMIX_SUCCESS || reply->reason || reply->segment_count > 0)
+        return false;
+    return fields->size == 1 && (unsigned char)fields->bytes[0] == NO_JOBS;
 }
 
-static void on_job_removed(struct job *job)
+/* Wakes the rank if it sleeps on this fence. True if it needs nothing from the socket then. */
+static bool answer_fence(struct barrier_slot *slot, const struct msg *reply)
 {
-    let_go(&job->bell);
+    _Atomic uint64_t *shared = &futex_page_of(slot->barrier->page)->slots[slot->index];
+    uint64_t expected = futex_ticket(reply->id, slot->messages);
+    uint64_t found = *shared;
+    uint64_t outcome = SLOT_BY_SOCKET;
+
+    /* A ticket's upper half names the request. Its lower half differs if a message is unread. */
+    if (found >> 32 != expected >> 32)
+        return false;
+    if (found == expected && is_bare_success(reply))
+        outcome = SLOT_SUCCEEDED;
+    if (!atomic_compare_exchange_strong(shared, &found, outcome))
+        return false; /* the rank has just gone back to its socket */
+
+    progress_post(&slot->barrier->waking, wake_all); /* once, after the round's other replies */
+    return outcome == SLOT_SUCCEEDED;
 }
 
-void barrier_leave(struct barrier_place *place)
+bool barrier_delivers(struct barrier_slot *slot, const struct msg *msg)
 {
-    bell_free(&place->bell);
-    let_go(&place->job_bell);
+    if (slot->barrier && msg->command == CMD_FENCE && answer_fence(slot, msg))
+        return true;
+    slot->messages++;
+    return false;
 }
 
-const struct module bell_module = {
-    .job_removed = on_job_removed,
-};
+void barrier_leave(struct barrier_slot *slot)
+{
+    barrier_unref(slot->barrier);
+    slot->barrier = NULL;
+}
+
+const struct module futex_barrier_module = {.job_removed = forget_barrier};

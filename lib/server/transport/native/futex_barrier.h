@@ -1,20 +1,22 @@
-/* The server's end of the futex barrier (wire/bell.h), for the native transport alone. */
+/* The server's end of the futex barrier, which wire/futex_page.h describes. Only the native
+ * transport knows of it: the core replies to a fence as to any request. */
 #ifndef SERVER_TRANSPORT_NATIVE_FUTEX_BARRIER_H
 #define SERVER_TRANSPORT_NATIVE_FUTEX_BARRIER_H
 
 #include "server/core/peer.h"
-#include "wire/bell.h"
+#include "wire/msg.h"
 
-/* A peer's place in its job's barrier. All zeros is none. */
-struct barrier_place {
-    struct bell bell;
-    struct job_bell *job_bell;
+/* A peer's share of its job's barrier. All zeros is a new connection, which has no slot. */
+struct barrier_slot {
+    struct futex_barrier *barrier;
+    uint32_t index;
+    uint32_t messages; /* sent on the connection, ever: the futex must not overtake one */
 };
 
-/* Gives the rank a place if it may have one, and then the push that tells it so. */
-bool barrier_admit(struct barrier_place *place, const struct peer *peer, struct msg *push);
-/* For every message to the peer. True if the barrier has told it all, so it need not be sent. */
-bool barrier_tells(struct barrier_place *place, const struct msg *msg);
-void barrier_leave(struct barrier_place *place);
+/* Gives the rank a slot if it may have one, and then the push that tells it so. */
+bool barrier_join(struct barrier_slot *slot, const struct peer *peer, struct msg *push);
+/* For every message to the peer. True if its slot now says it all, so it need not be sent. */
+bool barrier_delivers(struct barrier_slot *slot, const struct msg *msg);
+void barrier_leave(struct barrier_slot *slot);
 
 #endif

@@ -26,7 +26,7 @@ enum {
 struct native_peer {
     struct socket_peer socket;
     struct conn conn; /* it borrows the socket's descriptor */
-    struct barrier_place barrier;
+    struct barrier_slot barrier;
 };
 
 static struct native_peer *native_of(const struct peer *peer)
@@ -58,7 +58,7 @@ static void deliver(struct native_peer *native, struct msg *msg)
 {
     struct peer *peer = &native->socket.peer;
 
-    if (barrier_tells(&native->barrier, msg)) {
+    if (barrier_delivers(&native->barrier, msg)) {
         msg_free(msg);
         return;
     }
@@ -135,7 +135,7 @@ static void offer_barrier(struct native_peer *native)
     struct peer *peer = &native->socket.peer;
     struct msg offer;
 
-    if (!peer->client || !barrier_admit(&native->barrier, peer, &offer))
+    if (!peer->client || !barrier_join(&native->barrier, peer, &offer))
         return;
     trace_msg(TO_PEER, &peer->proc, &offer);
     deliver(native, &offer);
