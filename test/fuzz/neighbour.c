@@ -5,7 +5,8 @@
  * The input is a run of steps, each a number and bytes. The number says what happens, and which
  * rank does it. Both jobs have their rank 0 here and their rank 1 on the other node. */
 #include "fuzz.h"
-#include "server/group/grouping.h"
+#include "server/group/message.h"
+#include "server/group/registry.h"
 #include "server/modules.h"
 #include "support/mock_host.h"
 #include "support/native_peer.h"
@@ -20,8 +21,8 @@ enum {
 };
 
 enum action {
-    NEWS,   /* the bytes come in an event */
-    ANSWER, /* the bytes, after ours, answer the oldest upcall that waits */
+    MESSAGE, /* the bytes come in an event */
+    ANSWER,  /* the bytes, after ours, answer the oldest upcall that waits */
     CONSTRUCT,
     INVITE,
     JOIN,
@@ -179,10 +180,10 @@ static void take_step(void)
     pmix_byte_object_t bytes = {0};
 
     bytes.bytes = (char *)get_bytes(&run.in, &bytes.size);
-    pmix_info_t news = {NEWS_KEY, .value = {PMIX_BYTE_OBJECT, .data.bo = bytes}};
+    pmix_info_t message = {GROUP_MESSAGE_KEY, .value = {PMIX_BYTE_OBJECT, .data.bo = bytes}};
     run.steps++;
-    if (action == NEWS)
-        PMIx_Notify_event(NEWS_CODE, NULL, PMIX_RANGE_LOCAL, &news, 1, NULL, NULL);
+    if (action == MESSAGE)
+        PMIx_Notify_event(GROUP_MESSAGE_CODE, NULL, PMIX_RANGE_LOCAL, &message, 1, NULL, NULL);
     else if (action == ANSWER)
         answer(PMIX_SUCCESS, bytes);
     else if (action == DIE)
@@ -218,7 +219,7 @@ static void take_turn(struct task *task)
         take_step();
     } else if (turn % TURNS == 0 && !end_all()) {
         invitation_module.stop(); /* those whose leaders on the other node never said their last */
-        REQUIRE(!group_after(NULL));
+        REQUIRE(!groups_exist());
         REQUIRE(server.budget.used == 0);
         sem_post(&done);
         return;

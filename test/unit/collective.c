@@ -109,12 +109,13 @@ static pmix_status_t join(void *argument)
     req->holds = 1;
     req->command = CMD_FENCE;
     req->id = ++last_id;
-    req->arena.error = procset_copy(&set, &(pmix_proc_t){"job", PMIX_RANK_WILDCARD}, 1);
+    procset_copy(&set, &(pmix_proc_t){"job", PMIX_RANK_WILDCARD}, 1);
     calls[last_id] = call;
     call->req = req;
     call->status = NO_REPLY;
 
-    pmix_status_t status = collective_join(req, &kind, "", set);
+    struct collective_call *waiting = arena_alloc(&req->arena, 1, sizeof *waiting);
+    pmix_status_t status = collective_join(waiting, req, &kind, "", set);
     if (status != PMIX_SUCCESS)
         request_reply(req, status);
     return PMIX_SUCCESS;

@@ -55,7 +55,7 @@ struct participant {
     bool hurries;    /* its oldest call has asked for collective_hurry */
 
     enum call_state call_state;
-    struct request *call; /* while that is CALL_WAITING */
+    struct collective_call *call; /* while that is CALL_WAITING */
     unsigned call_flags;
 };
 
@@ -100,11 +100,19 @@ static struct participant *find_participant(const struct collective *collective,
     return map_get(&collective->participants, &client->serial, sizeof client->serial);
 }
 
-static struct request *first_request(const struct list *list)
+static struct collective_call *first_call(const struct list *calls)
 {
-    struct list *node = list_first(list);
+    return LIST_FIRST_ITEM(calls, struct collective_call, wait.node);
+}
 
-    return node ? CONTAINER_OF(node, struct request, waiting) : NULL;
+/* Makes `*slot` the call, or NULL. A call lasts as long as its request, so that is held. */
+static void hold_call(struct collective_call **slot, struct collective_call *call)
+{
+    if (call)
+        request_hold(call->wait.req);
+    if (*slot)
+        request_release((*slot)->wait.req);
+    *slot = call;
 }
 
 static void collective_free(void *value)
@@ -116,8 +124,8 @@ static void collective_free(void *value)
     list_remove(&collective->yielding);
     exchange_clear(&collective->exchange);
     buf_free(&collective->scratch);
-    request_release(collective->lead);
-    request_release(collective->last_failed);
+    hold_call(&collective->lead, NULL);
+    hold_call(&collective->last_failed, NULL);
     map_free(&collective->participants, free);
     buf_free(&collective->key.buf);
     free(collective->set.procs);
@@ -192,12 +200,11 @@ static size_t fail_participant(struct participant *participant, pmix_status_t st
 
     if (has_arrived(participant))
         collective->arrived--;
-    for (struct request *req; (req = first_request(&participant->queue)); calls++) {
-        request_hold(req);
-        request_release(collective->last_failed);
-        collective->last_failed = req;
-        req->on_settled = NULL;
-        request_reply(req, status);
+    for (struct collective_call *call; (call = first_call(&participant->queue));) {
+        hold_call(&collective->last_failed, call);
+        wait_end(&call->wait);
+        request_reply(call->wait.req, status);
+        calls++;
     }
     participant->orphans = 0;
     return calls;
@@ -219,13 +226,14 @@ static void fail_queued(struct collective *collective, pmix_status_t status, boo
     collective->stale = true;
 }
 
-static void enter_round(struct participant *participant, struct request *req)
+static void enter_round(struct participant *participant, struct collective_call *call)
 {
-    list_remove(&req->waiting);
-    list_append(&participant->collective->present, &req->waiting);
+    assert(collective_has_round(participant->collective));
+    list_remove(&call->wait.node);
+    list_append(&participant->collective->present, &call->wait.node);
     participant->call_state = CALL_WAITING;
-    participant->call = req;
-    participant->call_flags = req->flags;
+    participant->call = call;
+    participant->call_flags = call->flags;
 }
 
 /* Moves the oldest call of a participant that has arrived into the round. */
@@ -238,7 +246,7 @@ static void take_call(struct participant *participant)
         participant->call_state = CALL_ORPHANED;
         collective->stale = true; /* if it has gone since, it is absent from now on */
     } else {
-        enter_round(participant, first_request(&participant->queue));
+        enter_round(participant, first_call(&participant->queue));
     }
     if (!has_arrived(participant))
         collective->arrived--;
@@ -251,11 +259,11 @@ static void return_call(struct participant *participant)
     bool had_arrived = has_arrived(participant);
 
     if (participant->call_state == CALL_WAITING) {
-        list_remove(&participant->call->waiting);
+        list_remove(&participant->call->wait.node);
         if (list_empty(&participant->queue))
-            list_append(&participant->queue, &participant->call->waiting);
+            list_append(&participant->queue, &participant->call->wait.node);
         else
-            list_append(list_first(&participant->queue), &participant->call->waiting);
+            list_append(list_first(&participant->queue), &participant->call->wait.node);
     } else if (participant->call_state == CALL_ORPHANED) {
         participant->orphans++;
     } else if (participant->call_state == CALL_LOST) {
@@ -265,21 +273,20 @@ static void return_call(struct participant *participant)
         collective->arrived++;
 }
 
-static void run_round(struct collective *collective, pmix_status_t status, struct request *lead)
+static void run_round(struct collective *collective, pmix_status_t status,
+                      struct collective_call *lead)
 {
     collective->status = status;
-    collective->lead = lead;
-    if (lead) {
-        request_hold(lead);
+    hold_call(&collective->lead, lead);
+    if (lead)
         collective->flags |= lead->flags;
-    }
     collective->kind->run(collective);
 }
 
 /* A call with a time limit leads if there is one, so that the host is told of a limit. */
 static void begin_round(struct collective *collective)
 {
-    struct request *lead = NULL;
+    struct collective_call *lead = NULL;
     size_t cursor = 0;
 
     change_state(collective, ALL_ARRIVED);
@@ -288,11 +295,11 @@ static void begin_round(struct collective *collective)
         if (has_arrived(participant))
             take_call(participant);
 
-        struct request *call = participant->call;
+        struct collective_call *call = participant->call;
         if (!call)
             continue;
         collective->flags |= call->flags;
-        if (call->timer.handle) {
+        if (call->timed) {
             collective->timed = true;
             lead = call;
         } else if (!lead) {
@@ -363,8 +370,7 @@ static void end_round(struct collective *collective, enum transition by)
     }
     exchange_clear(&collective->exchange);
     buf_free(&collective->scratch);
-    request_release(collective->lead);
-    collective->lead = NULL;
+    hold_call(&collective->lead, NULL);
     collective->flags = 0;
     collective->timed = false;
     collective->expired = false;
@@ -397,7 +403,9 @@ void collective_finish(struct collective *collective, pmix_status_t status)
 
     if (status == PMIX_SUCCESS && collective->expired && kind->catches_up)
         catch_up(collective);
-    for (struct request *req; (req = first_request(&collective->present));) {
+    for (const struct collective_call *call; (call = first_call(&collective->present));) {
+        struct request *req = call->wait.req;
+
         if (status == PMIX_SUCCESS && kind->fill)
             kind->fill(collective, req);
         request_reply(req, status);
@@ -424,7 +432,10 @@ void collective_confirm(struct collective *collective)
     change_state(collective, CONFIRM);
     if (collective->expired || collective->tolerant)
         return; /* the round is void anyway, or the kind keeps its own clock */
-    for (struct request *req = NULL; (req = collective_next_call(collective, req));) {
+
+    struct list_walk walk = collective_walk(collective);
+    for (const struct collective_call *call; (call = list_walk_next(&walk));) {
+        struct request *req = call->wait.req;
         uint64_t limit = timeout_ms(req->directives);
         uint64_t deadline = req->began + limit + CONFIRMATION_MS;
 
@@ -433,18 +444,16 @@ void collective_confirm(struct collective *collective)
     }
 }
 
-struct request *collective_next_call(const struct collective *collective, const struct request *req)
+struct list_walk collective_walk(const struct collective *collective)
 {
-    if (!req)
-        return first_request(&collective->present);
-
-    struct list *node = list_next(&collective->present, &req->waiting);
-    return node ? CONTAINER_OF(node, struct request, waiting) : NULL;
+    return LIST_WALK(&collective->present, struct collective_call, wait.node);
 }
 
 struct infos collective_directives(const struct collective *collective)
 {
-    return collective->lead ? collective->lead->directives : (struct infos){0};
+    if (!collective->lead)
+        return (struct infos){0};
+    return collective->lead->wait.req->directives;
 }
 
 static void run_again(struct task *task)
@@ -457,19 +466,6 @@ static void run_again(struct task *task)
 void collective_run_again(struct collective *collective)
 {
     progress_post(&collective->again, run_again);
-}
-
-static bool has_set(const struct collective *collective, const struct procset *set)
-{
-    if (collective->set.count != set->count)
-        return false;
-    for (size_t i = 0; i < set->count; i++) {
-        const pmix_proc_t *own = &collective->set.procs[i];
-
-        if (own->rank != set->procs[i].rank || strcmp(own->nspace, set->procs[i].nspace) != 0)
-            return false;
-    }
-    return true;
 }
 
 static bool is_busy(const struct collective *collective)
@@ -486,7 +482,7 @@ static struct collective *find(const char *kind_name, const struct procset *set)
     size_t cursor = 0;
 
     for (struct collective *collective; (collective = collectives_next(&cursor));) {
-        if (strcmp(collective->kind->name, kind_name) == 0 && has_set(collective, set))
+        if (strcmp(collective->kind->name, kind_name) == 0 && procset_equals(&collective->set, set))
             return collective;
     }
     return NULL;
@@ -550,14 +546,15 @@ static enum call_state fate_of(const struct request *req)
     return req->peer->finalized ? CALL_ORPHANED : CALL_LOST;
 }
 
-/* The request has left its list by now. */
-static void on_settled(struct request *req)
+/* Accounts for a call whose wait has ended. */
+static void leave(struct collective_call *call)
 {
-    struct participant *participant = req->context;
+    const struct request *req = call->wait.req;
+    struct participant *participant = call->participant;
     struct collective *collective = participant->collective;
 
     participant->hurries = false;
-    if (participant->call == req) {
+    if (participant->call == call) {
         participant->call = NULL;
         participant->call_state = fate_of(req);
         collective->expired |= participant->call_state == CALL_EXPIRED;
@@ -565,7 +562,7 @@ static void on_settled(struct request *req)
         participant->orphans++;
     } else {
         if (req->peer->closed)
-            collective->lost_flags |= req->flags;
+            collective->lost_flags |= call->flags;
         if (!has_arrived(participant))
             collective->arrived--;
         collective->stale = true;
@@ -573,23 +570,53 @@ static void on_settled(struct request *req)
     }
 }
 
+static void cancel_call(struct wait *wait, pmix_status_t status)
+{
+    (void)status;
+    leave(CONTAINER_OF(wait, struct collective_call, wait));
+}
+
+static void describe_call(const struct wait *wait, struct wait_description *description)
+{
+    const struct collective_call *call = CONTAINER_OF(wait, struct collective_call, wait);
+    const struct collective *collective = call->participant->collective;
+
+    description->key = collective->label;
+    description->on_host = collective_has_round(collective);
+    description->in_collective = true;
+}
+
+static const struct wait_ops call_ops = {.cancel = cancel_call, .describe = describe_call};
+
+struct collective_call *collective_call_of(const struct request *req)
+{
+    struct wait *wait = wait_of(req, &call_ops);
+
+    if (!wait)
+        return NULL;
+    return CONTAINER_OF(wait, struct collective_call, wait);
+}
+
 void collective_withdraw(struct request *req)
 {
-    if (!collective_has(req))
+    struct collective_call *call = collective_call_of(req);
+
+    if (!call)
         return;
-    list_remove(&req->waiting);
-    req->on_settled = NULL;
-    on_settled(req);
+    wait_end(&call->wait);
+    leave(call);
 }
 
 void collective_hurry(struct request *req)
 {
-    if (!collective_has(req))
+    const struct collective_call *call = collective_call_of(req);
+
+    if (!call)
         return;
 
-    struct participant *participant = req->context;
+    struct participant *participant = call->participant;
     participant->hurries = true;
-    if (participant->call != req) {
+    if (participant->call != call) {
         participant->collective->hurried = true;
         schedule(participant->collective);
     }
@@ -658,14 +685,15 @@ static pmix_status_t answer_behind(struct participant *participant, struct reque
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-pmix_status_t collective_join(struct request *req, const struct collective_kind *kind,
-                              const char *label, struct procset set)
+pmix_status_t collective_join(struct collective_call *call, struct request *req,
+                              const struct collective_kind *kind, const char *label,
+                              struct procset set)
 {
     const struct local_client *client = req->peer->client;
 
-    if (req->arena.error != PMIX_SUCCESS || !procset_has(&set, client->job->name, client->rank)) {
+    if (!procset_has(&set, client->job->name, client->rank)) {
         free(set.procs);
-        return req->arena.error != PMIX_SUCCESS ? req->arena.error : PMIX_ERR_BAD_PARAM;
+        return PMIX_ERR_BAD_PARAM;
     }
 
     struct collective *collective = obtain(kind, label, set);
@@ -679,24 +707,22 @@ pmix_status_t collective_join(struct request *req, const struct collective_kind 
     if (participant->behind)
         return answer_behind(participant, req);
 
-    req->context = participant;
-    req->on_settled = on_settled;
-    collective->stale |= collective->absent > 0; /* a lost member may be back */
-    collective->tolerant |= req->flags & COLLECTIVE_TOLERANT;
+    wait_begin(&call->wait, &call_ops, req);
+    call->participant = participant;
+    call->timed = timeout_ms(req->directives) > 0;
+    if (collective->absent > 0)
+        collective->stale = true; /* a lost member may be back */
+    if (call->flags & COLLECTIVE_TOLERANT)
+        collective->tolerant = true;
     if (has_arrived(participant)) {
-        list_append(&participant->queue, &req->waiting);
+        list_append(&participant->queue, &call->wait.node);
     } else if (has_vacancy(participant)) {
-        enter_round(participant, req);
+        enter_round(participant, call);
     } else {
-        list_append(&participant->queue, &req->waiting);
+        list_append(&participant->queue, &call->wait.node);
         collective->arrived++;
     }
     return PMIX_SUCCESS;
-}
-
-bool collective_has(const struct request *req)
-{
-    return req->on_settled == on_settled;
 }
 
 struct collective *collectives_next(size_t *cursor)
@@ -709,7 +735,9 @@ const struct request *collective_arrival(const struct collective *collective,
 {
     const struct participant *participant = find_participant(collective, client);
 
-    return participant ? first_request(&participant->queue) : NULL;
+    if (!participant || list_empty(&participant->queue))
+        return NULL;
+    return first_call(&participant->queue)->wait.req;
 }
 
 static void recount(struct job *job)

@@ -38,9 +38,19 @@ struct collective_kind {
     bool catches_up;
 };
 
-/* A request's flag: go on without members that are gone. Higher bits are the kind's. */
+/* A call's flag: go on without members that are gone. Higher bits are the kind's. */
 enum {
     COLLECTIVE_TOLERANT = 1
+};
+
+/* One member's call. It must last as long as its request, so it lies in the request's arena. */
+struct collective_call {
+    struct wait wait; /* in its participant's queue, or among the round's calls */
+    unsigned flags;
+
+    /* The rest is collective.c's. */
+    bool timed; /* it has a time limit */
+    struct participant *participant;
 };
 
 struct collective {
@@ -53,16 +63,16 @@ struct collective {
     enum collective_state state;
 
     /* The round. */
-    pmix_status_t status; /* a failure, if it is reporting */
-    unsigned flags;       /* its requests', ORed */
-    unsigned lost_flags;  /* of requests whose members died while they waited for it */
-    bool timed;           /* a call had a time limit when it began */
-    bool expired;         /* a call has timed out since */
-    bool hurried;         /* it does not wait for members that have yet to come */
-    bool goes_first;      /* its rivals yield to it */
-    struct request *lead; /* held for its directives; may be NULL */
-    struct list present;  /* its requests that still wait, by their `waiting` */
-    struct buf scratch;   /* the kind's; emptied when the round ends */
+    pmix_status_t status;         /* a failure, if it is reporting */
+    unsigned flags;               /* its calls', ORed */
+    unsigned lost_flags;          /* of calls whose members died while they waited for it */
+    bool timed;                   /* a call had a time limit when it began */
+    bool expired;                 /* a call has timed out since */
+    bool hurried;                 /* it does not wait for members that have yet to come */
+    bool goes_first;              /* its rivals yield to it */
+    struct collective_call *lead; /* its request is held for its directives; may be NULL */
+    struct list present;          /* the waits of its calls that are not settled */
+    struct buf scratch;           /* the kind's; emptied when the round ends */
     struct exchange exchange;
 
     /* The rest is collective.c's. */
@@ -76,7 +86,7 @@ struct collective {
     bool stale;              /* the three above must be worked out again */
     size_t failures;         /* rounds that have failed here, which other nodes must hear of */
     size_t failures_reported;
-    struct request *last_failed;
+    struct collective_call *last_failed; /* its request is held, to lead the report */
     struct task task, again;
     struct list yielding;
 };
@@ -86,9 +96,14 @@ static inline bool collective_has_round(const struct collective *collective)
     return collective->state != COLLECTIVE_GATHERING;
 }
 
-/* A handler's last call: enters a member's request, with `flags` set. Consumes the set. */
-pmix_status_t collective_join(struct request *req, const struct collective_kind *kind,
-                              const char *label, struct procset set);
+/* A handler's last call: makes the call, with its `flags` set, the wait of a member's request.
+ * Consumes the set. */
+pmix_status_t collective_join(struct collective_call *call, struct request *req,
+                              const struct collective_kind *kind, const char *label,
+                              struct procset set);
+/* The call that the request waits in, or NULL. */
+struct collective_call *collective_call_of(const struct request *req);
+/* These two do nothing for a request that waits in no collective. */
 /* Takes a request out of its collective as if it had never come, without a reply. */
 void collective_withdraw(struct request *req);
 /* Has the next round begin without the members that have yet to come. */
@@ -100,9 +115,8 @@ void collective_hurry(struct request *req);
 void collective_finish(struct collective *collective, pmix_status_t status);
 /* Has the kind run the round once more, in a new task. */
 void collective_run_again(struct collective *collective);
-/* Walks the round's requests from NULL until NULL. */
-struct request *collective_next_call(const struct collective *collective,
-                                     const struct request *req);
+/* A walk over the round's calls, which gives each `struct collective_call`. */
+struct list_walk collective_walk(const struct collective *collective);
 /* The lead's, which it owns. Empty if the round has no lead. */
 struct infos collective_directives(const struct collective *collective);
 /* The collective of the named kind and the same set, if it has a round running or due. */
@@ -126,8 +140,6 @@ void collective_void(struct collective *collective);
 
 /* For those who look on. */
 
-/* Whether the request waits in one. */
-bool collective_has(const struct request *req);
 /* Walks the collectives from a cursor of 0 until NULL. */
 struct collective *collectives_next(size_t *cursor);
 /* The member's oldest call that waits for a round, or NULL if it has not arrived. */

@@ -301,25 +301,38 @@ static const struct collective_kind connect_kind = {
     .catches_up = true,
 };
 
+struct connect_call {
+    struct job_fetch fetch;
+    struct collective_call collective;
+};
+
 static pmix_status_t join_connect(struct job_fetch *fetch)
 {
-    struct request *req = fetch->wait.req;
+    struct connect_call *call = CONTAINER_OF(fetch, struct connect_call, fetch);
     struct procset set;
 
     /* Now that the jobs' sizes are known, it takes the form that other nodes give it. */
-    req->arena.error = procset_copy(&set, fetch->set.procs, fetch->set.count);
-    return collective_join(req, &connect_kind, "", set);
+    pmix_status_t status = procset_copy(&set, fetch->set.procs, fetch->set.count);
+    if (status != PMIX_SUCCESS) {
+        free(set.procs);
+        return status;
+    }
+    return collective_join(&call->collective, fetch->wait.req, &connect_kind, "", set);
 }
 
 static pmix_status_t on_connect(struct request *req)
 {
-    struct procset set = request_take_procset(req);
-    struct job_fetch *fetch = arena_alloc(&req->arena, 1, sizeof *fetch);
+    struct procset set;
+    pmix_status_t status = procset_take_from_request(&set, req);
 
+    if (status != PMIX_SUCCESS)
+        return status;
     arena_own(&req->arena, PMIX_PROC, set.procs, set.count);
-    if (req->arena.error != PMIX_SUCCESS)
+
+    struct connect_call *call = arena_alloc(&req->arena, 1, sizeof *call);
+    if (!call)
         return req->arena.error;
-    return job_fetch_begin(fetch, req, set, join_connect);
+    return job_fetch_begin(&call->fetch, req, set, join_connect);
 }
 
 static void finish_disconnect(struct collective *disconnect, pmix_status_t status)
@@ -372,12 +385,20 @@ static const struct collective_kind disconnect_kind = {
 
 static pmix_status_t on_disconnect(struct request *req)
 {
-    struct procset set = request_take_procset(req);
+    struct collective_call *call = arena_alloc(&req->arena, 1, sizeof *call);
+    struct procset set;
 
-    if (req->arena.error == PMIX_SUCCESS &&
-        !collective_is_behind(req->peer->client, &disconnect_kind, &set))
-        req->arena.error = check_connected(&set);
-    return collective_join(req, &disconnect_kind, "", set);
+    if (!call)
+        return req->arena.error;
+
+    pmix_status_t status = procset_take_from_request(&set, req);
+    if (status == PMIX_SUCCESS && !collective_is_behind(req->peer->client, &disconnect_kind, &set))
+        status = check_connected(&set);
+    if (status != PMIX_SUCCESS) {
+        free(set.procs);
+        return status;
+    }
+    return collective_join(call, req, &disconnect_kind, "", set);
 }
 
 /* One event tells all who are connected to it. A rank that finalizes without disconnecting is no

@@ -257,7 +257,7 @@ static void on_answer(struct upcall *upcall)
     exchange->answer.can_confirm = !survey.unfit;
 
     if (is_timeout_of_lead(collective)) {
-        request_reply(collective->lead, PMIX_ERR_TIMEOUT);
+        request_reply(collective->lead->wait.req, PMIX_ERR_TIMEOUT);
         collective_void(collective);
     } else if (collective->timed && collective->expired && !collective->crosses_nodes) {
         collective_void(collective); /* there is no other node to agree with */

@@ -1,13 +1,13 @@
 /* Fences. One whose members are all on this node never reaches the host. */
 #include "server/collective/collective.h"
-#include "server/core/access.h"
 #include "server/core/job_refs.h"
 #include "server/core/quirks.h"
 #include "server/modex/get.h"
 #include "server/modex/modex.h"
 #include "server/modules.h"
-#include "server/transport/futex_barrier.h"
 #include "types/support.h"
+
+#include <stdlib.h>
 
 enum {
     FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1
@@ -107,18 +107,35 @@ static void fill(struct collective *fence, struct request *req)
     request_results(req)->jobs = job_refs_of_set(req, &fence->set);
 }
 
+static const struct collective_kind fence_kind = {
+    .name = "fence",
+    .host_can = host_can,
+    .run = run,
+    .fill = fill,
+    .catches_up = true,
+};
+
 static pmix_status_t on_fence(struct request *req)
 {
-    static const struct collective_kind kind = {"fence", host_can, run, fill, .catches_up = true};
+    struct collective_call *call = arena_alloc(&req->arena, 1, sizeof *call);
+    struct procset set;
 
-    struct procset set = request_take_procset(req);
-    req->flags = infos_flag(req->directives, PMIX_COLLECT_DATA) ? FENCE_COLLECTS : 0;
+    if (!call)
+        return req->arena.error;
+    if (infos_flag(req->directives, PMIX_COLLECT_DATA))
+        call->flags = FENCE_COLLECTS;
+
+    pmix_status_t status = procset_take_from_request(&set, req);
+    if (status != PMIX_SUCCESS)
+        return status;
 
     /* Refused before it is gathered, since the other members may never come. */
-    const char *refusal = req->arena.error == PMIX_SUCCESS ? quirks_refuse_fence(&set) : NULL;
-    if (refusal)
-        arena_fail(&req->arena, request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal));
-    return collective_join(req, &kind, "", set);
+    const char *refusal = quirks_refuse_fence(&set);
+    if (refusal) {
+        free(set.procs);
+        return request_refuse(req, PMIX_ERR_NOT_SUPPORTED, "%s", refusal);
+    }
+    return collective_join(call, req, &fence_kind, "", set);
 }
 
 const struct module fence_module = {

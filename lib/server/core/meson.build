@@ -2,6 +2,7 @@ lib_sources += files(
   'access.c',
   'admission.c',
   'dispatch.c',
+  'envelope.c',
   'flow.c',
   'host_call.c',
   'host_module.c',

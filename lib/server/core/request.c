@@ -185,14 +185,30 @@ void request_resume(struct request *req, handler_fn *handler)
     progress_post(&req->resuming, run_resumed);
 }
 
-static void on_timeout(struct timer *timer)
+static void on_timer(struct timer *timer)
 {
-    request_reply(CONTAINER_OF(timer, struct request, timer), PMIX_ERR_TIMEOUT);
+    struct request *req = CONTAINER_OF(timer, struct request, timer);
+
+    req->expire(req);
+}
+
+pmix_status_t request_on_timeout(struct request *req, uint64_t ms,
+                                 void (*expire)(struct request *req))
+{
+    if (ms == 0)
+        return PMIX_SUCCESS;
+    req->expire = expire;
+    return timer_start(&req->timer, ms, on_timer);
+}
+
+static void time_out(struct request *req)
+{
+    request_reply(req, PMIX_ERR_TIMEOUT);
 }
 
 void request_set_timeout(struct request *req, uint64_t ms)
 {
-    if (ms && timer_start(&req->timer, ms, on_timeout) != PMIX_SUCCESS)
+    if (request_on_timeout(req, ms, time_out) != PMIX_SUCCESS)
         arena_fail(&req->arena, PMIX_ERR_NOMEM);
 }
 

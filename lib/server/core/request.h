@@ -39,6 +39,7 @@ struct request {
     char *reason;
     unsigned holds;
     struct timer timer;
+    void (*expire)(struct request *req);
     struct task resuming;
     handler_fn *resume;
     handler_fn *on_answer;
@@ -81,6 +82,9 @@ handler_fn request_relay_status;
 void request_resume(struct request *req, handler_fn *handler);
 /* Replies PMIX_ERR_TIMEOUT after that long. 0 changes nothing. A failure goes to the arena. */
 void request_set_timeout(struct request *req, uint64_t ms);
+/* The same, but calls `expire` in place of the reply, whatever the request waits for by then. */
+pmix_status_t request_on_timeout(struct request *req, uint64_t ms,
+                                 void (*expire)(struct request *req));
 void request_clear_timeout(struct request *req);
 
 void request_hold(struct request *req);

@@ -1,28 +1,51 @@
 /* Destructing a group: a collective over the members that have not left. */
+#include "server/group/destruct.h"
+
+#include "server/group/call.h"
 #include "server/group/contribution.h"
-#include "server/group/grouping.h"
+#include "server/group/upcall.h"
 #include "server/modules.h"
 #include "types/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-static void finish_destruct(struct collective *round, pmix_status_t status)
+static struct group *group_of_caller(const struct collective *round,
+                                     const struct collective_call *call)
 {
-    struct group *group = round->lead ? group_with(round->label, &round->lead->peer->proc) : NULL;
+    return group_with(round->label, &call->wait.req->peer->proc);
+}
 
-    for (const struct request *req = NULL; !group && (req = collective_next_call(round, req));)
-        group = group_with(round->label, &req->peer->proc);
+/* Several groups may have the name, and any caller may have left its own by now. */
+static struct group *group_of_round(const struct collective *round)
+{
+    struct list_walk walk = collective_walk(round);
+    struct group *group = NULL;
+
+    if (round->lead)
+        group = group_of_caller(round, round->lead);
+    for (const struct collective_call *call; !group && (call = list_walk_next(&walk));)
+        group = group_of_caller(round, call);
+    return group;
+}
+
+static void finish(struct collective *round, pmix_status_t status)
+{
+    struct group *group = group_of_round(round);
+
     if (group && status == PMIX_SUCCESS && round->status == PMIX_SUCCESS)
         group_remove(group);
     collective_finish(round, status);
 }
 
-static void on_destructed(struct collective *round, const struct exchange_answer *answer)
+static void on_answer(struct collective *round, const struct exchange_answer *answer)
 {
-    bool spared = answer->status == PMIX_ERR_PARTIAL_SUCCESS ||
-                  (answer->status == PMIX_ERR_NOT_SUPPORTED && !round->crosses_nodes);
+    bool left_to_us = answer->status == PMIX_ERR_NOT_SUPPORTED && !round->crosses_nodes;
 
-    finish_destruct(round, spared ? PMIX_SUCCESS : answer->status);
+    if (left_to_us || answer->status == PMIX_ERR_PARTIAL_SUCCESS)
+        finish(round, PMIX_SUCCESS);
+    else
+        finish(round, answer->status);
 }
 
 static void ask_host(struct collective *round)
@@ -34,68 +57,106 @@ static void ask_host(struct collective *round)
     struct exchange_request request = {
         .route = &exchange_by_destruct,
         .given = collective_directives(round),
-        .ours = {ours, round->tolerant ? 2 : 1},
-        .done = on_destructed,
+        .ours = {ours, 1},
+        .done = on_answer,
     };
 
-    /* A node that cannot confirm sends no part, so only the construct can have told us of one. */
+    if (round->tolerant)
+        request.ours.count = COUNT_OF(ours);
+    /* A node that cannot confirm sends nothing, so only the construct can have told us of one. */
     if (round->flags & GROUP_CONFIRMS)
-        request.data = part_of_blob(exchange_blob(round, &(struct writer){0}));
+        request.data = contribution_of_blob(exchange_blob(round, &(struct writer){0}));
     exchange_begin(round, request);
 }
 
-static void run_destruct(struct collective *round)
+static void run(struct collective *round)
 {
     if (server.host.group)
         ask_host(round);
     else
-        finish_destruct(round, PMIX_SUCCESS);
+        finish(round, PMIX_SUCCESS);
 }
 
+static const struct collective_kind destruct_kind = {
+    .name = "group-destruct",
+    .host_can = group_host_can,
+    .run = run,
+};
+
 /* The dead still count, since the nodes do not hear of a death at the same time. */
-static pmix_status_t join_destruct(struct request *req)
+static pmix_status_t list_participants(const struct group *group, struct procset *set)
 {
-    static const struct collective_kind kind = {"group-destruct", group_host_can,
-                                                .run = run_destruct};
-    const struct group *group = group_with(req->key, &req->peer->proc);
+    struct procs members;
+    pmix_status_t status =
+        proc_list_select(&group->members, GROUP_MEMBER | GROUP_MEMBER_DEAD, &members);
+
+    *set = (struct procset){(pmix_proc_t *)members.items, members.count};
+    if (status != PMIX_SUCCESS)
+        return status;
+    return procset_normalize(set);
+}
+
+static pmix_status_t join(struct group_call *call)
+{
+    const struct group *group = group_with(call->name, &call->req->peer->proc);
     struct procset set;
 
     if (!group)
         return PMIX_ERR_NOT_FOUND;
-    req->flags = group->options & GROUP_CONFIRMS;
+
+    pmix_status_t status = list_participants(group, &set);
+    if (status != PMIX_SUCCESS) {
+        free(set.procs);
+        return status;
+    }
+    call->collective.flags = group->options & GROUP_CONFIRMS;
     if (group->options & GROUP_SURVIVES)
-        req->flags |= COLLECTIVE_TOLERANT;
-    req->arena.error = proc_list_select(&group->members, GROUP_MEMBER | GROUP_MEMBER_DEAD, &set);
-    if (req->arena.error == PMIX_SUCCESS)
-        req->arena.error = procset_normalize(&set);
-    return collective_join(req, &kind, req->key, set);
+        call->collective.flags |= COLLECTIVE_TOLERANT;
+    return collective_join(&call->collective, call->req, &destruct_kind, call->name, set);
 }
 
 static pmix_status_t on_group_destruct(struct request *req)
 {
-    req->key = req->args.group.group;
-    struct infos directives = req->directives;
+    struct group_call *call = group_call_create(req);
 
-    if (req->arena.error == PMIX_SUCCESS && !server.host.group)
-        req->arena.error = support_check("PMIx_Group_destruct", directives);
-    return req->arena.error != PMIX_SUCCESS ? req->arena.error : join_destruct(req);
+    if (!call)
+        return req->arena.error;
+    if (!server.host.group) {
+        pmix_status_t status = support_check("PMIx_Group_destruct", req->directives);
+
+        if (status != PMIX_SUCCESS)
+            return status;
+    }
+    return join(call);
+}
+
+/* A destruct that is in no collective is about to begin again already. */
+static void restart_calls(const struct peer *peer, const char *name)
+{
+    struct list_walk walk = LIST_WALK(&peer->requests, struct request, node);
+
+    for (struct request *req; (req = list_walk_next(&walk));) {
+        const struct collective_call *waiting = collective_call_of(req);
+
+        if (req->command != CMD_GROUP_DESTRUCT || !waiting)
+            continue;
+
+        struct group_call *call = group_call_in(waiting);
+        if (strcmp(call->name, name) == 0) {
+            collective_withdraw(req);
+            group_call_resume(call, join);
+        }
+    }
 }
 
 void destructs_restart(const struct group *group)
 {
-    for (size_t i = 0; i < group->members.count; i++) {
-        const struct local_client *client = local_client_find(&group->members.procs[i]);
-        const struct list *requests = client && client->peer ? &client->peer->requests : NULL;
+    for (size_t rank = 0; rank < proc_list_size(&group->members); rank++) {
+        pmix_proc_t proc = proc_list_at(&group->members, rank);
+        const struct local_client *client = local_client_find(&proc);
 
-        for (struct list *node = requests ? list_first(requests) : NULL; node;
-             node = list_next(requests, node)) {
-            struct request *req = CONTAINER_OF(node, struct request, node);
-
-            if (req->command == CMD_GROUP_DESTRUCT && strcmp(req->key, group->name) == 0) {
-                collective_withdraw(req);
-                request_resume(req, join_destruct);
-            }
-        }
+        if (client && client->peer)
+            restart_calls(client->peer, group->name);
     }
 }
 

@@ -1,11 +1,16 @@
 lib_sources += files(
+  'answers.c',
   'call.c',
   'construct.c',
   'contribution.c',
+  'departure.c',
   'destruct.c',
-  'group.c',
   'invitation.c',
   'invite.c',
   'message.c',
   'names.c',
+  'notify.c',
+  'outcome.c',
+  'registry.c',
+  'upcall.c',
 )

@@ -1,143 +1,179 @@
-/* Groups' names as those of processes, and the queries about groups. */
+/* Turning groups' names and ranks into those of processes, before a request's handler sees them. */
+#include "server/group/names.h"
+
 #include "base/limits.h"
 #include "server/core/access.h"
-#include "server/group/grouping.h"
+#include "server/core/job.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static bool may_see_group(const struct peer *peer, const struct group *group)
+bool peer_may_see_group(const struct peer *peer, const struct group *group)
 {
-    if (user_sees_all(peer->uid) || (peer->client && group_has(group, &peer->proc)))
+    const struct proc_ranges *members = &group->members.procs;
+
+    if (user_sees_all(peer->uid))
         return true;
-    for (size_t i = 0; i < group->members.count; i++) {
-        if (!peer_may_see_nspace(peer, group->members.procs[i].nspace))
+    if (peer->client && group_has(group, &peer->proc))
+        return true;
+    for (size_t i = 0; i < members->range_count; i++) {
+        if (!peer_may_see_nspace(peer, members->ranges[i].nspace))
             return false;
     }
     return true;
 }
 
-/* The newest of that name that the peer may see, or NULL. */
-static const struct group *newest_in_sight(const struct peer *peer, const char *name)
+const struct group *group_in_sight(const struct peer *peer, const char *name)
 {
     const struct group *group = group_named(name);
 
-    while (group && !may_see_group(peer, group))
+    while (group && !peer_may_see_group(peer, group))
         group = group->namesake;
     return group;
 }
 
-/* The peer's own, if it is in one of that name. A job that has come since takes the name. */
-static const struct group *group_for(const struct peer *peer, const char *name)
+const struct group *group_meant_by(const struct peer *peer, const char *name)
 {
-    const struct group *newest = peer->read_only ? NULL : newest_in_sight(peer, name);
-    const struct group *own = newest && newest->namesake ? group_with(name, &peer->proc) : NULL;
-    const struct job *job = newest ? jobs_find(name) : NULL;
+    if (peer->read_only)
+        return NULL;
 
+    const struct group *newest = group_in_sight(peer, name);
+    if (!newest)
+        return NULL;
+
+    /* A job that has come since takes the name. */
+    const struct job *job = jobs_find(name);
     if (job && job->registered)
         return NULL;
-    return own ? own : newest;
+
+    /* Among namesakes, the peer's own comes first. */
+    if (newest->namesake) {
+        const struct group *own = group_with(name, &peer->proc);
+
+        if (own)
+            return own;
+    }
+    return newest;
 }
 
 bool group_resolve(const struct peer *peer, pmix_proc_t *proc)
 {
-    const struct group *group = group_for(peer, proc->nspace);
+    const struct group *group = group_meant_by(peer, proc->nspace);
 
-    if (!group || proc->rank >= group->members.count)
+    if (!group || proc->rank >= proc_list_size(&group->members))
         return false;
-    *proc = group->members.procs[proc->rank];
+    *proc = proc_list_at(&group->members, proc->rank);
     return true;
 }
 
-/* Returns how many processes the name stands for, and writes them to `out` unless that is NULL. */
-static size_t spell_out(struct request *req, const pmix_proc_t *proc, pmix_proc_t *out)
+static bool names_group(const struct peer *peer, struct procs names)
 {
-    const struct group *group = group_for(req->peer, proc->nspace);
-    size_t count = 0;
-
-    if (group && proc->rank != PMIX_RANK_WILDCARD && proc->rank >= group->members.count)
-        arena_fail(&req->arena, PMIX_ERR_BAD_PARAM);
-    if (!group || proc->rank != PMIX_RANK_WILDCARD) {
-        if (out) {
-            *out = *proc;
-            group_resolve(req->peer, out);
-        }
-        return 1;
-    }
-    for (size_t i = 0; i < group->members.count; i++) {
-        if (out && group->members.states[i] & GROUP_MEMBER)
-            out[count] = group->members.procs[i];
-        count += group->members.states[i] & GROUP_MEMBER;
-    }
-    return count;
-}
-
-static bool names_group(const struct peer *peer, const pmix_proc_t *procs, size_t count)
-{
-    for (size_t i = 0; group_name_count() && i < count; i++) {
-        if (group_for(peer, procs[i].nspace))
+    for (size_t i = 0; i < names.count; i++) {
+        if (group_meant_by(peer, names.items[i].nspace))
             return true;
     }
     return false;
 }
 
-static pmix_proc_t *translate(struct request *req, const pmix_proc_t *procs, size_t *count)
+/* Adds to `total` how many processes the names stand for. */
+static pmix_status_t count_processes(const struct peer *peer, struct procs names, size_t *total)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        const pmix_proc_t *name = &names.items[i];
+        const struct group *group = group_meant_by(peer, name->nspace);
+
+        if (group && name->rank == PMIX_RANK_WILDCARD)
+            *total += proc_list_count(&group->members, GROUP_MEMBER);
+        else if (group && name->rank >= proc_list_size(&group->members))
+            return PMIX_ERR_BAD_PARAM;
+        else
+            *total += 1;
+        if (*total > LIMIT_GROUP_MEMBERS)
+            return PMIX_ERR_OUT_OF_RESOURCE;
+    }
+    return PMIX_SUCCESS;
+}
+
+/* Writes the processes that the name stands for, and returns their number. */
+static size_t spell_out(const struct peer *peer, const pmix_proc_t *name, pmix_proc_t *out)
+{
+    const struct group *group = group_meant_by(peer, name->nspace);
+    size_t count = 0;
+
+    if (!group || name->rank != PMIX_RANK_WILDCARD) {
+        *out = *name;
+        group_resolve(peer, out);
+        return 1;
+    }
+    for (size_t rank = 0; rank < proc_list_size(&group->members); rank++) {
+        if (group->members.states[rank] & GROUP_MEMBER)
+            out[count++] = proc_list_at(&group->members, rank);
+    }
+    return count;
+}
+
+/* The list is in the request's arena. It is empty if that has failed. */
+static struct procs translate(struct request *req, struct procs names)
 {
     size_t total = 0;
+    size_t count = 0;
 
-    for (size_t i = 0; i < *count && total <= LIMIT_GROUP_MEMBERS; i++)
-        total += spell_out(req, &procs[i], NULL);
-    if (total > LIMIT_GROUP_MEMBERS)
-        arena_fail(&req->arena, PMIX_ERR_OUT_OF_RESOURCE);
+    arena_fail(&req->arena, count_processes(req->peer, names, &total));
 
-    pmix_proc_t *native = arena_alloc(&req->arena, total, sizeof *native);
-    total = 0;
-    for (size_t i = 0; native && i < *count; i++)
-        total += spell_out(req, &procs[i], &native[total]);
-    *count = total;
-    return native;
+    pmix_proc_t *procs = arena_alloc(&req->arena, total, sizeof *procs);
+    if (!procs)
+        return (struct procs){0};
+    for (size_t i = 0; i < names.count; i++)
+        count += spell_out(req->peer, &names.items[i], &procs[count]);
+    return (struct procs){procs, count};
 }
 
 static void translate_procs(struct request *req, struct procs *procs)
 {
-    if (names_group(req->peer, procs->items, procs->count))
-        procs->items = translate(req, procs->items, &procs->count);
+    if (names_group(req->peer, *procs))
+        *procs = translate(req, *procs);
 }
 
-/* Under these keys one process may stand for a list. */
 static bool takes_list(const pmix_info_t *info)
 {
-    return info->value.type != PMIX_PROC || PMIx_Check_key(info->key, PMIX_EVENT_CUSTOM_RANGE) ||
+    if (info->value.type != PMIX_PROC)
+        return true;
+    /* Under these keys one process may stand for a list. */
+    return PMIx_Check_key(info->key, PMIX_EVENT_CUSTOM_RANGE) ||
            PMIx_Check_key(info->key, PMIX_EVENT_AFFECTED_PROCS);
 }
 
-/* Only under the Standard's keys. Other keys' values are the user's data. */
-static void translate_infos(struct request *req, struct infos given)
+static void translate_info(struct request *req, pmix_info_t *info)
 {
-    pmix_info_t *infos = (pmix_info_t *)given.items;
+    struct procs names;
 
-    for (size_t i = 0; i < given.count && req->arena.error == PMIX_SUCCESS; i++) {
-        pmix_value_t *value = &infos[i].value;
-        pmix_data_array_t array = {.type = PMIX_PROC};
-        const pmix_proc_t *procs = value_procs(value, &array.size);
-
-        if (!names_group(req->peer, procs, array.size) || !PMIx_Check_reserved_key(infos[i].key))
-            continue;
-        if (!takes_list(&infos[i])) {
-            group_resolve(req->peer, value->data.proc);
-        } else if ((array.array = translate(req, procs, &array.size))) {
-            PMIx_Value_destruct(value);
-            req->arena.error = PMIx_Value_load(value, &array, PMIX_DATA_ARRAY);
-        }
+    names.items = value_procs(&info->value, &names.count);
+    if (!names_group(req->peer, names))
+        return;
+    if (!PMIx_Check_reserved_key(info->key))
+        return; /* its value is the user's data */
+    if (!takes_list(info)) {
+        group_resolve(req->peer, info->value.data.proc);
+        return;
     }
+
+    pmix_data_array_t procs = procs_as_array(translate(req, names));
+    if (procs.array) {
+        PMIx_Value_destruct(&info->value);
+        arena_fail(&req->arena, PMIx_Value_load(&info->value, &procs, PMIX_DATA_ARRAY));
+    }
+}
+
+/* The request owns the infos, so they may be changed in place. */
+static void translate_infos(struct request *req, struct infos infos)
+{
+    for (size_t i = 0; i < infos.count && req->arena.error == PMIX_SUCCESS; i++)
+        translate_info(req, (pmix_info_t *)&infos.items[i]);
 }
 
 void groups_resolve_names(struct request *req)
 {
-    const struct field_spec *field = command_spec(req->command)->request;
-
-    if (group_name_count() == 0)
+    if (!groups_exist())
         return;
+
+    const struct field_spec *field = command_spec(req->command)->request;
     for (; field->kind != FIELD_END; field++) {
         if (field->kind == FIELD_LIST && field->type == PMIX_PROC)
             translate_procs(req, field_member(field, &req->args));
@@ -148,87 +184,4 @@ void groups_resolve_names(struct request *req)
         translate_infos(req, req->args.event.infos);
         group_resolve(req->peer, &req->args.event.source);
     }
-}
-
-/* Queries */
-
-static void answer_members(const struct question *question, const struct group *group)
-{
-    struct procset members;
-
-    info_array_fail(question->results, proc_list_select(&group->members, GROUP_MEMBER, &members));
-    answer_procs(question, members.procs, members.count);
-    free(members.procs);
-}
-
-bool group_fact(const struct question *question)
-{
-    const struct group *group = group_for(question->peer, question->proc.nspace);
-    const char *key = question->key;
-
-    if (group && strcmp(key, PMIX_JOB_SIZE) == 0)
-        info_array_add(question->results, key, &(uint32_t){(uint32_t)group->members.count},
-                       PMIX_UINT32);
-    else if (group && strcmp(key, PMIX_GROUP_CONTEXT_ID) == 0 && group->has_id)
-        info_array_add(question->results, key, &group->context_id, PMIX_SIZE);
-    else if (group && strcmp(key, PMIX_GROUP_MEMBERSHIP) == 0)
-        answer_members(question, group);
-    return group;
-}
-
-pmix_status_t group_count(const struct question *question)
-{
-    size_t count = 0;
-
-    for (const struct group *group = NULL; (group = group_after(group));) {
-        if (group == newest_in_sight(question->peer, group->name))
-            count++;
-    }
-    info_array_add(question->results, question->key, &count, PMIX_SIZE);
-    return PMIX_SUCCESS;
-}
-
-/* The names of all groups, or of those that the question's process is in. */
-static pmix_status_t list_names(const struct question *question, bool all)
-{
-    struct buf names = {0};
-
-    for (const struct group *group = NULL; (group = group_after(group));) {
-        const char *name = group->name;
-        bool listed;
-
-        if (all)
-            listed = group == newest_in_sight(question->peer, name);
-        else
-            listed = group_has(group, &question->proc) && may_see_group(question->peer, group);
-        if (listed && !buf_append(&names, &name, sizeof name))
-            info_array_fail(question->results, PMIX_ERR_NOMEM);
-    }
-
-    bool found = names.size || all;
-    if (found)
-        answer_names(question, (char **)names.bytes, names.size / sizeof(char *));
-    buf_free(&names);
-    return found ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND;
-}
-
-pmix_status_t group_names(const struct question *question)
-{
-    return list_names(question, true);
-}
-
-pmix_status_t groups_of_proc(const struct question *question)
-{
-    return list_names(question, false);
-}
-
-pmix_status_t group_membership(const struct question *question)
-{
-    const char *name = infos_string(question->qualifiers, PMIX_GROUP_ID);
-    const struct group *group = name ? group_for(question->peer, name) : NULL;
-
-    if (!group)
-        return !name ? PMIX_ERR_BAD_PARAM : server.host.query ? ASK_HOST : PMIX_ERR_NOT_FOUND;
-    answer_members(question, group);
-    return PMIX_SUCCESS;
 }

@@ -16,7 +16,7 @@ enum {
 /* A fence on its way through the host, which may read the members until it answers. */
 struct orte_fence {
     struct upcall upcall;
-    struct proc_list members;
+    struct procs members;
     pmix_modex_cbfunc_t cbfunc;
     void *cbdata;
 };
@@ -42,26 +42,31 @@ static bool forbids_modex(const pmix_proc_t *proc)
 }
 
 /* orted takes another family's daemons for its own of the same numbers, so those jobs stay out. */
-static pmix_status_t list_ranks(struct proc_list *members, const pmix_proc_t procs[], size_t count)
+static pmix_status_t list_ranks(struct procs *members, const pmix_proc_t procs[], size_t count)
 {
-    struct procset ours = {calloc(count, sizeof *procs), 0};
+    pmix_proc_t *ours = calloc(count, sizeof *ours);
+    struct proc_list ranks = {0};
+    size_t our_count = 0;
 
-    if (!ours.procs)
+    if (!ours)
         return PMIX_ERR_NOMEM;
     for (size_t i = 0; i < count; i++) {
         if (is_of_our_family(procs[i].nspace))
-            ours.procs[ours.count++] = procs[i];
+            ours[our_count++] = procs[i];
     }
 
-    pmix_status_t status = proc_list_add(members, ours.procs, ours.count, 0);
-    free(ours.procs);
+    pmix_status_t status = proc_list_add(&ranks, (struct procs){ours, our_count}, 1);
+    if (status == PMIX_SUCCESS)
+        status = proc_list_select(&ranks, ANY_STATE, members);
+    proc_list_free(&ranks);
+    free(ours);
     return status;
 }
 
 static void fence_free(struct orte_fence *fence)
 {
     if (fence)
-        proc_list_free(&fence->members);
+        procs_free(fence->members);
     free(fence);
 }
 
@@ -94,7 +99,7 @@ static pmix_status_t fence_nb(const pmix_proc_t procs[], size_t nprocs, const pm
     fence->cbdata = cbdata;
 
     void *ticket = upcall_begin(&fence->upcall, on_fenced);
-    upcall_returned(ticket, host_upcalls.fence_nb(fence->members.procs, fence->members.count, info,
+    upcall_returned(ticket, host_upcalls.fence_nb(fence->members.items, fence->members.count, info,
                                                   ninfo, data, size, upcall_modex, ticket));
     return PMIX_SUCCESS;
 }

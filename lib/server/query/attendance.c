@@ -92,9 +92,10 @@ static void add_collective(struct info_array *list, const struct question *quest
                            const struct collective *collective)
 {
     struct attendance attendance = {question, collective, .began = now_ms()};
+    struct list_walk walk = collective_walk(collective);
 
-    for (const struct request *req = NULL; (req = collective_next_call(collective, req));)
-        note_call(&attendance, req);
+    for (const struct collective_call *call; (call = list_walk_next(&walk));)
+        note_call(&attendance, call->wait.req);
     for (size_t i = 0; i < collective->set.count; i++)
         note_proc(&attendance, &collective->set.procs[i]);
 

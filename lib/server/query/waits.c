@@ -2,7 +2,6 @@
  * the same cause are shown as one, with all their ranks. Collectives are attendance.c's. */
 #include "server/query/waits.h"
 
-#include "server/collective/collective.h"
 #include "server/query/attendance.h"
 #include "server/query/inspect.h"
 #include "server/query/rank_lists.h"
@@ -79,7 +78,7 @@ static bool collect_request(struct buf *waits, const struct request *req)
         .on_host = description.on_host,
     };
 
-    if (collective_has(req))
+    if (description.in_collective)
         return true;
     /* A query that is not with the host is the one being answered. */
     if (req->command == CMD_QUERY && !description.on_host)
