@@ -8,6 +8,7 @@ consumer_tests = [
   'command_lines',
   'dynamics',
   'examples',
+  'habits',
   'leftovers',
   'mpirun',
   'open_mpi',

@@ -4,6 +4,7 @@
  * host/server.c (the module table), host/registration.c (job data) and job/launch.c (starting
  * ranks), in that order. */
 #include "cli/options.h"
+#include "cli/spec.h"
 #include "host/server.h"
 #include "io/sink.h"
 #include "io/stdin.h"
@@ -13,6 +14,7 @@
 #include "job/session.h"
 #include "job/signals.h"
 #include "job/supervisor.h"
+#include "join/join.h"
 #include "placement/display.h"
 #include "placement/plan.h"
 #include "placement/topology.h"
@@ -115,6 +117,7 @@ int main(int argc, char **argv)
     sinks_open(options.verbosity);
     loop_init(&options);
     server_start(&options);
+    join_start(options.share_names);
     start_first_job(&options.spec);
 
     int status = loop_run();

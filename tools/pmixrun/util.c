@@ -107,6 +107,24 @@ void infos_add(struct infos *infos, const char *key, const void *data, pmix_data
     must_succeed(PMIx_Info_load(infos_grow(infos), key, data, type));
 }
 
+void infos_add_value(struct infos *infos, const char *key, const pmix_value_t *value)
+{
+    pmix_info_t *info = infos_grow(infos);
+
+    PMIx_Load_key(info->key, key);
+    must_succeed(PMIx_Value_xfer(&info->value, value));
+}
+
+void infos_copy(struct infos *infos, const pmix_info_t *info)
+{
+    infos_add_value(infos, info->key, &info->value);
+}
+
+const pmix_info_t *infos_find(const struct infos *infos, const char *key)
+{
+    return info_find(infos->items, infos->count, key);
+}
+
 void infos_nest(struct infos *infos, const char *key, struct infos *nested)
 {
     pmix_info_t *info = infos_grow(infos);
@@ -147,6 +165,16 @@ const char *info_text(const pmix_info_t *info)
 const pmix_proc_t *info_proc(const pmix_info_t *info)
 {
     return info && info->value.type == PMIX_PROC ? info->value.data.proc : NULL;
+}
+
+const pmix_data_array_t *info_array(const pmix_info_t *info)
+{
+    return info && info->value.type == PMIX_DATA_ARRAY ? info->value.data.darray : NULL;
+}
+
+const pmix_byte_object_t *info_bytes(const pmix_info_t *info)
+{
+    return info && info->value.type == PMIX_BYTE_OBJECT ? &info->value.data.bo : NULL;
 }
 
 bool info_number(const pmix_info_t *info, int64_t *number)

@@ -54,6 +54,10 @@ struct infos {
 };
 
 void infos_add(struct infos *infos, const char *key, const void *data, pmix_data_type_t type);
+void infos_add_value(struct infos *infos, const char *key, const pmix_value_t *value);
+void infos_copy(struct infos *infos, const pmix_info_t *info);
+/* The first with that key, or NULL. */
+const pmix_info_t *infos_find(const struct infos *infos, const char *key);
 /* Moves `nested` into one entry, and leaves it empty. */
 void infos_nest(struct infos *infos, const char *key, struct infos *nested);
 void infos_free(struct infos *infos);
@@ -63,6 +67,8 @@ const pmix_info_t *info_find(const pmix_info_t *info, size_t count, const char *
 bool info_true(const pmix_info_t *info);
 const char *info_text(const pmix_info_t *info);
 const pmix_proc_t *info_proc(const pmix_info_t *info);
+const pmix_data_array_t *info_array(const pmix_info_t *info);
+const pmix_byte_object_t *info_bytes(const pmix_info_t *info);
 bool info_number(const pmix_info_t *info, int64_t *number);
 
 /* Whether the key is an attribute of PMIx, rather than one that a user made up. */

@@ -1,8 +1,10 @@
 # One program, pmixrun_NAME, for each NAME.c. One a line, sorted.
 pmixrun_tests = [
   'ends',
+  'files',
   'hosts',
   'io',
+  'join',
   'launch',
   'options',
   'placement',

@@ -9,6 +9,7 @@ struct options {
     uint32_t timeout, grace; /* seconds */
     enum verbosity verbosity;
     bool no_redirect, pmi_port;
+    bool share_names;
     bool display_map, display_allocation, do_not_launch;
     const char *pid_file; /* "-" for standard output, "+" for standard error, or NULL */
 };

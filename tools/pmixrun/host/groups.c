@@ -3,6 +3,17 @@
 #include "host/groups.h"
 
 #include "host/upcall.h"
+#include "io/sink.h"
+#include "join/remote_jobs.h"
+
+static bool reaches_another_pmixrun(const struct upcall *call)
+{
+    for (size_t i = 0; i < call->proc_count; i++) {
+        if (remote_job_state(call->procs[i].nspace) != REMOTE_UNKNOWN)
+            return true;
+    }
+    return false;
+}
 
 void serve_group(const struct upcall *call)
 {
@@ -15,6 +26,11 @@ void serve_group(const struct upcall *call)
     struct infos results = {0};
 
     if (upcall_demands_more(call, known)) {
+        upcall_answer_infos(call, PMIX_ERR_NOT_SUPPORTED, &results);
+        return;
+    }
+    if (reaches_another_pmixrun(call)) {
+        say("cannot make a group with the ranks of another pmixrun");
         upcall_answer_infos(call, PMIX_ERR_NOT_SUPPORTED, &results);
         return;
     }

@@ -1,4 +1,4 @@
-/* The name service. */
+/* The name service's upcalls. */
 #ifndef PMIXRUN_HOST_PUBLISH_H
 #define PMIXRUN_HOST_PUBLISH_H
 

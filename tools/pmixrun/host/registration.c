@@ -30,12 +30,12 @@ static void add_and_free(struct infos *infos, const char *key, char *text)
     free(text);
 }
 
-static pmix_status_t add_maps(struct infos *infos, const struct job *job)
+static pmix_status_t add_maps(struct infos *infos, const char *node, uint32_t size)
 {
-    char *ranks = text_format(job->size > 1 ? "0-%u" : "%u", job->size - 1);
+    char *ranks = text_format(size > 1 ? "0-%u" : "%u", size - 1);
     char *node_map = NULL;
     char *proc_map = NULL;
-    pmix_status_t status = PMIx_generate_regex(session.hostname, &node_map);
+    pmix_status_t status = PMIx_generate_regex(node, &node_map);
 
     if (status == PMIX_SUCCESS)
         status = PMIx_generate_ppn(ranks, &proc_map);
@@ -140,7 +140,7 @@ static pmix_status_t register_ranks(const struct job *job)
 pmix_status_t job_register(const struct job *job)
 {
     struct infos infos = {0};
-    pmix_status_t status = add_maps(&infos, job);
+    pmix_status_t status = add_maps(&infos, session.hostname, job->size);
     pmix_rank_t first = 0;
 
     add_job(&infos, job);
@@ -159,6 +159,18 @@ pmix_status_t job_register(const struct job *job)
     infos_free(&infos);
     if (succeeded(status))
         status = register_ranks(job);
+    return succeeded(status) ? PMIX_SUCCESS : status;
+}
+
+pmix_status_t remote_job_register(const char *nspace, uint32_t size, const char *node)
+{
+    struct infos infos = {0};
+    pmix_status_t status = add_maps(&infos, node, size);
+
+    add_u32(&infos, PMIX_JOB_SIZE, size);
+    if (succeeded(status))
+        status = PMIx_server_register_nspace(nspace, 0, infos.items, infos.count, NULL, NULL);
+    infos_free(&infos);
     return succeeded(status) ? PMIX_SUCCESS : status;
 }
 

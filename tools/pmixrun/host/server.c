@@ -1,8 +1,8 @@
 /* Starts the PMIx server, and holds its module table. Every function here up to that table runs on
  * the library's thread, and only hands its arguments to the main thread.
  *
- * With one machine there is no other server to reach, so the table has no fence, direct modex or
- * connect: the library completes those itself. It also serves logs, monitors and credentials. */
+ * The library completes by itself the collectives of our own jobs, and serves logs, monitors and
+ * credentials. Fence, connect and direct modex come here only for jobs of another pmixrun. */
 #include "host/server.h"
 
 #include "host/control.h"
@@ -16,6 +16,8 @@
 #include "job/environment.h"
 #include "job/job.h"
 #include "job/session.h"
+#include "join/remote_jobs.h"
+#include "join/rounds.h"
 #include "placement/topology.h"
 
 #include <libgen.h>
@@ -93,6 +95,7 @@ static pmix_status_t on_publish(const pmix_proc_t *proc, const pmix_info_t info[
                                 pmix_op_cbfunc_t done, void *cbdata)
 {
     return upcall_post(&(struct upcall){.serve = serve_publish,
+                                        .infos_have_data = true,
                                         .caller = *proc,
                                         .info = info,
                                         .info_count = count,
@@ -224,14 +227,74 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
                                         .cbdata = cbdata});
 }
 
+static pmix_status_t on_fence(const pmix_proc_t procs[], size_t proc_count,
+                              const pmix_info_t info[], size_t count, char *data, size_t size,
+                              pmix_modex_cbfunc_t done, void *cbdata)
+{
+    pmix_status_t status = upcall_post(&(struct upcall){.serve = serve_collective,
+                                                        .code = ROUND_FENCE,
+                                                        .procs = procs,
+                                                        .proc_count = proc_count,
+                                                        .info = info,
+                                                        .info_count = count,
+                                                        .data = data,
+                                                        .count = size,
+                                                        .done.modex = done,
+                                                        .cbdata = cbdata});
+
+    if (status != PMIX_SUCCESS)
+        free(data);
+    return status;
+}
+
+static pmix_status_t on_connect(const pmix_proc_t procs[], size_t proc_count,
+                                const pmix_info_t info[], size_t count, pmix_op_cbfunc_t done,
+                                void *cbdata)
+{
+    return upcall_post(&(struct upcall){.serve = serve_collective,
+                                        .code = ROUND_CONNECT,
+                                        .procs = procs,
+                                        .proc_count = proc_count,
+                                        .info = info,
+                                        .info_count = count,
+                                        .done.op = done,
+                                        .cbdata = cbdata});
+}
+
+static pmix_status_t on_disconnect(const pmix_proc_t procs[], size_t proc_count,
+                                   const pmix_info_t info[], size_t count, pmix_op_cbfunc_t done,
+                                   void *cbdata)
+{
+    return upcall_post(&(struct upcall){.serve = serve_collective,
+                                        .code = ROUND_DISCONNECT,
+                                        .procs = procs,
+                                        .proc_count = proc_count,
+                                        .info = info,
+                                        .info_count = count,
+                                        .done.op = done,
+                                        .cbdata = cbdata});
+}
+
+static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t info[],
+                                     size_t count, pmix_modex_cbfunc_t done, void *cbdata)
+{
+    (void)info, (void)count;
+    return upcall_post(&(struct upcall){
+        .serve = serve_dmodex, .caller = *proc, .done.modex = done, .cbdata = cbdata});
+}
+
 static pmix_server_module_t module = {
     .client_connected2 = on_connected,
     .client_finalized = on_finalized,
     .abort = on_abort,
+    .fence_nb = on_fence,
+    .direct_modex = on_direct_modex,
     .publish = on_publish,
     .lookup = on_lookup,
     .unpublish = on_unpublish,
     .spawn = on_spawn,
+    .connect = on_connect,
+    .disconnect = on_disconnect,
     .query = on_query,
     .tool_connected = on_tool,
     .job_control = on_job_control,

@@ -10,6 +10,8 @@
 #include "job/job.h"
 #include "job/launch.h"
 #include "job/loop.h"
+#include "placement/hosts.h"
+#include "placement/policy.h"
 
 #include <stdlib.h>
 #include <string.h>

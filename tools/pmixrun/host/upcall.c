@@ -2,8 +2,6 @@
  */
 #include "host/upcall.h"
 
-#include "host/publish.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,11 +68,18 @@ void upcalls_open(void)
         die(EXIT_FAILURE, "cannot start the event loop: %s", uv_strerror(error));
 }
 
-pmix_status_t upcall_post(const struct upcall *call)
+struct upcall *upcall_copy(const struct upcall *call)
 {
     struct upcall *copy = allocate(1, sizeof(*copy));
 
     *copy = *call;
+    return copy;
+}
+
+pmix_status_t upcall_post(const struct upcall *call)
+{
+    struct upcall *copy = upcall_copy(call);
+
     pthread_mutex_lock(&lock);
 
     bool accepted = !closed;
@@ -105,6 +110,33 @@ const pmix_info_t *upcall_info(const struct upcall *call, const char *key)
     return info_find(call->info, call->info_count, key);
 }
 
+int64_t upcall_number(const struct upcall *call, const char *key, int64_t otherwise)
+{
+    const pmix_info_t *info = upcall_info(call, key);
+    int64_t number;
+
+    if (!info)
+        return otherwise;
+    if (!info_number(info, &number) || number < 0)
+        return -1;
+    return number;
+}
+
+void upcall_fail_lookup(const struct upcall *call, pmix_status_t status)
+{
+    call->done.lookup(status, NULL, 0, call->cbdata);
+}
+
+void upcall_answer_modex(const struct upcall *call, pmix_status_t status,
+                         const pmix_byte_object_t *data)
+{
+    struct buffer copy = {0};
+
+    if (data)
+        buffer_append(&copy, data->bytes, data->size);
+    call->done.modex(status, copy.bytes, copy.size, call->cbdata, free, copy.bytes);
+}
+
 void upcall_answer(const struct upcall *call, pmix_status_t status)
 {
     if (call->done.op)
@@ -126,15 +158,23 @@ void upcall_answer_infos(const struct upcall *call, pmix_status_t status, struct
     call->done.info(status, lent->items, lent->count, call->cbdata, release_infos, lent);
 }
 
+static bool is_among(const char *key, const char *const *keys)
+{
+    while (*keys && strcmp(*keys, key) != 0)
+        keys++;
+    return *keys != NULL;
+}
+
 bool upcall_demands_more(const struct upcall *call, const char *const *known)
 {
-    for (const pmix_info_t *info = call->info; info < call->info + call->info_count; info++) {
-        const char *const *key = known;
+    for (size_t i = 0; i < call->info_count; i++) {
+        const pmix_info_t *info = &call->info[i];
 
-        while (*key && strcmp(*key, info->key) != 0)
-            key++;
-        if (!*key && PMIX_INFO_IS_REQUIRED(info) &&
-            (is_reserved(info->key) || call->serve != serve_publish)) /* which has the names too */
+        if (!PMIX_INFO_IS_REQUIRED(info) || PMIX_INFO_WAS_PROCESSED(info))
+            continue;
+        if (call->infos_have_data && !is_reserved(info->key))
+            continue;
+        if (!is_among(info->key, known))
             return true;
     }
     return false;

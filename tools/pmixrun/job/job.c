@@ -16,8 +16,6 @@
 
 enum {
     REMEMBERED_JOBS = 32,
-    /* Open MPI 5 takes its job id from the 16 bits after the "@". */
-    LAST_JOB_NUMBER = 65535,
 };
 
 struct jobs jobs = TAILQ_HEAD_INITIALIZER(jobs);

@@ -8,6 +8,9 @@
 #include <sys/queue.h>
 #include <sys/types.h>
 
+/* Open MPI 5 takes its job id from the 16 bits after the "@". */
+#define LAST_JOB_NUMBER 65535
+
 /* supervisor.c has the transitions of these two. */
 enum process_state {
     PROCESS_NEW,

@@ -13,6 +13,8 @@
 #include "job/shutdown.h"
 #include "job/supervisor.h"
 #include "job/timeout.h"
+#include "join/join.h"
+#include "join/rpc.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -83,6 +85,7 @@ static void on_job_done(struct job *job)
 
     names_forget_application(&all);
     announce_end(job);
+    join_job_done(job);
     job_retire(job);
 }
 
@@ -209,7 +212,7 @@ static struct shutdown_view look(void)
         .failed = supervisor_failed(),
         .ranks_left = has_ranks_left(),
         .streams_open = !output_closed(),
-        .output_pending = !sinks_idle() || !tools_idle(),
+        .output_pending = !sinks_idle() || !tools_idle() || !rpc_idle(),
     };
 
     if (progress.stage == STAGE_LINGERING)
