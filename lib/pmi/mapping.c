@@ -1,11 +1,8 @@
-/* PMI_process_mapping, from which MPICH learns which ranks share a node. It is a list of blocks
- * (first node, nodes, ranks on each), which hand out consecutive ranks, and repeat until all ranks
- * are placed. */
-#include "pmi/pmi.h"
+#include "pmi/mapping.h"
 
 #include <stdio.h>
 
-struct block {
+struct mapping_block {
     uint32_t node, nodes, ranks;
 };
 
@@ -24,9 +21,9 @@ static uint32_t run_length(const struct pmi_placement *placement, uint32_t rank,
     return end - rank;
 }
 
-static struct block longest_block(const struct pmi_placement *placement, uint32_t rank)
+static struct mapping_block longest_block(const struct pmi_placement *placement, uint32_t rank)
 {
-    struct block block = {.node = node_of(placement, rank), .nodes = 1};
+    struct mapping_block block = {.node = node_of(placement, rank), .nodes = 1};
 
     block.ranks = run_length(placement, rank, block.node);
     /* It stops before the node of rank 0, where the list may start to repeat. */
@@ -53,7 +50,7 @@ bool pmi_mapping(const struct pmi_placement *placement, char text[PMI_MAPPING_BY
     size_t length = (size_t)snprintf(text, PMI_MAPPING_BYTES, "(vector)");
 
     for (uint32_t placed = 0; placed < placement->ranks;) {
-        struct block block = longest_block(placement, placed);
+        struct mapping_block block = longest_block(placement, placed);
 
         /* Each block is written over the closing bracket. */
         length--;

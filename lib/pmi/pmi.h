@@ -122,18 +122,4 @@ bool pmi_write_reply(const struct pmi_request *request, const struct pmi_reply *
 /* Takes NULL. */
 void pmi_request_free(struct pmi_request *request);
 
-/* MPICH 4 cuts longer values short. */
-enum {
-    PMI_MAPPING_BYTES = 674
-};
-
-struct pmi_placement {
-    uint32_t ranks;
-    uint32_t (*node_of)(const void *context, uint32_t rank); /* UINT32_MAX if unknown */
-    const void *context;
-};
-
-/* Writes the value of PMI_process_mapping. False if that is unknown, or too irregular to fit. */
-bool pmi_mapping(const struct pmi_placement *placement, char text[PMI_MAPPING_BYTES]);
-
 #endif

@@ -46,7 +46,7 @@ const struct module *const server_modules[] = {
     &destruct_module,
     &invite_module,
     &group_message_module,
-    &pmi_keys_module,
+    &pmi_node_attributes_module,
     &job_control_module,
     &allocation_module,
     &log_module,

@@ -43,7 +43,7 @@ extern const struct module native_module;
 extern const struct module notify_module;
 extern const struct module openpmix_module;
 extern const struct module pmi_job_module;
-extern const struct module pmi_keys_module;
+extern const struct module pmi_node_attributes_module;
 extern const struct module pmi_setup_module;
 extern const struct module pset_module;
 extern const struct module publish_module;

@@ -1,6 +1,6 @@
 /* Each byte is a rank's node. A mapping, read as MPICH reads it, gives every rank its node back. */
 #include "fuzz.h"
-#include "pmi/pmi.h"
+#include "pmi/mapping.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 #include "pmi/pmi.h"
 #include "base/limits.h"
 #include "base/list.h"
+#include "pmi/mapping.h"
 #include "support/allocation.h"
 
 #include <criterion/criterion.h>

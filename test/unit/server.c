@@ -5,7 +5,7 @@
 #include "server/collective/collective.h"
 #include "server/collective/connect.h"
 #include "server/core/user.h"
-#include "server/pmi/pmi.h"
+#include "server/pmi/job.h"
 #include "server/transport/native/native.h"
 #include "support/mock_host.h"
 #include "support/native_peer.h"

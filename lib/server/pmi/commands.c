@@ -1,6 +1,13 @@
-/* The table of PMI's commands, and those about a rank's life, its job and published names. */
+#include "server/pmi/commands.h"
+
 #include "server/pmi/hold.h"
-#include "server/pmi/pmi.h"
+#include "server/pmi/job.h"
+#include "server/pmi/job_data.h"
+#include "server/pmi/keys.h"
+#include "server/pmi/names.h"
+#include "server/pmi/node_attributes.h"
+#include "server/pmi/peer.h"
+#include "server/pmi/spawn.h"
 
 #include <pmix.h>
 #include <stdio.h>
@@ -10,7 +17,7 @@ static void on_greeted(struct pmi_call *call, const struct reply *reply)
 {
     if (reply->status != PMIX_SUCCESS) {
         call->channel->peer->finalized = true; /* it was never a client that could be lost */
-        pmi_channel_detach(call->channel);
+        pmi_peer_close(call->channel);
     } else if (pmi_must_hold(call->channel)) {
         pmi_resume(call, pmi_hold);
         return;
@@ -29,7 +36,7 @@ static void init(struct pmi_call *call)
         pmi_finish_status(call, PMIX_SUCCESS);
         return;
     }
-    pmix_status_t status = pmi_channel_attach(channel);
+    pmix_status_t status = pmi_peer_open(channel);
     if (status != PMIX_SUCCESS) {
         pmi_diag(channel, "refused \"init\": the server has no room for another client");
         pmi_finish_status(call, status);
@@ -40,7 +47,7 @@ static void init(struct pmi_call *call)
 
 static void on_finalized(struct pmi_call *call, const struct reply *reply)
 {
-    pmi_channel_detach(call->channel);
+    pmi_peer_close(call->channel);
     pmi_finish_status(call, reply->status);
 }
 
@@ -63,8 +70,10 @@ static void on_aborted(struct pmi_call *call, const struct reply *reply)
 static void abort_job(struct pmi_call *call)
 {
     const struct pmi_request *request = call->request;
-    union args args = {.abort = {request->number, .message = request->value ? request->value : ""}};
+    union args args = {.abort = {request->number, .message = ""}};
 
+    if (request->value)
+        args.abort.message = request->value;
     if (!request->flag) /* it is not the whole job's */
         args.abort.procs = (struct procs){&call->channel->proc, 1};
     pmi_send(call, CMD_ABORT, &args, on_aborted);
@@ -112,68 +121,34 @@ static void succeed(struct pmi_call *call)
     pmi_finish_status(call, PMIX_SUCCESS);
 }
 
-/* A host would take a name that starts with "pmix" for a directive. */
-static void load_name(pmix_key_t key, const char *name)
-{
-    snprintf(key, sizeof(pmix_key_t), "%s%s", strncmp(name, "pmi", 3) == 0 ? "pmi." : "", name);
-}
-
-static void publish(struct pmi_call *call)
-{
-    pmix_info_t name = {.value = {PMIX_STRING, .data.string = (char *)call->request->value}};
-
-    load_name(name.key, call->request->key);
-    pmi_send(call, CMD_PUBLISH, &(union args){.plain.infos = {&name, 1}}, pmi_relay_status);
-}
-
-static void send_name(struct pmi_call *call, enum command command, pmi_reply_fn *on_reply)
-{
-    pmix_key_t key;
-
-    load_name(key, call->request->key);
-    pmi_send(call, command, &(union args){.names.keys = (char *[]){key, NULL}}, on_reply);
-}
-
-static void unpublish(struct pmi_call *call)
-{
-    send_name(call, CMD_UNPUBLISH, pmi_relay_status);
-}
-
-static void on_looked_up(struct pmi_call *call, const struct reply *reply)
-{
-    const pmix_pdata_t *found = NULL;
-
-    if (reply->status == PMIX_SUCCESS && reply->results)
-        found = reply->results->found.items;
-    if (found && found->value.type == PMIX_STRING && found->value.data.string)
-        pmi_finish(call, (struct pmi_reply){.value = found->value.data.string});
-    else if (reply->status != PMIX_SUCCESS)
-        pmi_finish_status(call, reply->status);
-    else
-        pmi_finish_status(call, found ? PMIX_ERR_TYPE_MISMATCH : PMIX_ERR_NOT_FOUND);
-}
-
-static void lookup(struct pmi_call *call)
-{
-    send_name(call, CMD_LOOKUP, on_looked_up);
-}
+/* clang-format off */
+static pmi_handler_fn *const handlers[PMI_OP_COUNT] = {
+    [PMI_INITACK] = describe_rank,
+    [PMI_INIT] = init,
+    [PMI_FULLINIT] = describe_rank,
+    [PMI_FINALIZE] = finalize,
+    [PMI_ABORT] = abort_job,
+    [PMI_MAXES] = succeed,
+    [PMI_APPNUM] = describe_rank,
+    [PMI_UNIVERSE] = universe,
+    [PMI_JOB_ID] = job_id,
+    [PMI_CONNECT] = pmi_connect,
+    [PMI_DISCONNECT] = succeed, /* connecting leaves nothing to undo */
+    [PMI_RING] = pmi_ring,
+    [PMI_PUT] = pmi_put,
+    [PMI_FENCE] = pmi_fence,
+    [PMI_GET] = pmi_get,
+    [PMI_PUT_NODE] = pmi_put_node,
+    [PMI_GET_NODE] = pmi_get_node,
+    [PMI_GET_JOB] = job_attribute,
+    [PMI_PUBLISH] = pmi_publish,
+    [PMI_UNPUBLISH] = pmi_unpublish,
+    [PMI_LOOKUP] = pmi_lookup,
+    [PMI_SPAWN] = pmi_spawn,
+};
+/* clang-format on */
 
 void pmi_handle(struct pmi_call *call)
 {
-    static pmi_handler_fn *const handlers[PMI_OP_COUNT] = {
-        [PMI_INITACK] = describe_rank,  [PMI_INIT] = init,
-        [PMI_FULLINIT] = describe_rank, [PMI_FINALIZE] = finalize,
-        [PMI_ABORT] = abort_job,        [PMI_MAXES] = succeed,
-        [PMI_APPNUM] = describe_rank,   [PMI_UNIVERSE] = universe,
-        [PMI_JOB_ID] = job_id,          [PMI_CONNECT] = pmi_connect,
-        [PMI_DISCONNECT] = succeed, /* connecting leaves nothing to undo */
-        [PMI_RING] = pmi_ring,          [PMI_PUT] = pmi_put,
-        [PMI_FENCE] = pmi_fence,        [PMI_GET] = pmi_get,
-        [PMI_PUT_NODE] = pmi_put_node,  [PMI_GET_NODE] = pmi_get_node,
-        [PMI_GET_JOB] = job_attribute,  [PMI_PUBLISH] = publish,
-        [PMI_UNPUBLISH] = unpublish,    [PMI_LOOKUP] = lookup,
-        [PMI_SPAWN] = pmi_spawn,
-    };
-
     handlers[call->request->op](call);
 }

@@ -3,6 +3,7 @@
 #include "server/pmi/hold.h"
 
 #include "server/event/event.h"
+#include "server/pmi/job.h"
 
 #include <pmix.h>
 

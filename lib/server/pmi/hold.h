@@ -2,7 +2,7 @@
 #ifndef SERVER_PMI_HOLD_H
 #define SERVER_PMI_HOLD_H
 
-#include "server/pmi/pmi.h"
+#include "server/pmi/call.h"
 
 /* Whether the job's data asks for it, and the rank has not been released before. */
 bool pmi_must_hold(const struct pmi_channel *channel);

@@ -1,14 +1,12 @@
-/* PMI's keys, barrier, ring and node attributes.
- *
- * A put is a commit of one string, and a barrier is a fence that collects data, so PMIx and PMI
- * ranks of one job read each other's keys. A get never waits for a put.
- *
- * PMIx keeps each rank's keys apart, while PMI has one space in which the latest put wins. So a
+/* PMIx keeps each rank's keys apart, while PMI has one space in which the latest put wins. So a
  * rank that puts a key of another's starts its next edition, which is a key with a number. */
+#include "server/pmi/keys.h"
+
 #include "base/limits.h"
 #include "server/core/access.h"
-#include "server/modules.h"
-#include "server/pmi/pmi.h"
+#include "server/pmi/job.h"
+#include "server/pmi/job_data.h"
+#include "server/pmi/text.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -22,54 +20,6 @@
 enum {
     MOST_PAIRS = 2 /* that one PMI request commits */
 };
-
-/* The entry borrows the writer's bytes. */
-static struct kv_entry text_entry(const char *key, const char *text, struct writer *value)
-{
-    put_value(value, &(pmix_value_t){PMIX_STRING, .data.string = (char *)text});
-    return (struct kv_entry){PMIX_GLOBAL, key, value->buf.bytes, value->buf.size};
-}
-
-pmix_status_t pmi_table_set(struct kv_table *table, const char *key, const char *text)
-{
-    struct writer value = {0};
-    struct kv_entry entry = text_entry(key, text, &value);
-    pmix_status_t status = value.error != PMIX_SUCCESS ? value.error : kv_table_set(table, &entry);
-
-    buf_free(&value.buf);
-    return status;
-}
-
-/* The value's text, or NULL and a status. The caller destructs the value. */
-static const char *entry_text(const struct kv_entry *entry, pmix_value_t *value,
-                              pmix_status_t *status)
-{
-    struct reader in = reader_of(entry->value, entry->size);
-
-    /* It may be anything that a PMIx rank has put, so it is decoded on a budget. */
-    in.budget = &(struct budget){.limit = LIMIT_PMI_MESSAGE_BYTES};
-    get_value(&in, value);
-    if (value->type != PMIX_STRING || !value->data.string)
-        reader_fail(&in, PMIX_ERR_TYPE_MISMATCH);
-    if (in.error == PMIX_SUCCESS)
-        return value->data.string;
-    *status = in.error;
-    return NULL;
-}
-
-/* Takes NULL for a key that was not found. */
-static void finish_with_entry(struct pmi_call *call, const struct kv_entry *entry)
-{
-    pmix_value_t value = {0};
-    pmix_status_t status = PMIX_SUCCESS;
-    const char *text = entry && entry->size ? entry_text(entry, &value, &status) : NULL;
-
-    if (status == PMIX_SUCCESS)
-        pmi_finish(call, (struct pmi_reply){.value = text});
-    else
-        pmi_finish_status(call, status);
-    PMIx_Value_destruct(&value);
-}
 
 static void note_status(struct pmi_call *call, const struct reply *reply)
 {
@@ -85,7 +35,7 @@ static pmix_status_t commit(struct pmi_call *call, const char *const pairs[][2],
 
     assert(count <= MOST_PAIRS);
     for (size_t i = 0; i < count && status == PMIX_SUCCESS; i++) {
-        entries[i] = text_entry(pairs[i][0], pairs[i][1], &values[i]);
+        entries[i] = pmi_text_entry(pairs[i][0], pairs[i][1], &values[i]);
         status = values[i].error;
     }
     call->status = status;
@@ -138,8 +88,7 @@ static uint64_t count_editions(const struct job *job, const char *key, struct kv
     return count;
 }
 
-/* The edition that a put by this member goes to: the latest if that is its own, or else the next.
- */
+/* The edition that a put by this rank goes to: the latest if that is its own, or else the next. */
 static const char *own_edition(const struct local_client *client, const char *key, uint64_t count,
                                pmix_key_t name)
 {
@@ -151,15 +100,25 @@ static const char *own_edition(const struct local_client *client, const char *ke
 void pmi_put(struct pmi_call *call)
 {
     const struct local_client *client = call->channel->peer->client;
-    const char *key = call->request->key, *value = call->request->value;
+    const char *key = call->request->key;
+    const char *value = call->request->value;
+    struct kv_entry latest;
     pmix_key_t name;
-    const char *edition =
-        own_edition(client, key, count_editions(client->job, key, &(struct kv_entry){0}), name);
-    /* PMIx ranks look for the plain key. */
-    const char *const pairs[][2] = {{edition, value}, {key, value}};
 
-    pmi_finish_status(call, is_own_job(call) ? commit(call, pairs, edition == key ? 1 : 2)
-                                             : PMIX_ERR_NO_PERMISSIONS);
+    if (!is_own_job(call)) {
+        pmi_finish_status(call, PMIX_ERR_NO_PERMISSIONS);
+        return;
+    }
+
+    uint64_t edition_count = count_editions(client->job, key, &latest);
+    const char *edition = own_edition(client, key, edition_count, name);
+    /* PMIx ranks look for the plain key, so that goes with a later edition. */
+    const char *const pairs[][2] = {{edition, value}, {key, value}};
+    size_t count = COUNT_OF(pairs);
+
+    if (edition == key)
+        count = 1;
+    pmi_finish_status(call, commit(call, pairs, count));
 }
 
 /* Commits even nothing, since a Get of this rank waits for its first commit. */
@@ -180,32 +139,41 @@ void pmi_fence(struct pmi_call *call)
     exchange(call, NULL, 0, pmi_relay_status);
 }
 
-static const char *neighbour_text(const struct job *job, pmix_rank_t rank, const char *key,
-                                  pmix_value_t *value, pmix_status_t *status)
+static pmix_status_t read_offer(const struct job *job, pmix_rank_t rank, const char *key,
+                                pmix_value_t *value)
 {
     struct kv_entry entry;
 
-    if (kv_stack_find(&job->stack, rank, key, &entry))
-        return entry_text(&entry, value, status);
-    *status = PMIX_ERR_NOT_FOUND;
-    return NULL;
+    if (!kv_stack_find(&job->stack, rank, key, &entry))
+        return PMIX_ERR_NOT_FOUND;
+    return pmi_entry_text(&entry, value);
 }
 
 /* Read as the fence ends, before any rank can have offered its values for the next ring. */
 static void on_ring_closed(struct pmi_call *call, const struct reply *reply)
 {
     const struct job *job = call->channel->job->job;
-    pmix_rank_t rank = call->channel->proc.rank, size = job_rank_count(job);
-    pmix_status_t status = size ? reply->status : PMIX_ERR_NOT_FOUND;
-    struct pmi_reply ring = {.rank = (int)rank};
-    pmix_value_t left = {0}, right = {0};
+    pmix_rank_t rank = call->channel->proc.rank;
+    uint32_t size = job_rank_count(job);
+    pmix_value_t left = {0};
+    pmix_value_t right = {0};
 
-    if (status == PMIX_SUCCESS) {
-        ring.value = neighbour_text(job, (rank + size - 1) % size, RING_RIGHT, &left, &status);
-        ring.right = neighbour_text(job, (rank + 1) % size, RING_LEFT, &right, &status);
+    if (size == 0) {
+        pmi_finish_status(call, PMIX_ERR_NOT_FOUND);
+        return;
     }
+
+    pmix_status_t status = reply->status;
     if (status == PMIX_SUCCESS)
-        pmi_finish(call, ring);
+        status = read_offer(job, (rank + size - 1) % size, RING_RIGHT, &left);
+    if (status == PMIX_SUCCESS)
+        status = read_offer(job, (rank + 1) % size, RING_LEFT, &right);
+    if (status == PMIX_SUCCESS)
+        pmi_finish(call, (struct pmi_reply){
+                             .rank = (int)rank,
+                             .value = left.data.string,
+                             .right = right.data.string,
+                         });
     else
         pmi_finish_status(call, status);
     PMIx_Value_destruct(&left);
@@ -234,14 +202,14 @@ static void on_job_fetched(struct pmi_call *call, const struct reply *reply)
 {
     const struct job *job = jobs_find(call->request->job);
 
-    if (reply->status == PMIX_SUCCESS &&
-        !(job && job->data && peer_may_see(call->channel->peer, job)))
-        pmi_finish_status(call, PMIX_ERR_NOT_FOUND);
-    else
+    if (reply->status != PMIX_SUCCESS)
         pmi_finish_status(call, reply->status);
+    else if (job && job->data && peer_may_see(call->channel->peer, job))
+        pmi_finish_status(call, PMIX_SUCCESS);
+    else
+        pmi_finish_status(call, PMIX_ERR_NOT_FOUND);
 }
 
-/* Unlike PMIx_Connect this is no collective: one rank makes sure that it can read a job's keys. */
 void pmi_connect(struct pmi_call *call)
 {
     fetch(call, PMIX_RANK_WILDCARD, on_job_fetched);
@@ -259,124 +227,73 @@ static void on_rank_fetched(struct pmi_call *call, const struct reply *reply)
  * the one that the request names. */
 static bool fetch_next_rank(struct pmi_call *call, const struct job *job)
 {
-    bool named = call->request->number >= 0;
+    pmix_rank_t rank = call->cursor;
+    uint32_t ranks_to_ask = job_rank_count(job);
 
-    if (!job || job->clients.count || call->cursor >= (named ? 1 : job_rank_count(job)))
+    if (job->clients.count > 0)
         return false;
-
-    pmix_rank_t rank = named ? (pmix_rank_t)call->request->number : call->cursor;
+    if (call->request->number >= 0) {
+        rank = (pmix_rank_t)call->request->number;
+        ranks_to_ask = 1;
+    }
+    if (call->cursor >= ranks_to_ask)
+        return false;
     call->cursor++;
     fetch(call, rank, on_rank_fetched);
     return true;
 }
 
-/* A reader that is a member of the job sees its own puts without a barrier. */
+/* NULL if there is none. The result may be `latest`, which is only room for it. */
 static const struct kv_entry *find_key(const struct job *job, const struct local_client *reader,
-                                       const char *key, struct kv_entry *entry)
+                                       const char *key, struct kv_entry *latest)
 {
-    uint64_t count = count_editions(job, key, entry);
-    pmix_key_t name;
-    const struct kv_entry *own =
-        reader->job == job ? kv_table_find(&reader->table, own_edition(reader, key, count, name))
-                           : NULL;
+    uint64_t count = count_editions(job, key, latest);
 
-    if (own || count)
-        return own ? own : entry;
+    /* A rank of the job sees its own puts without a barrier. */
+    if (reader->job == job) {
+        pmix_key_t name;
+        const char *edition = own_edition(reader, key, count, name);
+        const struct kv_entry *own = kv_table_find(&reader->table, edition);
+
+        if (own)
+            return own;
+    }
+    if (count > 0)
+        return latest;
 
     const struct pmi_job *pmi = pmi_job_find(job);
-    return pmi ? kv_table_find(&pmi->preput, key) : NULL;
+    if (!pmi)
+        return NULL;
+    return kv_table_find(&pmi->preput, key);
+}
+
+static void get_from(struct pmi_call *call, const struct job *job)
+{
+    const struct peer *peer = call->channel->peer;
+    const struct kv_entry *found = NULL;
+    struct kv_entry latest;
+
+    if (!job || !peer_may_name(peer, job->name)) {
+        pmi_finish_with_entry(call, NULL);
+        return;
+    }
+    if (peer_may_see(peer, job))
+        found = find_key(job, peer->client, call->request->key, &latest);
+    if (!found && fetch_next_rank(call, job))
+        return;
+    pmi_finish_with_entry(call, found);
 }
 
 void pmi_get(struct pmi_call *call)
 {
-    const struct pmi_channel *channel = call->channel;
-    const char *key = call->request->key;
-    const char *attribute = is_own_job(call) ? pmi_job_attribute(channel, key) : NULL;
+    if (!is_own_job(call)) {
+        get_from(call, jobs_find(call->request->job));
+        return;
+    }
 
-    if (attribute) {
+    const char *attribute = pmi_job_attribute(call->channel, call->request->key);
+    if (attribute)
         pmi_finish(call, (struct pmi_reply){.value = attribute});
-        return;
-    }
-
-    const struct job *job = is_own_job(call) ? channel->job->job : jobs_find(call->request->job);
-    struct kv_entry entry;
-    const struct kv_entry *found = NULL;
-
-    if (job && !peer_may_name(channel->peer, job->name))
-        job = NULL;
-    if (job && peer_may_see(channel->peer, job))
-        found = find_key(job, channel->peer->client, key, &entry);
-    if (found || !fetch_next_rank(call, job))
-        finish_with_entry(call, found);
-}
-
-static bool others_could_put(const struct job *job, const struct request *req)
-{
-    /* Another of its threads may. */
-    return req->flags || job_has_other(job, req->peer->client);
-}
-
-void pmi_review_waits(struct pmi_job *job)
-{
-    for (struct list *node = list_first(&job->waiting), *next; node; node = next) {
-        struct request *req = CONTAINER_OF(node, struct request, waiting);
-
-        next = list_next(&job->waiting, node);
-        if (kv_table_find(&job->attributes, req->key))
-            request_reply(req, PMIX_SUCCESS);
-        else if (!others_could_put(job->job, req))
-            request_reply(req, request_refuse(req, PMIX_ERR_NOT_FOUND,
-                                              "no rank is left to put \"%s\"", req->key));
-    }
-}
-
-/* The wait is a request like any other, so that it ends with its peer and tools can see it. */
-static pmix_status_t on_node_attribute(struct request *req)
-{
-    struct pmi_job *job = pmi_job_find(req->peer->client->job);
-
-    req->key = req->args.node_attribute.key;
-    req->flags = req->args.node_attribute.threaded;
-    if (strlen(req->key) > LIMIT_PMI_KEY)
-        return PMIX_ERR_UNPACK_FAILURE;
-    if (!job)
-        return PMIX_ERR_NOT_FOUND;
-    if (!others_could_put(job->job, req))
-        return request_refuse(req, PMIX_ERR_NOT_FOUND, "no rank is left to put \"%s\"", req->key);
-    list_append(&job->waiting, &req->waiting);
-    return PMIX_SUCCESS;
-}
-
-void pmi_put_node(struct pmi_call *call)
-{
-    struct pmi_job *job = call->channel->job;
-    const struct pmi_request *request = call->request;
-
-    pmi_finish_status(call, pmi_table_set(&job->attributes, request->key, request->value));
-    pmi_review_waits(job);
-}
-
-static void on_attribute_put(struct pmi_call *call, const struct reply *reply)
-{
-    if (reply->status == PMIX_SUCCESS)
-        finish_with_entry(call, kv_table_find(&call->channel->job->attributes, call->request->key));
     else
-        pmi_finish_status(call, reply->status);
+        get_from(call, call->channel->job->job);
 }
-
-void pmi_get_node(struct pmi_call *call)
-{
-    const struct pmi_request *request = call->request;
-    const struct kv_entry *entry = kv_table_find(&call->channel->job->attributes, request->key);
-    union args args = {.node_attribute = {request->key, request->thread != NULL}};
-
-    if (entry || !request->flag) {
-        finish_with_entry(call, entry);
-        return;
-    }
-    pmi_send(call, CMD_NODE_ATTRIBUTE, &args, on_attribute_put);
-}
-
-const struct module pmi_keys_module = {
-    .routes = ROUTES({CMD_NODE_ATTRIBUTE, on_node_attribute}),
-};

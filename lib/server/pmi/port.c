@@ -4,18 +4,12 @@
 #include "server/pmi/port.h"
 
 #include "base/diag.h"
-#include "wire/address.h"
 #include "wire/loopback.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
-
-enum {
-    ACCEPT_PAUSE_MS = 100
-};
 
 static bool is_from_user(struct pmi_port *port, int fd, uid_t wanted)
 {
@@ -31,28 +25,11 @@ static bool is_from_user(struct pmi_port *port, int fd, uid_t wanted)
     return false;
 }
 
-static void end_pause(struct timer *timer)
+static void on_accepted(struct acceptor *acceptor, int fd)
 {
-    struct pmi_port *port = CONTAINER_OF(timer, struct pmi_port, pause);
-
-    watch_set(&port->watch, UV_READABLE);
-}
-
-static void on_ready(struct watch *watch, int events)
-{
-    struct pmi_port *port = CONTAINER_OF(watch, struct pmi_port, watch);
-    int fd = descriptor_lift(accept4(port->fd, NULL, NULL, SOCK_CLOEXEC));
-
-    (void)events;
-    if (fd < 0) {
-        /* Out of descriptors, the port stays readable, and the loop would spin. */
-        if (errno != EAGAIN &&
-            timer_start(&port->pause, ACCEPT_PAUSE_MS, end_pause) == PMIX_SUCCESS)
-            watch_set(watch, 0);
-        return;
-    }
-
+    struct pmi_port *port = CONTAINER_OF(acceptor, struct pmi_port, acceptor);
     const struct local_client *client = local_client_find(&port->proc);
+
     if (client && is_from_user(port, fd, client->uid))
         port->on_accept(client, fd);
     else
@@ -63,14 +40,17 @@ struct pmi_port *pmi_port_open(const pmix_proc_t *proc, int listener, pmi_accept
 {
     struct pmi_port *port = calloc(1, sizeof *port);
 
-    if (!port || watch_start(&port->watch, listener, on_ready) != PMIX_SUCCESS) {
-        free(port);
+    if (!port) {
         close(listener);
         return NULL;
     }
     port->proc = *proc;
     port->on_accept = on_accept;
-    port->fd = listener;
+    port->acceptor.accepted = on_accepted;
+    if (acceptor_start(&port->acceptor, listener) != PMIX_SUCCESS) {
+        free(port);
+        return NULL;
+    }
     return port;
 }
 
@@ -78,8 +58,6 @@ void pmi_port_close(struct pmi_port *port)
 {
     if (!port)
         return;
-    timer_stop(&port->pause);
-    watch_stop(&port->watch);
-    close(port->fd);
+    acceptor_stop(&port->acceptor);
     free(port);
 }

@@ -3,6 +3,7 @@
 #define SERVER_PMI_PORT_H
 
 #include "server/core/job.h"
+#include "server/transport/acceptor.h"
 
 /* Consumes the descriptor, a connection from the rank's user or from root. */
 typedef void pmi_accept_fn(const struct local_client *client, int fd);
@@ -12,9 +13,7 @@ struct pmi_port {
 
     /* The rest is port.c's. */
     pmi_accept_fn *on_accept;
-    int fd;
-    struct watch watch;
-    struct timer pause;
+    struct acceptor acceptor;
     bool complained;
 };
 

@@ -23,7 +23,7 @@ enum {
     READ_BYTES = 4096
 };
 
-struct session {
+struct pmi_session {
     struct list node;
     int fd;
     struct watch watch;
@@ -41,7 +41,7 @@ static struct task_port {
     struct list sessions;
 } task;
 
-static void session_free(struct session *session)
+static void session_free(struct pmi_session *session)
 {
     list_remove(&session->node);
     watch_stop(&session->watch);
@@ -72,7 +72,9 @@ static struct pmi_reply get(const struct kv_table *table, const char *key)
 {
     const struct kv_entry *entry = kv_table_find(table, key);
 
-    return (struct pmi_reply){.value = entry ? entry->value : NULL};
+    if (!entry)
+        return (struct pmi_reply){.value = NULL};
+    return (struct pmi_reply){.value = entry->value};
 }
 
 static const char *job_attribute(const char *key)
@@ -84,7 +86,7 @@ static const char *job_attribute(const char *key)
     return NULL;
 }
 
-static struct pmi_reply answer(struct session *session, const struct pmi_request *request)
+static struct pmi_reply answer(struct pmi_session *session, const struct pmi_request *request)
 {
     if (request->problem[0])
         return (struct pmi_reply){0}; /* the engine words the error */
@@ -118,7 +120,7 @@ static struct pmi_reply answer(struct session *session, const struct pmi_request
 }
 
 /* This and the next two give false if the session is over. */
-static bool flush(struct session *session)
+static bool flush(struct pmi_session *session)
 {
     struct buf *output = &session->output;
 
@@ -133,7 +135,7 @@ static bool flush(struct session *session)
     return true;
 }
 
-static bool receive(struct session *session)
+static bool receive(struct pmi_session *session)
 {
     char bytes[READ_BYTES];
     ssize_t size = recv(session->fd, bytes, sizeof bytes, MSG_DONTWAIT);
@@ -147,7 +149,7 @@ static bool receive(struct session *session)
 }
 
 /* A program that does not read its replies is not served further. */
-static bool serve(struct session *session)
+static bool serve(struct pmi_session *session)
 {
     bool open = flush(session);
 
@@ -158,8 +160,10 @@ static bool serve(struct session *session)
             return !session->engine.problem[0];
 
         struct pmi_reply reply = answer(session, request);
-        open = request->op != PMI_ABORT && pmi_write_reply(request, &reply, &session->output) &&
-               flush(session);
+        if (request->op == PMI_ABORT || !pmi_write_reply(request, &reply, &session->output))
+            open = false;
+        else
+            open = flush(session);
         pmi_request_free(request);
     }
     return open;
@@ -167,17 +171,25 @@ static bool serve(struct session *session)
 
 static void on_session_ready(struct watch *watch, int events)
 {
-    struct session *session = CONTAINER_OF(watch, struct session, watch);
+    struct pmi_session *session = CONTAINER_OF(watch, struct pmi_session, watch);
+    bool open = true;
 
-    if (((events & UV_READABLE) && !receive(session)) || !serve(session))
+    if (events & UV_READABLE)
+        open = receive(session);
+    if (open)
+        open = serve(session);
+
+    if (!open)
         session_free(session);
+    else if (session->output.size > 0)
+        watch_set(watch, UV_WRITABLE);
     else
-        watch_set(watch, session->output.size ? UV_WRITABLE : UV_READABLE);
+        watch_set(watch, UV_READABLE);
 }
 
 static void session_open(const struct local_client *client, int fd)
 {
-    struct session *session = calloc(1, sizeof *session);
+    struct pmi_session *session = calloc(1, sizeof *session);
 
     (void)client;
     if (!session) {
@@ -212,15 +224,19 @@ void pmi_sessions_open(const struct job *job)
 
 uint16_t pmi_sessions_port(const char *nspace)
 {
-    return strcmp(nspace, task.proc.nspace) == 0 ? task.number : 0;
+    if (strcmp(nspace, task.proc.nspace) != 0)
+        return 0;
+    return task.number;
 }
 
 void pmi_sessions_close(void)
 {
     if (!task.port)
         return;
-    for (struct list *node; (node = list_pop(&task.sessions));)
-        session_free(CONTAINER_OF(node, struct session, node));
+
+    struct list_walk walk = LIST_WALK(&task.sessions, struct pmi_session, node);
+    for (struct pmi_session *session; (session = list_walk_next(&walk));)
+        session_free(session);
     pmi_port_close(task.port);
     task = (struct task_port){0};
 }

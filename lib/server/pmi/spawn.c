@@ -1,7 +1,7 @@
-/* A PMI spawn as a PMIx one, and the keys that it puts for the new job. Each of those becomes two
- * variables, a key's and a value's, with the same number. */
+#include "server/pmi/spawn.h"
+
 #include "base/limits.h"
-#include "server/pmi/pmi.h"
+#include "server/pmi/preput.h"
 #include "types/info_array.h"
 
 #include <limits.h>
@@ -11,54 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    NAME_BYTES = 64
-};
-
-/* Keys have the even places, and values the odd ones. */
-static void name_preput(char name[NAME_BYTES], size_t place)
-{
-    snprintf(name, NAME_BYTES, "UVPMIX_PREPUT_%s_%zu", place % 2 ? "VALUE" : "KEY", place / 2);
-}
-
-pmix_status_t pmi_take_preput(char **env, char ***preput)
-{
-    for (size_t place = 0;; place++) {
-        char name[NAME_BYTES];
-
-        name_preput(name, place);
-        char **found = env_find(env, name);
-        if (!found)
-            return PMIX_SUCCESS;
-        if (PMIx_Argv_append_nosize(preput, strchr(*found, '=') + 1) != PMIX_SUCCESS)
-            return PMIX_ERR_NOMEM;
-        env_unset(env, name);
-    }
-}
-
-pmix_status_t pmi_store_preput(struct pmi_job *job, char *const *preput)
-{
-    pmix_status_t status = PMIX_SUCCESS;
-
-    for (; preput && preput[0] && preput[1] && status == PMIX_SUCCESS; preput += 2)
-        status = pmi_table_set(&job->preput, preput[0], preput[1]);
-    return status;
-}
-
-static pmix_status_t set_preput(char ***env, const struct pmi_dictionary *preput)
-{
-    pmix_status_t status = PMIX_SUCCESS;
-
-    for (size_t place = 0; place < 2 * preput->keys.count && status == PMIX_SUCCESS; place++) {
-        const struct pmi_list *list = place % 2 ? &preput->values : &preput->keys;
-        char name[NAME_BYTES];
-
-        name_preput(name, place);
-        status = PMIx_Setenv(name, list->items[place / 2], true, env);
-    }
-    return status;
-}
-
 static pmix_status_t set_command(pmix_app_t *app, const struct pmi_program *program)
 {
     app->maxprocs = program->ranks;
@@ -66,9 +18,13 @@ static pmix_status_t set_command(pmix_app_t *app, const struct pmi_program *prog
     app->argv = calloc(program->args.count + 2, sizeof *app->argv);
     if (!app->cmd || !app->argv)
         return PMIX_ERR_NOMEM;
-    for (size_t i = 0; i <= program->args.count; i++) {
-        app->argv[i] = strdup(i ? program->args.items[i - 1] : program->path);
-        if (!app->argv[i])
+
+    app->argv[0] = strdup(program->path);
+    if (!app->argv[0])
+        return PMIX_ERR_NOMEM;
+    for (size_t i = 0; i < program->args.count; i++) {
+        app->argv[i + 1] = strdup(program->args.items[i]);
+        if (!app->argv[i + 1])
             return PMIX_ERR_NOMEM;
     }
     return PMIX_SUCCESS;
@@ -77,13 +33,16 @@ static pmix_status_t set_command(pmix_app_t *app, const struct pmi_program *prog
 /* The new ranks start where the caller is, which is also what a relative `wdir` starts from. */
 static pmix_status_t set_folder(pmix_app_t *app, const char *wdir, const char *callers)
 {
-    if (wdir && wdir[0] != '/' && *callers) {
-        if (asprintf(&app->cwd, "%s/%s", callers, wdir) < 0)
-            app->cwd = NULL;
-    } else {
-        app->cwd = strdup(wdir ? wdir : callers);
-    }
-    return app->cwd ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (!wdir)
+        app->cwd = strdup(callers);
+    else if (wdir[0] == '/' || !*callers)
+        app->cwd = strdup(wdir);
+    else if (asprintf(&app->cwd, "%s/%s", callers, wdir) < 0)
+        app->cwd = NULL;
+
+    if (!app->cwd)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 /* MPI has an implementation pass over the hints that it does not know. */
@@ -109,7 +68,9 @@ static pmix_status_t set_hints(pmix_app_t *app, const struct pmi_dictionary *hin
     }
     app->info = infos.items;
     app->ninfo = infos.count;
-    return infos.error != PMIX_SUCCESS ? infos.error : set_folder(app, wdir, callers_folder);
+    if (infos.error != PMIX_SUCCESS)
+        return infos.error;
+    return set_folder(app, wdir, callers_folder);
 }
 
 /* Every program borrows the same environment, until apps_free. */
@@ -151,12 +112,14 @@ static void on_spawned(struct pmi_call *call, const struct reply *reply)
 /* Empty if it cannot be told. */
 static void read_folder_of(pid_t pid, char folder[PATH_MAX])
 {
-    char link[NAME_BYTES];
+    char link[sizeof "/proc/-2147483648/cwd"];
 
     snprintf(link, sizeof link, "/proc/%d/cwd", pid);
 
     ssize_t length = readlink(link, folder, PATH_MAX - 1);
-    folder[length > 0 ? length : 0] = 0;
+    if (length < 0)
+        length = 0;
+    folder[length] = '\0';
 }
 
 void pmi_spawn(struct pmi_call *call)
@@ -166,8 +129,10 @@ void pmi_spawn(struct pmi_call *call)
     pmix_app_t *apps = calloc(count + 1, sizeof *apps);
     char folder[PATH_MAX];
     char **env = NULL;
-    pmix_status_t status = apps ? set_preput(&env, &spawn->preput) : PMIX_ERR_NOMEM;
+    pmix_status_t status = PMIX_ERR_NOMEM;
 
+    if (apps)
+        status = pmi_set_preput(&env, &spawn->preput);
     read_folder_of(call->channel->sender.pid, folder);
     if (status == PMIX_SUCCESS)
         status = fill_apps(apps, spawn, env, folder);

@@ -3,4 +3,5 @@ lib_sources += files(
   'futex_barrier.c',
   'listen.c',
   'native.c',
+  'pmi_hello.c',
 )

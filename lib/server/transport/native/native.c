@@ -5,16 +5,14 @@
 
 #include "base/limits.h"
 #include "server/core/dispatch.h"
-#include "server/pmi/pmi.h"
-#include "server/transport/native.h"
 #include "server/transport/native/codec.h"
 #include "server/transport/native/futex_barrier.h"
+#include "server/transport/native/pmi_hello.h"
 #include "server/transport/socket_peer.h"
 #include "wire/conn.h"
 #include "wire/trace.h"
 
 #include <errno.h>
-#include <pmix.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,7 +102,7 @@ static pmix_status_t flush(struct socket_peer *socket, bool *wrote_some)
     return status;
 }
 
-int socket_peer_detach(struct peer *peer, struct buf *unread)
+int native_peer_detach(struct peer *peer, struct buf *unread)
 {
     struct native_peer *native = native_of(peer);
     const struct conn *conn = &native->conn;
@@ -113,14 +111,6 @@ int socket_peer_detach(struct peer *peer, struct buf *unread)
     if (!buf_append(unread, conn->input.bytes + conn->parsed, conn->input.size - conn->parsed))
         return -1;
     return socket_peer_take_fd(&native->socket);
-}
-
-static pmix_status_t hand_over_to_pmi(struct request *req)
-{
-    const struct hello_args *hello = &req->args.hello;
-
-    PMIx_Load_procid(&req->peer->proc, hello->nspace, hello->rank);
-    return on_pmi_hello(req);
 }
 
 static bool is_pmi_hello(const struct request *req)
@@ -149,7 +139,7 @@ static void take_request(struct native_peer *native, struct msg *msg)
     if (!req)
         return;
     if (is_pmi_hello(req)) {
-        request_run(req, hand_over_to_pmi);
+        request_run(req, pmi_hello_take);
         return;
     }
     if (req->command == CMD_FENCE && req->args.collective.wants_futex)
