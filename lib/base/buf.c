@@ -1,3 +1,4 @@
+/* A buffer doubles as it grows, so that appending takes linear time in all. */
 #include "base/buf.h"
 
 #include <stdarg.h>
@@ -17,7 +18,9 @@ bool buf_reserve(struct buf *buf, size_t extra)
     if (extra > SIZE_MAX / 2 - buf->size)
         return false;
 
-    size_t capacity = buf->capacity ? buf->capacity * 2 : FIRST_CAPACITY;
+    size_t capacity = buf->capacity * 2;
+    if (capacity == 0)
+        capacity = FIRST_CAPACITY;
     if (capacity < buf->size + extra)
         capacity = buf->size + extra;
     char *bytes = realloc(buf->bytes, capacity);

@@ -1,3 +1,4 @@
+/* The library's one-line diagnoses. Each is one write, so that processes' lines do not mix. */
 #include "base/diag.h"
 
 #include <errno.h>

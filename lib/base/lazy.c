@@ -1,3 +1,4 @@
+/* Loading a library, and finding a function in it, at the first call. */
 #include "base/lazy.h"
 
 #include "base/diag.h"
@@ -20,10 +21,14 @@ void *lazy_resolve(struct lazy_library *library, const char *name, void *_Atomic
     void *handle = library->handle;
 
     /* It is never closed: objects of it may be in the program's hands. */
-    if (!handle)
-        library->handle = handle = load(library);
+    if (!handle) {
+        handle = load(library);
+        library->handle = handle;
+    }
 
-    void *symbol = handle ? dlsym(handle, name) : NULL;
+    void *symbol = NULL;
+    if (handle)
+        symbol = dlsym(handle, name);
     if (symbol)
         *cached = symbol;
     else

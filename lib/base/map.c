@@ -4,8 +4,10 @@
 #include "base/hash.h"
 #include "base/limits.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     FIRST_CAPACITY = 8
@@ -25,8 +27,9 @@ static struct map_slot *probe(const struct map *map, const void *key, size_t siz
     for (size_t i = hash;; i++) {
         struct map_slot *slot = &map->slots[i & (map->capacity - 1)];
 
-        if (!slot->value ||
-            (slot->hash == hash && slot->key_size == size && memcmp(slot->key, key, size) == 0))
+        if (!slot->value)
+            return slot;
+        if (slot->hash == hash && slot->key_size == size && memcmp(slot->key, key, size) == 0)
             return slot;
     }
 }
@@ -34,12 +37,15 @@ static struct map_slot *probe(const struct map *map, const void *key, size_t siz
 /* Keys can be made to collide under every seed, and each would slow the search for the next. */
 static bool is_crowded(const struct map *map, uint32_t hash)
 {
-    size_t mask = map->capacity - 1, alike = 0;
+    size_t mask = map->capacity - 1;
+    size_t alike = 0;
 
     if (map->count < LIMIT_COLLIDING_KEYS)
         return false;
-    for (size_t i = hash; map->slots[i & mask].value; i++)
-        alike += map->slots[i & mask].hash == hash;
+    for (size_t i = hash; map->slots[i & mask].value; i++) {
+        if (map->slots[i & mask].hash == hash)
+            alike++;
+    }
     return alike >= LIMIT_COLLIDING_KEYS;
 }
 
@@ -47,7 +53,7 @@ static bool grow(struct map *map)
 {
     struct map grown = {.count = map->count};
 
-    grown.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY;
+    grown.capacity = MAX(map->capacity * 2, FIRST_CAPACITY);
     grown.slots = calloc(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return false;
@@ -64,15 +70,20 @@ static bool grow(struct map *map)
 
 void *map_get(const struct map *map, const void *key, size_t key_size)
 {
-    return map->count ? probe(map, key, key_size, hash_key(key, key_size))->value : NULL;
+    if (map->count == 0)
+        return NULL;
+    return probe(map, key, key_size, hash_key(key, key_size))->value;
 }
 
 bool map_put(struct map *map, const void *key, size_t key_size, void *value)
 {
     uint32_t hash = hash_key(key, key_size);
 
+    assert(value); /* NULL marks an empty slot */
     if (!map->count || !probe(map, key, key_size, hash)->value) {
-        if (is_crowded(map, hash) || (map->count >= map->capacity / 2 && !grow(map)))
+        if (is_crowded(map, hash))
+            return false;
+        if (map->count >= map->capacity / 2 && !grow(map))
             return false;
         map->count++;
     }
@@ -84,9 +95,13 @@ void *map_ensure(struct map *map, const void *key, size_t key_size, size_t size)
 {
     void *value = map_get(map, key, key_size);
 
-    if (value || !(value = calloc(1, size)))
+    if (value)
         return value;
-    if (map_put(map, memcpy(value, key, key_size), key_size, value))
+    value = calloc(1, size);
+    if (!value)
+        return NULL;
+    memcpy(value, key, key_size);
+    if (map_put(map, value, key_size, value))
         return value;
     free(value);
     return NULL;
@@ -103,7 +118,11 @@ void *map_remove(struct map *map, const void *key, size_t key_size)
     if (!value)
         return NULL;
     for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
-        if (((i - map->slots[i].hash) & mask) >= ((i - hole) & mask)) {
+        size_t past_home = (i - map->slots[i].hash) & mask;
+        size_t past_hole = (i - hole) & mask;
+
+        /* An entry may move back as far as the slot that its hash names. */
+        if (past_home >= past_hole) {
             map->slots[hole] = map->slots[i];
             hole = i;
         }

@@ -1,3 +1,4 @@
+/* Python's lock, through weak symbols, so that the library needs no Python. */
 #include "base/python.h"
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Sections: a depth for each thread, with its cancellation switched off. */
 #include "base/section.h"
 
 #include "base/python.h"

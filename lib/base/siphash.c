@@ -1,3 +1,4 @@
+/* SipHash-2-4, as Aumasson and Bernstein describe it. */
 #include "base/siphash.h"
 
 static uint64_t rotate(uint64_t word, int bits)

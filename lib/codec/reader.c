@@ -1,3 +1,5 @@
+/* Reads msgpack one scalar at a time, from bytes that nobody vouches for. Containers are refused
+ * before msgpack-c sees them, since it would allocate whatever their counts claim. */
 #include "codec/codec.h"
 
 #include <inttypes.h>
@@ -63,8 +65,10 @@ static bool next(struct reader *in, msgpack_object *item)
         in->at += used;
         return true;
     }
-    in->error = result == MSGPACK_UNPACK_CONTINUE ? PMIX_ERR_UNPACK_READ_PAST_END_OF_BUFFER
-                                                  : PMIX_ERR_UNPACK_FAILURE;
+    if (result == MSGPACK_UNPACK_CONTINUE)
+        in->error = PMIX_ERR_UNPACK_READ_PAST_END_OF_BUFFER;
+    else
+        in->error = PMIX_ERR_UNPACK_FAILURE;
     return false;
 }
 
@@ -84,21 +88,27 @@ uint64_t get_uint(struct reader *in)
 {
     msgpack_object item;
 
-    return next_of(in, MSGPACK_OBJECT_POSITIVE_INTEGER, &item) ? item.via.u64 : 0;
+    if (!next_of(in, MSGPACK_OBJECT_POSITIVE_INTEGER, &item))
+        return 0;
+    return item.via.u64;
 }
 
 uint64_t get_bounded(struct reader *in, uint64_t most)
 {
     uint64_t number = get_uint(in);
 
-    return expect(in, number <= most) ? number : 0;
+    if (!expect(in, number <= most))
+        return 0;
+    return number;
 }
 
 size_t get_count(struct reader *in)
 {
     uint64_t count = get_uint(in);
 
-    return expect(in, count <= (uint64_t)(in->end - in->at)) ? (size_t)count : 0;
+    if (!expect(in, count <= (uint64_t)(in->end - in->at)))
+        return 0;
+    return (size_t)count;
 }
 
 int64_t get_int(struct reader *in)
@@ -109,14 +119,18 @@ int64_t get_int(struct reader *in)
         return 0;
     bool fits = item.type == MSGPACK_OBJECT_NEGATIVE_INTEGER ||
                 (item.type == MSGPACK_OBJECT_POSITIVE_INTEGER && item.via.u64 <= INT64_MAX);
-    return expect(in, fits) ? item.via.i64 : 0;
+    if (!expect(in, fits))
+        return 0;
+    return item.via.i64;
 }
 
 pmix_status_t get_status(struct reader *in)
 {
     int64_t status = get_int(in);
 
-    return expect(in, status >= INT32_MIN && status <= INT32_MAX) ? (pmix_status_t)status : 0;
+    if (!expect(in, status >= INT32_MIN && status <= INT32_MAX))
+        return 0;
+    return (pmix_status_t)status;
 }
 
 bool get_bool(struct reader *in)
@@ -130,7 +144,9 @@ double get_double(struct reader *in)
 {
     msgpack_object item;
 
-    return next_of(in, MSGPACK_OBJECT_FLOAT64, &item) ? item.via.f64 : 0;
+    if (!next_of(in, MSGPACK_OBJECT_FLOAT64, &item))
+        return 0;
+    return item.via.f64;
 }
 
 const char *get_str(struct reader *in)
@@ -141,7 +157,9 @@ const char *get_str(struct reader *in)
         return NULL;
     bool is_text = item.type == MSGPACK_OBJECT_STR && item.via.str.size > 0 &&
                    strnlen(item.via.str.ptr, item.via.str.size) + 1 == item.via.str.size;
-    return expect(in, is_text) ? item.via.str.ptr : NULL;
+    if (!expect(in, is_text))
+        return NULL;
+    return item.via.str.ptr;
 }
 
 const char *get_name(struct reader *in, size_t longest)
@@ -158,14 +176,15 @@ const char *get_bytes(struct reader *in, size_t *size)
 {
     msgpack_object item;
 
-    *size = next_of(in, MSGPACK_OBJECT_BIN, &item) ? item.via.bin.size : 0;
-    return *size ? item.via.bin.ptr : NULL;
+    *size = 0;
+    if (!next_of(in, MSGPACK_OBJECT_BIN, &item) || item.via.bin.size == 0)
+        return NULL;
+    *size = item.via.bin.size;
+    return item.via.bin.ptr;
 }
 
 static void describe(const msgpack_object *item, struct buf *text)
 {
-    uint32_t size = item->via.str.size;
-
     switch (item->type) {
     case MSGPACK_OBJECT_POSITIVE_INTEGER:
         buf_printf(text, " %" PRIu64, item->via.u64);
@@ -180,9 +199,10 @@ static void describe(const msgpack_object *item, struct buf *text)
         buf_printf(text, " %g", item->via.f64);
         break;
     case MSGPACK_OBJECT_STR:
-        buf_printf(text, " \"%.*s%s\"",
-                   size > DESCRIBED_CHARACTERS ? DESCRIBED_CHARACTERS : (int)size,
-                   item->via.str.ptr, size > DESCRIBED_CHARACTERS ? "..." : "");
+        if (item->via.str.size > DESCRIBED_CHARACTERS)
+            buf_printf(text, " \"%.*s...\"", DESCRIBED_CHARACTERS, item->via.str.ptr);
+        else
+            buf_printf(text, " \"%.*s\"", (int)item->via.str.size, item->via.str.ptr);
         break;
     case MSGPACK_OBJECT_BIN:
         buf_printf(text, " <%" PRIu32 " bytes>", item->via.bin.size);

@@ -1,3 +1,4 @@
+/* Writes msgpack scalars. A string keeps its NUL, so that a reader can use it where it lies. */
 #include "codec/codec.h"
 
 #include <msgpack.h>

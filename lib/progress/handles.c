@@ -53,9 +53,11 @@ static void on_poll(uv_poll_t *handle, int status, int events)
 
 pmix_status_t watch_start(struct watch *watch, int fd, void (*ready)(struct watch *, int))
 {
-    uv_poll_t *handle = watch->spare ? watch->spare : malloc(sizeof *handle);
+    uv_poll_t *handle = watch->spare;
 
     watch->spare = NULL;
+    if (!handle)
+        handle = malloc(sizeof *handle);
     if (!handle)
         return PMIX_ERR_NOMEM;
     if (uv_poll_init(progress_loop(), handle, fd) != 0) {

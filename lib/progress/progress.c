@@ -1,8 +1,18 @@
+/* The progress thread and its queue of tasks, under one lock.
+ *
+ *   closed    progress_open                         -> open
+ *   open      progress_start, or the first task     -> running
+ *             progress_close                        -> closed
+ *   running   progress_park, once the queue is dry  -> parked
+ *   parked    progress_start, or a task             -> running
+ *   either    progress_close                        -> stopping, in which tasks are still accepted
+ *   stopping  the queue is dry                      -> closed */
 #include "progress/progress.h"
 
 #include "base/diag.h"
 #include "base/section.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -14,8 +24,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-/* What a loop opens, with libuv 1.45's ring, and our own wake-up. */
 enum {
+    /* What a loop opens, with libuv 1.45's ring, and our own wake-up. */
     LOOP_DESCRIPTORS = 8,
     TASKS_PER_TURN = 256,
     QUIET_JOIN_SECONDS = 5
@@ -87,6 +97,13 @@ static void *thread_main(void *unused)
     return unused;
 }
 
+static int open_placeholder(const int spare[], int count)
+{
+    if (count == 0)
+        return eventfd(0, EFD_CLOEXEC);
+    return fcntl(spare[0], F_DUPFD_CLOEXEC, 0);
+}
+
 /* libuv aborts if it runs out of descriptors, or is given 0 to 2. So prove that there are enough,
  * and occupy the low ones meanwhile; `low` gets those, for the caller to close. */
 static int reserve_descriptors(int low[3])
@@ -96,7 +113,7 @@ static int reserve_descriptors(int low[3])
     int error = 0;
 
     while (count < LOOP_DESCRIPTORS && !error) {
-        int fd = count ? fcntl(spare[0], F_DUPFD_CLOEXEC, 0) : eventfd(0, EFD_CLOEXEC);
+        int fd = open_placeholder(spare, count);
 
         if (fd < 0)
             error = errno;
@@ -121,11 +138,13 @@ static void close_loop(void)
 
 static int add_handles(void)
 {
-    progress.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    int error;
 
-    int error = progress.wake_fd < 0
-                    ? errno
-                    : -uv_poll_init(&progress.loop, &progress.wake, progress.wake_fd);
+    progress.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (progress.wake_fd < 0)
+        error = errno;
+    else
+        error = -uv_poll_init(&progress.loop, &progress.wake, progress.wake_fd);
     if (error) {
         close_loop();
         return error;
@@ -183,10 +202,13 @@ static pmix_status_t start_locked(void)
     int error = open_loop();
     if (!error)
         error = start_thread();
-    if (error && error != ELIBACC) /* libuv.c has said that one */
+    if (!error) {
+        progress.running = true;
+        return PMIX_SUCCESS;
+    }
+    if (error != ELIBACC) /* libuv.c has said that one */
         diag("cannot start the progress thread: %s", strerror(error));
-    progress.running = !error;
-    return error ? PMIX_ERR_OUT_OF_RESOURCE : PMIX_SUCCESS;
+    return PMIX_ERR_OUT_OF_RESOURCE;
 }
 
 pmix_status_t progress_start(void)
@@ -224,9 +246,10 @@ static void join_thread(void)
 
 void progress_close(void)
 {
+    assert(!on_progress_thread);
     pthread_mutex_lock(&progress.lock);
     bool running = progress.running;
-    progress.open = running; /* the thread shuts the door once it has run every task */
+    progress.open = running; /* the thread closes the queue once it has run every task */
     progress.stopping = true;
     unpark_locked();
     if (running)
@@ -266,7 +289,8 @@ static pmix_status_t post(struct task *task, void (*run)(struct task *), struct 
     bool must_wake = false;
     if (status == PMIX_SUCCESS && list_empty(&task->node)) {
         must_wake = !on_progress_thread && list_empty(&progress.tasks);
-        progress.wakers += must_wake;
+        if (must_wake)
+            progress.wakers++;
         task->run = run;
         list_append(&progress.tasks, &task->node);
         if (order)
@@ -327,7 +351,7 @@ void progress_cancel(struct task *task)
     pthread_mutex_unlock(&progress.lock);
 }
 
-struct awaited {
+struct blocking_task {
     struct task task;
     pmix_status_t (*function)(void *);
     void *argument;
@@ -335,15 +359,15 @@ struct awaited {
     sem_t done;
 };
 
-static void run_awaited(struct task *task)
+static void run_blocking(struct task *task)
 {
-    struct awaited *call = CONTAINER_OF(task, struct awaited, task);
+    struct blocking_task *call = CONTAINER_OF(task, struct blocking_task, task);
 
     call->status = call->function(call->argument);
     sem_post(&call->done);
 }
 
-static pmix_status_t post_and_wait(struct awaited *call, void (*run)(struct task *))
+static pmix_status_t post_and_wait(struct blocking_task *call, void (*run)(struct task *))
 {
     sem_init(&call->done, 0, 0);
 
@@ -351,7 +375,9 @@ static pmix_status_t post_and_wait(struct awaited *call, void (*run)(struct task
     while (status == PMIX_SUCCESS && sem_wait(&call->done) != 0)
         continue; /* a signal came */
     sem_destroy(&call->done);
-    return status == PMIX_SUCCESS ? call->status : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return call->status;
 }
 
 pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument)
@@ -361,9 +387,9 @@ pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument)
         return function(argument);
     }
 
-    struct awaited call = {.function = function, .argument = argument};
+    struct blocking_task call = {.function = function, .argument = argument};
     struct section section = section_begin_blocking();
-    pmix_status_t status = post_and_wait(&call, run_awaited);
+    pmix_status_t status = post_and_wait(&call, run_blocking);
     section_end(section);
     return status;
 }
@@ -374,7 +400,7 @@ static void park(struct task *task)
     pthread_mutex_lock(&progress.lock);
     if (list_empty(&progress.tasks)) {
         progress.parked = !progress.stopping;
-        sem_post(&CONTAINER_OF(task, struct awaited, task)->done);
+        sem_post(&CONTAINER_OF(task, struct blocking_task, task)->done);
     } else {
         list_append(&progress.tasks, &task->node);
     }
@@ -393,7 +419,7 @@ void progress_park(void)
 
     struct section section = section_begin_blocking();
     pthread_mutex_lock(&one_at_a_time);
-    post_and_wait(&(struct awaited){0}, park);
+    post_and_wait(&(struct blocking_task){0}, park);
     pthread_mutex_unlock(&one_at_a_time);
     section_end(section);
 }

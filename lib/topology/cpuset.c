@@ -19,7 +19,9 @@ static int read_index(const char **at, const char *end)
         if (index >= LIMIT_CPUS)
             return -1;
     }
-    return *at > start ? index : -1;
+    if (*at == start)
+        return -1;
+    return index;
 }
 
 /* hwloc's own reader passes over some nonsense, and allocates whatever a number asks for. */
@@ -32,14 +34,18 @@ bool cpuset_add_list(hwloc_bitmap_t set, const char *list, const char *end)
         if (first < 0)
             return false;
         if (list < end && *list == '-') {
-            if (++list == end) /* "4-" has no upper end */
+            list++;
+            if (list == end) /* "4-" has no upper end */
                 return hwloc_bitmap_set_range(set, (unsigned)first, -1) == 0;
             last = read_index(&list, end);
         }
         if (last < first || hwloc_bitmap_set_range(set, (unsigned)first, last) != 0)
             return false;
-        if (list < end && (*list != ',' || ++list == end))
+        if (list == end)
+            break;
+        if (*list != ',' || list + 1 == end)
             return false;
+        list++;
     }
     return true;
 }
@@ -55,7 +61,9 @@ static pmix_status_t cpuset_abandon(pmix_cpuset_t *cpuset, pmix_status_t status)
 static pmix_status_t cpuset_start(pmix_cpuset_t *cpuset)
 {
     *cpuset = (pmix_cpuset_t){.source = strdup(TOPOLOGY_SOURCE), .bitmap = hwloc_bitmap_alloc()};
-    return cpuset->source && cpuset->bitmap ? PMIX_SUCCESS : cpuset_abandon(cpuset, PMIX_ERR_NOMEM);
+    if (!cpuset->source || !cpuset->bitmap)
+        return cpuset_abandon(cpuset, PMIX_ERR_NOMEM);
+    return PMIX_SUCCESS;
 }
 
 pmix_status_t PMIx_Parse_cpuset_string(const char *text, pmix_cpuset_t *cpuset)
@@ -65,11 +73,13 @@ pmix_status_t PMIx_Parse_cpuset_string(const char *text, pmix_cpuset_t *cpuset)
 
     /* Open MPI 4 and its launcher give the bare list. */
     const char *colon = strchr(text, ':');
-    const char *list = colon ? colon + 1 : text;
+    const char *list = text;
 
     *cpuset = (pmix_cpuset_t){0};
     if (colon && !topology_source_is_ours(text))
         return PMIX_ERR_NOT_SUPPORTED;
+    if (colon)
+        list = colon + 1;
 
     pmix_status_t status = cpuset_start(cpuset);
     if (status == PMIX_SUCCESS && !cpuset_add_list(cpuset->bitmap, list, list + strlen(list)))
@@ -80,9 +90,11 @@ pmix_status_t PMIx_Parse_cpuset_string(const char *text, pmix_cpuset_t *cpuset)
 pmix_status_t cpuset_of_caller(hwloc_topology_t topology, pmix_bind_envelope_t envelope,
                                pmix_cpuset_t *cpuset)
 {
-    int flags = envelope == PMIX_CPUBIND_THREAD ? HWLOC_CPUBIND_THREAD : HWLOC_CPUBIND_PROCESS;
+    int flags = HWLOC_CPUBIND_PROCESS;
     pmix_status_t status = cpuset_start(cpuset);
 
+    if (envelope == PMIX_CPUBIND_THREAD)
+        flags = HWLOC_CPUBIND_THREAD;
     if (status == PMIX_SUCCESS && hwloc_get_cpubind(topology, cpuset->bitmap, flags) != 0)
         return cpuset_abandon(cpuset, PMIX_ERR_NOT_FOUND);
     return status;
@@ -109,5 +121,7 @@ pmix_status_t PMIx_server_generate_cpuset_string(const pmix_cpuset_t *cpuset, ch
     if (asprintf(cpuset_string, TOPOLOGY_SOURCE ":%s", list) < 0)
         *cpuset_string = NULL;
     free(list);
-    return *cpuset_string ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (!*cpuset_string)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }

@@ -13,7 +13,7 @@ enum {
     TAG_LENGTH = 2
 };
 
-static const struct level {
+static const struct locality_level {
     char tag[TAG_LENGTH + 1];
     pmix_locality_t shared;
     hwloc_obj_type_t type;
@@ -27,8 +27,8 @@ static const struct level {
     {"NM", PMIX_LOCALITY_SHARE_NUMA, HWLOC_OBJ_NUMANODE},
 };
 
-static bool append_level(struct buf *text, const struct level *level, hwloc_topology_t topology,
-                         hwloc_const_cpuset_t cpus)
+static bool append_level(struct buf *text, const struct locality_level *level,
+                         hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
 {
     hwloc_bitmap_t indexes = hwloc_bitmap_alloc();
     hwloc_obj_t object = NULL;
@@ -70,14 +70,17 @@ pmix_status_t PMIx_server_generate_locality_string(const pmix_cpuset_t *cpuset, 
     bool ok = buf_printf(&text, TOPOLOGY_SOURCE);
     for (size_t i = 0; ok && i < COUNT_OF(levels); i++)
         ok = append_level(&text, &levels[i], topology, cpuset->bitmap);
-    if (!ok)
+    if (!ok) {
         buf_free(&text);
+        return PMIX_ERR_NOMEM;
+    }
     *locality = text.bytes;
-    return ok ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 /* Collects one level's indexes. Other fields, the source among them, are passed over. */
-static bool read_level(const char *locality, const struct level *level, hwloc_bitmap_t indexes)
+static bool read_level(const char *locality, const struct locality_level *level,
+                       hwloc_bitmap_t indexes)
 {
     hwloc_bitmap_zero(indexes);
     while (*locality) {
@@ -86,7 +89,7 @@ static bool read_level(const char *locality, const struct level *level, hwloc_bi
         if (strncmp(locality, level->tag, TAG_LENGTH) == 0 &&
             !cpuset_add_list(indexes, locality + TAG_LENGTH, end))
             return false;
-        locality = *end ? end + 1 : end;
+        locality = end + strspn(end, ":");
     }
     return true;
 }
@@ -104,9 +107,12 @@ static bool is_locality(const char *text)
 static pmix_status_t compare_levels(const char *locality1, const char *locality2,
                                     pmix_locality_t *shared)
 {
-    hwloc_bitmap_t one = hwloc_bitmap_alloc(), other = hwloc_bitmap_alloc();
-    pmix_status_t status = one && other ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    hwloc_bitmap_t one = hwloc_bitmap_alloc();
+    hwloc_bitmap_t other = hwloc_bitmap_alloc();
+    pmix_status_t status = PMIX_SUCCESS;
 
+    if (!one || !other)
+        status = PMIX_ERR_NOMEM;
     for (size_t i = 0; status == PMIX_SUCCESS && i < COUNT_OF(levels); i++) {
         if (!read_level(locality1, &levels[i], one) || !read_level(locality2, &levels[i], other))
             status = PMIX_ERR_BAD_PARAM;
@@ -122,15 +128,20 @@ pmix_status_t PMIx_Get_relative_locality(const char *locality1, const char *loca
                                          pmix_locality_t *locality)
 {
     pmix_locality_t shared = PMIX_LOCALITY_SHARE_NODE;
-    pmix_status_t status = PMIX_SUCCESS;
 
     if (!locality)
         return PMIX_ERR_BAD_PARAM;
     /* An unbound process, which has no string, shares the node and no more. */
-    if (locality1 && locality2)
-        status = is_locality(locality1) && is_locality(locality2)
-                     ? compare_levels(locality1, locality2, &shared)
-                     : PMIX_ERR_BAD_PARAM;
-    *locality = status == PMIX_SUCCESS ? shared : PMIX_LOCALITY_UNKNOWN;
+    if (!locality1 || !locality2) {
+        *locality = shared;
+        return PMIX_SUCCESS;
+    }
+    *locality = PMIX_LOCALITY_UNKNOWN;
+    if (!is_locality(locality1) || !is_locality(locality2))
+        return PMIX_ERR_BAD_PARAM;
+
+    pmix_status_t status = compare_levels(locality1, locality2, &shared);
+    if (status == PMIX_SUCCESS)
+        *locality = shared;
     return status;
 }

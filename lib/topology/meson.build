@@ -1,1 +1,1 @@
-lib_sources += files('cpuset.c', 'device.c', 'locality.c', 'topology.c')
+lib_sources += files('cpuset.c', 'device.c', 'distance.c', 'fabric.c', 'locality.c', 'topology.c')

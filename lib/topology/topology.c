@@ -26,7 +26,7 @@ static bool read_from_xml(hwloc_topology_t topology, const char *xml)
            hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM) == 0;
 }
 
-/* These do not suit a guest, and add little to what Linux says: "gl" dials X servers, by TCP too,
+/* These do not suit a library, and add little to what Linux says: "gl" dials X servers, by TCP too,
  * "x86" moves the caller from CPU to CPU, and "pci" leaks. */
 static void leave_out_probes(hwloc_topology_t topology)
 {
@@ -60,14 +60,18 @@ static hwloc_topology_t build(const char *xml)
 
 static hwloc_topology_t discover_once(void)
 {
-    if (!node.discovered && !(node.discovered = build(NULL)))
+    if (!node.discovered)
+        node.discovered = build(NULL);
+    if (!node.discovered)
         diag("cannot discover this machine's topology: %s", strerror(errno));
     return node.discovered;
 }
 
 static hwloc_topology_t current(void)
 {
-    return node.shared ? node.shared : node.discovered;
+    if (node.shared)
+        return node.shared;
+    return node.discovered;
 }
 
 /* hwloc reads files, and each read is a cancellation point. */
@@ -113,9 +117,13 @@ pmix_status_t topology_load(const char *xml, hwloc_topology_t *topology)
     struct section section = lock_node();
     if (!current() && xml)
         node.shared = build(xml);
-    *topology = node.shared ? node.shared : discover_once();
+    if (!node.shared)
+        discover_once();
+    *topology = current();
     unlock_node(section);
-    return *topology ? PMIX_SUCCESS : PMIX_ERR_NOT_AVAILABLE;
+    if (!*topology)
+        return PMIX_ERR_NOT_AVAILABLE;
+    return PMIX_SUCCESS;
 }
 
 hwloc_topology_t topology_for_devices(hwloc_topology_t topology)
@@ -150,6 +158,7 @@ void topology_release(void)
         hwloc_topology_destroy(node.shared);
     if (node.discovered)
         hwloc_topology_destroy(node.discovered);
-    node.shared = node.discovered = NULL;
+    node.shared = NULL;
+    node.discovered = NULL;
     unlock_node(section);
 }

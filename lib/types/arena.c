@@ -1,3 +1,4 @@
+/* An arena is a chain of blocks, newest first, each from malloc. */
 #include "types/arena.h"
 
 #include "types/table.h"

@@ -27,15 +27,21 @@ void PMIx_Argv_free(char **argv)
 static pmix_status_t insert(char ***argv, char *own, bool at_front)
 {
     size_t count = count_of(*argv);
-    char **grown = own ? realloc(*argv, (count + 2) * sizeof *grown) : NULL;
+    size_t index = count;
 
+    if (!own)
+        return PMIX_ERR_NOMEM;
+
+    char **grown = realloc(*argv, (count + 2) * sizeof *grown);
     if (!grown) {
         free(own);
         return PMIX_ERR_NOMEM;
     }
-    if (at_front)
+    if (at_front) {
         memmove(grown + 1, grown, count * sizeof *grown);
-    grown[at_front ? 0 : count] = own;
+        index = 0;
+    }
+    grown[index] = own;
     grown[count + 1] = NULL;
     *argv = grown;
     return PMIX_SUCCESS;
@@ -43,17 +49,23 @@ static pmix_status_t insert(char ***argv, char *own, bool at_front)
 
 pmix_status_t PMIx_Argv_append_nosize(char ***argv, const char *text)
 {
-    return argv && text ? insert(argv, strdup(text), false) : PMIX_ERR_BAD_PARAM;
+    if (!argv || !text)
+        return PMIX_ERR_BAD_PARAM;
+    return insert(argv, strdup(text), false);
 }
 
 pmix_status_t PMIx_Argv_prepend_nosize(char ***argv, const char *text)
 {
-    return argv && text ? insert(argv, strdup(text), true) : PMIX_ERR_BAD_PARAM;
+    if (!argv || !text)
+        return PMIX_ERR_BAD_PARAM;
+    return insert(argv, strdup(text), true);
 }
 
 pmix_status_t PMIx_Argv_append_unique_nosize(char ***argv, const char *text)
 {
-    for (char **at = argv && text ? *argv : NULL; at && *at; at++) {
+    if (!argv || !text)
+        return PMIX_ERR_BAD_PARAM;
+    for (char **at = *argv; at && *at; at++) {
         if (strcmp(*at, text) == 0)
             return PMIX_SUCCESS;
     }
@@ -63,9 +75,14 @@ pmix_status_t PMIx_Argv_append_unique_nosize(char ***argv, const char *text)
 char **PMIx_Argv_copy(char **argv)
 {
     size_t count = count_of(argv);
-    char **copy = argv ? calloc(count + 1, sizeof *copy) : NULL;
 
-    for (size_t i = 0; copy && i < count; i++) {
+    if (!argv)
+        return NULL;
+
+    char **copy = calloc(count + 1, sizeof *copy);
+    if (!copy)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
         copy[i] = strdup(argv[i]);
         if (!copy[i]) {
             PMIx_Argv_free(copy);
@@ -83,8 +100,11 @@ char *PMIx_Argv_join(char **argv, int delimiter)
         size += strlen(*at) + 1;
 
     char *joined = calloc(size, 1);
+    if (!joined)
+        return NULL;
+
     char *end = joined;
-    for (char **at = argv; joined && at && *at; at++) {
+    for (char **at = argv; at && *at; at++) {
         if (at != argv)
             *end++ = (char)delimiter;
         end = stpcpy(end, *at);
@@ -99,23 +119,30 @@ char **PMIx_Argv_split_inter(const char *text, int delimiter, bool keep_empty)
 
     if (!text)
         return NULL;
-    for (const char *at = text; *at; at++)
-        most += *at == (char)delimiter;
+    for (const char *at = text; *at; at++) {
+        if (*at == (char)delimiter)
+            most++;
+    }
 
     char **argv = calloc(most + 1, sizeof *argv);
-    while (argv && *text) {
+    if (!argv)
+        return NULL;
+    while (*text) {
         const char *end = strchrnul(text, delimiter);
 
         if (end > text || keep_empty) {
             argv[count] = strndup(text, (size_t)(end - text));
-            if (!argv[count++]) {
+            if (!argv[count]) {
                 PMIx_Argv_free(argv);
                 return NULL;
             }
+            count++;
         }
-        text = *end ? end + 1 : end;
+        text = end;
+        if (*text)
+            text++;
     }
-    if (count)
+    if (count > 0)
         return argv;
     free(argv);
     return NULL;
@@ -146,9 +173,11 @@ void env_unset(char **env, const char *name)
 {
     char **entry = env_find(env, name);
 
-    if (entry && env == environ) {
+    if (!entry)
+        return;
+    if (env == environ) {
         unsetenv(name);
-    } else if (entry) {
+    } else {
         free(*entry);
         memmove(entry, entry + 1, (count_of(entry + 1) + 1) * sizeof *entry);
     }
@@ -157,9 +186,17 @@ void env_unset(char **env, const char *name)
 /* The process's own environment is libc's to allocate. */
 static pmix_status_t set_own_variable(const char *name, const char *value, bool overwrite)
 {
+    int result;
+
     if (!overwrite && getenv(name))
         return PMIX_ERR_EXISTS;
-    return (value ? setenv(name, value, 1) : unsetenv(name)) == 0 ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (value)
+        result = setenv(name, value, 1);
+    else
+        result = unsetenv(name);
+    if (result != 0)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 pmix_status_t PMIx_Setenv(const char *name, const char *value, bool overwrite, char ***env)

@@ -4,16 +4,19 @@
  * A buffer has no hidden state, since programs clear and free it with macros of their own. */
 #include "types/table.h"
 
+#include <sys/param.h>
+
 enum {
     PACK_FORMAT = 1
 };
 
 pmix_byte_object_t buffer_unread(const pmix_data_buffer_t *buffer)
 {
-    /* As numbers, since a program may have set the cursor to anything. */
-    size_t read =
-        buffer->unpack_ptr ? (uintptr_t)buffer->unpack_ptr - (uintptr_t)buffer->base_ptr : 0;
+    size_t read = 0;
 
+    /* As numbers, since a program may have set the cursor to anything. */
+    if (buffer->unpack_ptr)
+        read = (uintptr_t)buffer->unpack_ptr - (uintptr_t)buffer->base_ptr;
     if (!buffer->base_ptr || read > buffer->bytes_used)
         return (pmix_byte_object_t){NULL, 0};
     return (pmix_byte_object_t){buffer->base_ptr + read, buffer->bytes_used - read};
@@ -58,13 +61,17 @@ static pmix_status_t append(pmix_data_buffer_t *buffer, const char *bytes, size_
 /* The Standard's word for want of memory, in the calls for which it lists one. */
 static pmix_status_t as_listed(pmix_status_t status)
 {
-    return status == PMIX_ERR_NOMEM ? PMIX_ERR_OUT_OF_RESOURCE : status;
+    if (status == PMIX_ERR_NOMEM)
+        return PMIX_ERR_OUT_OF_RESOURCE;
+    return status;
 }
 
 /* Outside a value, a regex is a C string. */
 static pmix_data_type_t bare_type(pmix_data_type_t id)
 {
-    return id == PMIX_REGEX ? PMIX_STRING : id;
+    if (id == PMIX_REGEX)
+        return PMIX_STRING;
+    return id;
 }
 
 pmix_status_t PMIx_Data_pack(const pmix_proc_t *target, pmix_data_buffer_t *buffer, void *src,
@@ -79,7 +86,9 @@ pmix_status_t PMIx_Data_pack(const pmix_proc_t *target, pmix_data_buffer_t *buff
     put_uint(&out, type);
     put_items(&out, bare_type(type), src, (size_t)count);
 
-    pmix_status_t status = out.error ? out.error : append(buffer, out.buf.bytes, out.buf.size);
+    pmix_status_t status = out.error;
+    if (status == PMIX_SUCCESS)
+        status = append(buffer, out.buf.bytes, out.buf.size);
     buf_free(&out.buf);
     return as_listed(status);
 }
@@ -95,8 +104,11 @@ static bool can_unpack_as(uint64_t packed, pmix_data_type_t wanted)
     const struct type *from = type_of(packed);
     const struct type *to = type_of(wanted);
 
-    return packed == wanted || (from && from->kind == to->kind && from->size == to->size &&
-                                (has_no_fixed_width(packed) || has_no_fixed_width(wanted)));
+    if (packed == wanted)
+        return true;
+    if (!from || from->kind != to->kind || from->size != to->size)
+        return false;
+    return has_no_fixed_width(packed) || has_no_fixed_width(wanted);
 }
 
 static void *get_record(struct reader *in, pmix_data_type_t id, size_t *count)
@@ -130,7 +142,7 @@ pmix_status_t PMIx_Data_unpack(const pmix_proc_t *source, pmix_data_buffer_t *bu
     if (in.error)
         return as_listed(in.error);
 
-    size_t given = found < room ? found : room;
+    size_t given = MIN(found, room);
     if (given)
         memcpy(dest, items, given * row->size);
     for (size_t i = given; i < found; i++)
@@ -186,7 +198,9 @@ pmix_status_t PMIx_Data_embed(pmix_data_buffer_t *buffer, const pmix_byte_object
     if (!buffer || !payload)
         return PMIX_ERR_BAD_PARAM;
     pmix_status_t status = item_copy(&type_table[PMIX_BYTE_OBJECT], &copy, payload);
-    return status != PMIX_SUCCESS ? status : PMIx_Data_load(buffer, &copy);
+    if (status != PMIX_SUCCESS)
+        return status;
+    return PMIx_Data_load(buffer, &copy);
 }
 
 pmix_status_t PMIx_Data_unload(pmix_data_buffer_t *buffer, pmix_byte_object_t *payload)

@@ -1,42 +1,52 @@
 /* Orders two values of one type: numbers by size, and everything else member by member, up to the
  * first difference. A missing member comes before any other. */
+#include "types/hardware.h"
 #include "types/table.h"
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 static pmix_value_cmp_t compare(const struct type *type, const void *a, const void *b);
 
 static pmix_value_cmp_t compare_text(const char *a, const char *b, size_t longest)
 {
-    int difference = a && b ? strncmp(a, b, longest) : (a != NULL) - (b != NULL);
-
-    return ORDER(difference, 0);
+    if (!a || !b)
+        return ORDER(a != NULL, b != NULL);
+    return order_of(strncmp(a, b, longest));
 }
 
 /* A NaN equals a NaN here, so that every value equals its copy. */
 static pmix_value_cmp_t compare_reals(double a, double b)
 {
-    return isnan(a) || isnan(b) ? ORDER(!isnan(a), !isnan(b)) : ORDER(a, b);
+    if (isnan(a) || isnan(b))
+        return ORDER(!isnan(a), !isnan(b));
+    return ORDER(a, b);
 }
 
 static pmix_value_cmp_t compare_procs(const pmix_proc_t *a, const pmix_proc_t *b)
 {
     pmix_value_cmp_t order = compare_text(a->nspace, b->nspace, sizeof a->nspace);
 
-    return order != PMIX_EQUAL ? order : ORDER(a->rank, b->rank);
+    if (order != PMIX_EQUAL)
+        return order;
+    return ORDER(a->rank, b->rank);
 }
 
 static pmix_value_cmp_t compare_lists(const struct type *type, const void *a, size_t a_count,
                                       const void *b, size_t b_count)
 {
-    pmix_value_cmp_t order = PMIX_EQUAL;
+    if (!a)
+        a_count = 0;
+    if (!b)
+        b_count = 0;
+    for (size_t i = 0; i < a_count && i < b_count; i++) {
+        pmix_value_cmp_t order = compare(type, item_at(type, a, i), item_at(type, b, i));
 
-    a_count = a ? a_count : 0;
-    b_count = b ? b_count : 0;
-    for (size_t i = 0; i < a_count && i < b_count && order == PMIX_EQUAL; i++)
-        order = compare(type, item_at(type, a, i), item_at(type, b, i));
-    return order != PMIX_EQUAL ? order : ORDER(a_count, b_count);
+        if (order != PMIX_EQUAL)
+            return order;
+    }
+    return ORDER(a_count, b_count);
 }
 
 static pmix_value_cmp_t compare_argvs(char **a, char **b)
@@ -47,12 +57,17 @@ static pmix_value_cmp_t compare_argvs(char **a, char **b)
 
 static pmix_value_cmp_t compare_bytes(pmix_byte_object_t a, pmix_byte_object_t b)
 {
-    size_t a_size = a.bytes ? a.size : 0;
-    size_t b_size = b.bytes ? b.size : 0;
-    int difference =
-        a_size && b_size ? memcmp(a.bytes, b.bytes, a_size < b_size ? a_size : b_size) : 0;
+    int difference = 0;
 
-    return difference ? ORDER(difference, 0) : ORDER(a_size, b_size);
+    if (!a.bytes)
+        a.size = 0;
+    if (!b.bytes)
+        b.size = 0;
+    if (a.size > 0 && b.size > 0)
+        difference = memcmp(a.bytes, b.bytes, MIN(a.size, b.size));
+    if (difference != 0)
+        return order_of(difference);
+    return ORDER(a.size, b.size);
 }
 
 static pmix_value_cmp_t compare_arrays(const pmix_data_array_t *a, const pmix_data_array_t *b)
@@ -100,7 +115,7 @@ static pmix_value_cmp_t compare(const struct type *type, const void *a, const vo
         return compare_procs(a, b);
     case KIND_NAME:
         return compare_text(a, b, type->size);
-    case KIND_FLAGS:
+    case KIND_FLAGS: /* where an info stands in its array makes no difference */
         return ORDER(load_flags(a) | PMIX_INFO_ARRAY_END, load_flags(b) | PMIX_INFO_ARRAY_END);
     case KIND_STRING:
         return compare_text(*(char *const *)a, *(char *const *)b, PTRDIFF_MAX);

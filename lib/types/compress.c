@@ -10,6 +10,21 @@ enum {
     BEST_RATIO = 1032, /* that deflate can reach: a larger claim is false */
 };
 
+/* With no more room than would be a gain, zlib fails on what does not shrink. */
+static bool append_if_smaller(struct buf *result, const uint8_t *input, size_t size)
+{
+    if (size <= result->size + 1)
+        return false;
+
+    uLongf room = size - result->size - 1;
+    if (!buf_reserve(result, room))
+        return false;
+    if (compress((Bytef *)result->bytes + result->size, &room, input, size) != Z_OK)
+        return false;
+    result->size += room;
+    return true;
+}
+
 bool PMIx_Data_compress(const uint8_t *input, size_t size, uint8_t **output, size_t *output_size)
 {
     struct writer out = {0};
@@ -20,17 +35,14 @@ bool PMIx_Data_compress(const uint8_t *input, size_t size, uint8_t **output, siz
     *output_size = 0;
     put_uint(&out, COMPRESS_FORMAT);
     put_uint(&out, size);
-
-    /* With no more room than would be a gain, zlib fails on what does not shrink. */
-    uLongf room = size > out.buf.size ? size - out.buf.size - 1 : 0;
-    if (out.error || !room || !buf_reserve(&out.buf, room) ||
-        compress((Bytef *)out.buf.bytes + out.buf.size, &room, input, size) != Z_OK) {
+    if (out.error || !append_if_smaller(&out.buf, input, size)) {
         buf_free(&out.buf);
         return false;
     }
-    *output_size = out.buf.size + room;
-    uint8_t *trimmed = realloc(out.buf.bytes, *output_size);
-    *output = trimmed ? trimmed : (uint8_t *)out.buf.bytes;
+    *output_size = out.buf.size;
+    *output = realloc(out.buf.bytes, out.buf.size);
+    if (!*output) /* it only keeps its spare room */
+        *output = (uint8_t *)out.buf.bytes;
     return true;
 }
 
@@ -50,9 +62,11 @@ bool PMIx_Data_decompress(const uint8_t *input, size_t size, uint8_t **output, s
 
     uLongf found = claimed;
     uint8_t *bytes = malloc(claimed);
-    if (!bytes ||
-        uncompress(bytes, &found, (const Bytef *)in.at, (uLong)(in.end - in.at)) != Z_OK ||
-        found != claimed) {
+    if (!bytes)
+        return false;
+
+    int result = uncompress(bytes, &found, (const Bytef *)in.at, (uLong)(in.end - in.at));
+    if (result != Z_OK || found != claimed) {
         free(bytes);
         return false;
     }

@@ -1,5 +1,6 @@
 /* Reads what encode.c writes, from bytes that nobody vouches for. An item is zeroed first and
  * filled member by member, so wherever the reader fails, it can be released. */
+#include "types/hardware.h"
 #include "types/table.h"
 
 static void get_any(struct reader *in, const struct type *type, void *item);
@@ -23,16 +24,23 @@ static pmix_byte_object_t get_own_bytes(struct reader *in)
 {
     size_t size = 0;
     const char *bytes = get_bytes(in, &size);
-    char *copy = size ? duplicate(in, bytes, size, LIMIT_VALUE_BYTES) : NULL;
 
-    return (pmix_byte_object_t){copy, copy ? size : 0};
+    if (size == 0)
+        return (pmix_byte_object_t){0};
+
+    char *copy = duplicate(in, bytes, size, LIMIT_VALUE_BYTES);
+    if (!copy)
+        return (pmix_byte_object_t){0};
+    return (pmix_byte_object_t){copy, size};
 }
 
 static char *get_own_str(struct reader *in)
 {
     const char *text = get_str(in);
 
-    return text ? duplicate(in, text, strlen(text) + 1, LIMIT_VALUE_BYTES + 1) : NULL;
+    if (!text)
+        return NULL;
+    return duplicate(in, text, strlen(text) + 1, LIMIT_VALUE_BYTES + 1);
 }
 
 static uint64_t get_signed(struct reader *in, size_t size)
@@ -51,11 +59,17 @@ static void get_proc(struct reader *in, pmix_proc_t *proc, const pmix_proc_t *pr
 
     if (!nspace && previous)
         nspace = previous->nspace;
-    size_t length = nspace ? strlen(nspace) : SIZE_MAX;
-    if (length > PMIX_MAX_NSLEN)
+    if (!nspace) {
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
-    else
-        memcpy(proc->nspace, nspace, length + 1);
+        return;
+    }
+
+    size_t length = strlen(nspace);
+    if (length > PMIX_MAX_NSLEN) {
+        reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
+        return;
+    }
+    memcpy(proc->nspace, nspace, length + 1);
     proc->rank = (pmix_rank_t)get_signed(in, sizeof proc->rank);
 }
 
@@ -85,6 +99,25 @@ static void *get_octets(struct reader *in, size_t count)
     return run.bytes;
 }
 
+/* Stops at the first failure. Returns how many items it has begun to fill. */
+static size_t fill_items(struct reader *in, const struct type *type, void *items, size_t count)
+{
+    bool are_procs = type->kind == KIND_PROC;
+    const void *previous = NULL;
+    size_t begun = 0;
+
+    for (; begun < count && !in->error; begun++) {
+        void *item = item_at(type, items, begun);
+
+        if (are_procs)
+            get_proc(in, item, previous);
+        else
+            get_any(in, type, item);
+        previous = item;
+    }
+    return begun;
+}
+
 void *get_items(struct reader *in, pmix_data_type_t id, size_t *count)
 {
     size_t wanted = get_count(in);
@@ -92,19 +125,20 @@ void *get_items(struct reader *in, pmix_data_type_t id, size_t *count)
     const struct type *type = type_of_list(id, wanted);
 
     *count = 0;
-    if (!type)
+    if (!type) {
         reader_fail(in, PMIX_ERR_UNKNOWN_DATA_TYPE);
-    if (!type || !wanted)
+        return NULL;
+    }
+    if (wanted == 0)
         return NULL;
 
-    bool octets = type_is_octet(type);
-    void *items = octets ? get_octets(in, wanted) : reader_alloc(in, wanted, type->size);
-    pmix_proc_t *procs = items;
-    for (; items && !octets && begun < wanted && !in->error; begun++) {
-        if (id == PMIX_PROC)
-            get_proc(in, &procs[begun], begun ? &procs[begun - 1] : NULL);
-        else
-            get_any(in, type, item_at(type, items, begun));
+    void *items;
+    if (type_is_octet(type)) {
+        items = get_octets(in, wanted);
+    } else {
+        items = reader_alloc(in, wanted, type->size);
+        if (items)
+            begun = fill_items(in, type, items, wanted);
     }
     if (in->error) {
         /* Pages that a false count asked for are never touched. */
@@ -127,10 +161,10 @@ static void get_fields(struct reader *in, const struct type *type, void *item)
     }
 }
 
-/* Goes a level down, and says whether to read it. The caller comes back up either way. */
-static bool descend(struct reader *in, bool is_level)
+/* Goes down, and says whether to read it. The caller comes back up either way. */
+static bool descend(struct reader *in, unsigned levels)
 {
-    in->depth += is_level;
+    in->depth += levels;
     if (in->depth > LIMIT_NESTING)
         reader_fail(in, PMIX_ERR_OUT_OF_RESOURCE);
     return !in->error;
@@ -139,21 +173,23 @@ static bool descend(struct reader *in, bool is_level)
 static void get_array(struct reader *in, pmix_data_array_t *array)
 {
     array->type = (pmix_data_type_t)get_bounded(in, UINT16_MAX);
-    if (descend(in, true))
+    if (descend(in, 1))
         array->array = get_items(in, array->type, &array->size);
     in->depth--;
 }
 
 static void *get_box(struct reader *in, const struct type *type)
 {
-    bool is_level = type_nests(type);
+    unsigned levels = type_nests(type) ? 1 : 0;
+    void *item = NULL;
 
     if (!get_bool(in))
         return NULL;
-    void *item = descend(in, is_level) ? reader_alloc(in, 1, type->size) : NULL;
+    if (descend(in, levels))
+        item = reader_alloc(in, 1, type->size);
     if (item)
         get_any(in, type, item);
-    in->depth -= is_level;
+    in->depth -= levels;
     return item;
 }
 
@@ -195,7 +231,9 @@ static void get_any(struct reader *in, const struct type *type, void *item)
         break;
     case KIND_POINTER: {
         uint64_t address = get_uint(in);
-        store_bits(item, type->size, in->own_pointers ? address : 0);
+        if (!in->own_pointers) /* another process's means nothing here */
+            address = 0;
+        store_bits(item, type->size, address);
         break;
     }
     case KIND_PROC:
@@ -206,9 +244,11 @@ static void get_any(struct reader *in, const struct type *type, void *item)
         memcpy(item, name, strlen(name) + 1);
         break;
     }
-    case KIND_FLAGS:
-        *(uint32_t *)item = load_flags(&(uint32_t){(uint32_t)get_bounded(in, UINT32_MAX)});
+    case KIND_FLAGS: {
+        uint32_t flags = (uint32_t)get_bounded(in, UINT32_MAX);
+        *(uint32_t *)item = load_flags(&flags);
         break;
+    }
     case KIND_STRING:
         *(char **)item = get_own_str(in);
         break;
@@ -247,8 +287,10 @@ void get_item(struct reader *in, pmix_data_type_t id, void *item)
 {
     const struct type *type = type_of(id);
 
-    if (type)
-        get_any(in, type, memset(item, 0, type->size));
-    else
+    if (!type) {
         reader_fail(in, PMIX_ERR_UNKNOWN_DATA_TYPE);
+        return;
+    }
+    memset(item, 0, type->size);
+    get_any(in, type, item);
 }

@@ -8,6 +8,7 @@
  *   data array   the type, then a list
  *   value        the type, then the item; if the value points to the item, first whether it has one
  */
+#include "types/hardware.h"
 #include "types/table.h"
 
 static void put_any(struct writer *out, const struct type *type, const void *item);
@@ -49,19 +50,27 @@ static void put_proc(struct writer *out, const pmix_proc_t *proc, const pmix_pro
 
 void put_argv(struct writer *out, char *const *argv)
 {
-    put_uint(out, argv ? (size_t)PMIx_Argv_count((char **)argv) + 1 : 0);
-    for (; argv && *argv; argv++)
+    if (!argv) {
+        put_uint(out, 0);
+        return;
+    }
+    put_uint(out, (size_t)PMIx_Argv_count((char **)argv) + 1);
+    for (; *argv; argv++)
         put_limited_str(out, *argv);
 }
 
 void put_items(struct writer *out, pmix_data_type_t id, const void *items, size_t count)
 {
     const struct type *type = type_of_list(id, count);
-    const pmix_proc_t *procs = items;
+    const void *previous = NULL;
     size_t start = out->buf.size;
 
-    if (!type || (count && !items)) {
-        writer_fail(out, type ? PMIX_ERR_BAD_PARAM : PMIX_ERR_UNKNOWN_DATA_TYPE);
+    if (!type) {
+        writer_fail(out, PMIX_ERR_UNKNOWN_DATA_TYPE);
+        return;
+    }
+    if (count > 0 && !items) {
+        writer_fail(out, PMIX_ERR_BAD_PARAM);
         return;
     }
     put_uint(out, count);
@@ -70,10 +79,13 @@ void put_items(struct writer *out, pmix_data_type_t id, const void *items, size_
         return;
     }
     for (size_t i = 0; i < count && !out->error; i++) {
+        const void *item = item_at(type, items, i);
+
         if (id == PMIX_PROC)
-            put_proc(out, &procs[i], i ? &procs[i - 1] : NULL);
+            put_proc(out, item, previous);
         else
-            put_any(out, type, item_at(type, items, i));
+            put_any(out, type, item);
+        previous = item;
         /* Inside a value, stop as soon as it is known to be too long. */
         if (out->depth && out->buf.size - start > LONGEST_VALUE)
             writer_fail(out, PMIX_ERR_OUT_OF_RESOURCE);
@@ -92,10 +104,10 @@ static void put_fields(struct writer *out, const struct type *type, const void *
     }
 }
 
-/* Goes a level down, and says whether to write it. The caller comes back up either way. */
-static bool descend(struct writer *out, bool is_level)
+/* Goes down, and says whether to write it. The caller comes back up either way. */
+static bool descend(struct writer *out, unsigned levels)
 {
-    out->depth += is_level;
+    out->depth += levels;
     if (out->depth > LIMIT_NESTING)
         writer_fail(out, PMIX_ERR_OUT_OF_RESOURCE);
     return !out->error;
@@ -104,21 +116,21 @@ static bool descend(struct writer *out, bool is_level)
 static void put_array(struct writer *out, const pmix_data_array_t *array)
 {
     put_uint(out, array->type);
-    if (descend(out, true))
+    if (descend(out, 1))
         put_items(out, array->type, array->array, array->size);
     out->depth--;
 }
 
 static void put_box(struct writer *out, const struct type *type, const void *item)
 {
-    bool is_level = type_nests(type);
+    unsigned levels = type_nests(type) ? 1 : 0;
 
     put_bool(out, item != NULL);
     if (!item)
         return;
-    if (descend(out, is_level))
+    if (descend(out, levels))
         put_any(out, type, item);
-    out->depth -= is_level;
+    out->depth -= levels;
 }
 
 void put_value(struct writer *out, const pmix_value_t *value)
@@ -201,8 +213,10 @@ void put_item(struct writer *out, pmix_data_type_t id, const void *item)
 {
     const struct type *type = type_of(id);
 
-    if (type && item)
-        put_any(out, type, item);
+    if (!type)
+        writer_fail(out, PMIX_ERR_UNKNOWN_DATA_TYPE);
+    else if (!item)
+        writer_fail(out, PMIX_ERR_BAD_PARAM);
     else
-        writer_fail(out, type ? PMIX_ERR_BAD_PARAM : PMIX_ERR_UNKNOWN_DATA_TYPE);
+        put_any(out, type, item);
 }

@@ -1,5 +1,7 @@
 /* The two data types whose contents belong to hwloc: cpusets and topologies. Contents from another
  * source are opaque: they are left alone on release, and cannot be copied or sent. */
+#include "types/hardware.h"
+
 #include "types/table.h"
 
 #include <hwloc.h>
@@ -38,7 +40,9 @@ pmix_status_t cpuset_copy(pmix_cpuset_t *to, const pmix_cpuset_t *from)
     if (status != PMIX_SUCCESS || !from->bitmap)
         return status;
     to->bitmap = hwloc_bitmap_dup(from->bitmap);
-    return to->bitmap ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (!to->bitmap)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 pmix_value_cmp_t cpuset_compare(const pmix_cpuset_t *a, const pmix_cpuset_t *b)
@@ -47,20 +51,31 @@ pmix_value_cmp_t cpuset_compare(const pmix_cpuset_t *a, const pmix_cpuset_t *b)
         return PMIX_VALUE_COMPARISON_NOT_AVAIL;
     if (!a->bitmap || !b->bitmap)
         return ORDER(a->bitmap != NULL, b->bitmap != NULL);
-    int difference = hwloc_bitmap_compare(a->bitmap, b->bitmap);
-    return ORDER(difference, 0);
+    return order_of(hwloc_bitmap_compare(a->bitmap, b->bitmap));
 }
 
 bool cpuset_print(struct buf *text, const pmix_cpuset_t *cpuset)
 {
     char *list = NULL;
 
-    if (!cpuset->bitmap || is_foreign(cpuset->source, cpuset->bitmap))
-        return buf_printf(text, "%s", cpuset->bitmap ? "opaque" : "NULL");
-    bool done =
-        hwloc_bitmap_list_asprintf(&list, cpuset->bitmap) >= 0 && buf_printf(text, "cpus %s", list);
+    if (!cpuset->bitmap)
+        return buf_printf(text, "NULL");
+    if (is_foreign(cpuset->source, cpuset->bitmap))
+        return buf_printf(text, "opaque");
+    if (hwloc_bitmap_list_asprintf(&list, cpuset->bitmap) < 0)
+        return false;
+
+    bool done = buf_printf(text, "cpus %s", list);
     free(list);
     return done;
+}
+
+/* The last CPU that differs from the bitmap's tail, or -1. */
+static int last_before_tail(hwloc_const_bitmap_t bitmap, bool endless)
+{
+    if (endless)
+        return hwloc_bitmap_last_unset(bitmap);
+    return hwloc_bitmap_last(bitmap);
 }
 
 /* Whether there is a bitmap; whether it is endless; and a bit for each CPU that differs from its
@@ -76,20 +91,41 @@ void put_bitmap_of(struct writer *out, const pmix_cpuset_t *cpuset)
         return;
 
     bool endless = hwloc_bitmap_weight(bitmap) < 0;
-    int last = endless ? hwloc_bitmap_last_unset(bitmap) : hwloc_bitmap_last(bitmap);
-    size_t size = last < 0 ? 0 : (size_t)last / CHAR_BIT + 1;
-    uint8_t *bits = size <= LIMIT_BITMAP_BYTES ? calloc(size + 1, 1) : NULL;
+    int last = last_before_tail(bitmap, endless);
+    size_t size = 0;
+    if (last >= 0)
+        size = (size_t)last / CHAR_BIT + 1;
+    if (size > LIMIT_BITMAP_BYTES) {
+        writer_fail(out, PMIX_ERR_OUT_OF_RESOURCE);
+        return;
+    }
+
+    uint8_t *bits = calloc(size + 1, 1);
     if (!bits) {
-        writer_fail(out, size <= LIMIT_BITMAP_BYTES ? PMIX_ERR_NOMEM : PMIX_ERR_OUT_OF_RESOURCE);
+        writer_fail(out, PMIX_ERR_NOMEM);
         return;
     }
     for (int cpu = 0; cpu <= last; cpu++) {
-        if ((hwloc_bitmap_isset(bitmap, (unsigned)cpu) != 0) != endless)
-            bits[cpu / CHAR_BIT] |= 1U << cpu % CHAR_BIT;
+        bool is_set = hwloc_bitmap_isset(bitmap, (unsigned)cpu) != 0;
+
+        if (is_set != endless)
+            bits[cpu / CHAR_BIT] |= 1U << (cpu % CHAR_BIT);
     }
     put_bool(out, endless);
     put_bytes(out, bits, size);
     free(bits);
+}
+
+/* False if memory is short. */
+static bool fill_bitmap(hwloc_bitmap_t bitmap, const uint8_t *bits, size_t size, bool endless)
+{
+    for (size_t cpu = 0; cpu < size * CHAR_BIT; cpu++) {
+        bool differs = bits[cpu / CHAR_BIT] & (1U << (cpu % CHAR_BIT));
+
+        if (differs && hwloc_bitmap_set(bitmap, (unsigned)cpu) != 0)
+            return false;
+    }
+    return !endless || hwloc_bitmap_not(bitmap, bitmap) == 0;
 }
 
 void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset)
@@ -112,12 +148,7 @@ void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset)
         return;
 
     cpuset->bitmap = hwloc_bitmap_alloc();
-    bool failed = !cpuset->bitmap;
-    for (size_t cpu = 0; cpu < size * CHAR_BIT && !failed; cpu++) {
-        if (bits[cpu / CHAR_BIT] >> cpu % CHAR_BIT & 1)
-            failed = hwloc_bitmap_set(cpuset->bitmap, (unsigned)cpu) != 0;
-    }
-    if (failed || (endless && hwloc_bitmap_not(cpuset->bitmap, cpuset->bitmap) != 0))
+    if (!cpuset->bitmap || !fill_bitmap(cpuset->bitmap, bits, size, endless))
         reader_fail(in, PMIX_ERR_NOMEM);
 }
 
@@ -153,17 +184,20 @@ pmix_value_cmp_t topo_compare(const pmix_topology_t *a, const pmix_topology_t *b
         return ORDER(a->topology != NULL, b->topology != NULL);
     if (hwloc_topology_diff_build(a->topology, b->topology, 0, &diff) < 0)
         return PMIX_VALUE_COMPARISON_NOT_AVAIL;
-    pmix_value_cmp_t result = diff ? PMIX_VALUE_INCOMPATIBLE_OBJECTS : PMIX_EQUAL;
+    if (!diff)
+        return PMIX_EQUAL;
     hwloc_topology_diff_destroy(diff);
-    return result;
+    return PMIX_VALUE_INCOMPATIBLE_OBJECTS;
 }
 
 bool topo_print(struct buf *text, const pmix_topology_t *topology)
 {
     hwloc_topology_t tree = topology->topology;
 
-    if (!tree || is_foreign(topology->source, tree))
-        return buf_printf(text, "%s", tree ? "opaque" : "NULL");
+    if (!tree)
+        return buf_printf(text, "NULL");
+    if (is_foreign(topology->source, tree))
+        return buf_printf(text, "opaque");
     return buf_printf(text, "%d packages, %d cores, %d threads",
                       hwloc_get_nbobjs_by_type(tree, HWLOC_OBJ_PACKAGE),
                       hwloc_get_nbobjs_by_type(tree, HWLOC_OBJ_CORE),

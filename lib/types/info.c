@@ -27,7 +27,9 @@ pmix_status_t PMIx_Info_xfer(pmix_info_t *dest, const pmix_info_t *src)
 
 pmix_boolean_t PMIx_Info_true(const pmix_info_t *info)
 {
-    return PMIx_Value_true(info ? &info->value : NULL);
+    if (!info)
+        return PMIX_NON_BOOL;
+    return PMIx_Value_true(&info->value);
 }
 
 #define FLAG(setter, tester, bit)                                                                  \
@@ -58,7 +60,9 @@ bool PMIx_Info_is_optional(const pmix_info_t *info)
 
 const pmix_value_t *infos_find(struct infos infos, const char *key)
 {
-    for (size_t i = infos.items ? infos.count : 0; i-- > 0;) {
+    if (!infos.items)
+        return NULL;
+    for (size_t i = infos.count; i-- > 0;) {
         if (strncmp(infos.items[i].key, key, sizeof(pmix_key_t)) == 0)
             return &infos.items[i].value;
     }
@@ -74,12 +78,16 @@ const char *infos_string(struct infos infos, const char *key)
 {
     const pmix_value_t *value = infos_find(infos, key);
 
-    return value && value->type == PMIX_STRING ? value->data.string : NULL;
+    if (!value || value->type != PMIX_STRING)
+        return NULL;
+    return value->data.string;
 }
 
 int64_t infos_integer(struct infos infos, const char *key, int64_t otherwise)
 {
     int64_t number;
 
-    return value_integer(infos_find(infos, key), &number) ? number : otherwise;
+    if (!value_integer(infos_find(infos, key), &number))
+        return otherwise;
+    return number;
 }

@@ -1,9 +1,11 @@
-/* A growing array of infos. */
+/* A growing array of infos. It doubles, so an info moves when others are added. */
 #include "types/info_array.h"
 
+#include <assert.h>
 #include <pmix.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     FIRST_CAPACITY = 4
@@ -21,7 +23,7 @@ static pmix_info_t *extend(struct info_array *array)
     if (array->error != PMIX_SUCCESS)
         return NULL;
     if (array->count == array->capacity) {
-        size_t capacity = array->capacity ? array->capacity * 2 : FIRST_CAPACITY;
+        size_t capacity = MAX(array->capacity * 2, FIRST_CAPACITY);
         pmix_info_t *items = reallocarray(array->items, capacity, sizeof *items);
 
         if (!items) {
@@ -31,7 +33,10 @@ static pmix_info_t *extend(struct info_array *array)
         array->items = items;
         array->capacity = capacity;
     }
-    return memset(&array->items[array->count++], 0, sizeof *array->items);
+
+    pmix_info_t *info = &array->items[array->count++];
+    memset(info, 0, sizeof *info);
+    return info;
 }
 
 void info_array_add(struct info_array *array, const char *key, const void *data,
@@ -45,9 +50,11 @@ void info_array_add(struct info_array *array, const char *key, const void *data,
 
 void info_array_copy(struct info_array *array, struct infos infos)
 {
-    pmix_info_t *info;
+    for (size_t i = 0; i < infos.count; i++) {
+        pmix_info_t *info = extend(array);
 
-    for (size_t i = 0; i < infos.count && (info = extend(array)); i++) {
+        if (!info)
+            return;
         array->error = PMIx_Info_xfer(info, &infos.items[i]);
         info->flags &= ~PMIX_INFO_ARRAY_END;
     }
@@ -66,8 +73,10 @@ void info_array_remove(struct info_array *array, size_t index)
 {
     pmix_info_t *info = &array->items[index];
 
+    assert(index < array->count);
     PMIx_Info_destruct(info);
-    memmove(info, info + 1, (--array->count - index) * sizeof *info);
+    array->count--;
+    memmove(info, info + 1, (array->count - index) * sizeof *info);
 }
 
 void info_array_free(struct info_array *array)

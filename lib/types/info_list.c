@@ -8,69 +8,86 @@ struct info_list {
     size_t count;
 };
 
-struct entry {
+struct info_entry {
     struct list link;
     pmix_info_t info;
 };
 
-enum placement {
+enum info_placement {
     AT_END,
     AT_FRONT,
     UNLESS_PRESENT,
     IN_PLACE_OF_PRESENT
 };
 
-static struct entry *entry_of(struct list *link)
-{
-    return CONTAINER_OF(link, struct entry, link);
-}
-
 static pmix_info_t *find(struct info_list *list, const char *key)
 {
-    for (struct list *at = list_first(&list->entries); at; at = list_next(&list->entries, at)) {
-        if (PMIx_Check_key(entry_of(at)->info.key, key))
-            return &entry_of(at)->info;
+    struct list_walk walk = LIST_WALK(&list->entries, struct info_entry, link);
+
+    for (struct info_entry *entry; (entry = list_walk_next(&walk));) {
+        if (PMIx_Check_key(entry->info.key, key))
+            return &entry->info;
     }
     return NULL;
 }
 
-/* Takes the info, which was loaded with that status, whether it is kept or not. */
-static pmix_status_t place(struct info_list *list, pmix_info_t *info, pmix_status_t status,
-                           enum placement where)
+/* Consumes the info. */
+static pmix_status_t add_entry(struct info_list *list, pmix_info_t *info, bool at_front)
 {
-    if (status != PMIX_SUCCESS)
-        return status;
+    struct info_entry *entry = malloc(sizeof *entry);
+    struct list *before = &list->entries;
 
-    pmix_info_t *present = list && where >= UNLESS_PRESENT ? find(list, info->key) : NULL;
-    if (present) {
-        PMIx_Info_destruct(where == UNLESS_PRESENT ? info : present);
-        if (where == IN_PLACE_OF_PRESENT)
-            *present = *info;
-        return PMIX_SUCCESS;
-    }
-
-    struct entry *entry = list ? malloc(sizeof *entry) : NULL;
     if (!entry) {
         PMIx_Info_destruct(info);
-        return list ? PMIX_ERR_NOMEM : PMIX_ERR_BAD_PARAM;
+        return PMIX_ERR_NOMEM;
     }
     entry->info = *info;
-    list_append(where == AT_FRONT && list->count ? list->entries.next : &list->entries,
-                &entry->link);
+    if (at_front && list->count > 0)
+        before = list_first(&list->entries);
+    list_append(before, &entry->link);
     list->count++;
     return PMIX_SUCCESS;
 }
 
-static enum placement unique(bool overwrite)
+/* Consumes the info, which was loaded with that status, whether it is kept or not. */
+static pmix_status_t place(struct info_list *list, pmix_info_t *info, pmix_status_t status,
+                           enum info_placement where)
 {
-    return overwrite ? IN_PLACE_OF_PRESENT : UNLESS_PRESENT;
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!list) {
+        PMIx_Info_destruct(info);
+        return PMIX_ERR_BAD_PARAM;
+    }
+    if (where == AT_END || where == AT_FRONT)
+        return add_entry(list, info, where == AT_FRONT);
+
+    pmix_info_t *present = find(list, info->key);
+    if (!present)
+        return add_entry(list, info, false);
+    if (where == UNLESS_PRESENT) {
+        PMIx_Info_destruct(info);
+    } else {
+        PMIx_Info_destruct(present);
+        *present = *info;
+    }
+    return PMIX_SUCCESS;
+}
+
+static enum info_placement unique(bool overwrite)
+{
+    if (overwrite)
+        return IN_PLACE_OF_PRESENT;
+    return UNLESS_PRESENT;
 }
 
 static pmix_status_t load_value(pmix_info_t *info, const char *key, const pmix_value_t *value)
 {
     pmix_status_t status = PMIx_Info_load(info, key, NULL, PMIX_UNDEF);
 
-    return status != PMIX_SUCCESS ? status : PMIx_Value_xfer(&info->value, value);
+    if (status != PMIX_SUCCESS)
+        return status;
+    return PMIx_Value_xfer(&info->value, value);
 }
 
 void *PMIx_Info_list_start(void)
@@ -138,7 +155,11 @@ pmix_status_t PMIx_Info_list_insert(void *list, pmix_info_t *src)
 
 size_t PMIx_Info_list_get_size(void *list)
 {
-    return list ? ((struct info_list *)list)->count : 0;
+    const struct info_list *infos = list;
+
+    if (!infos)
+        return 0;
+    return infos->count;
 }
 
 pmix_info_t *PMIx_Info_list_get_info(void *list, void *position, void **next)
@@ -149,8 +170,12 @@ pmix_info_t *PMIx_Info_list_get_info(void *list, void *position, void **next)
     if (!at && infos)
         at = list_first(&infos->entries);
     if (next)
-        *next = at && infos ? list_next(&infos->entries, at) : NULL;
-    return at ? &entry_of(at)->info : NULL;
+        *next = NULL;
+    if (!at)
+        return NULL;
+    if (next && infos)
+        *next = list_next(&infos->entries, at);
+    return &CONTAINER_OF(at, struct info_entry, link)->info;
 }
 
 pmix_status_t PMIx_Info_list_convert(void *list, pmix_data_array_t *array)
@@ -160,18 +185,21 @@ pmix_status_t PMIx_Info_list_convert(void *list, pmix_data_array_t *array)
     if (!infos || !array)
         return PMIX_ERR_BAD_PARAM;
     PMIx_Data_array_construct(array, infos->count, PMIX_INFO);
+    if (infos->count == 0)
+        return PMIX_ERR_EMPTY;
     if (!array->array)
-        return infos->count ? PMIX_ERR_NOMEM : PMIX_ERR_EMPTY;
+        return PMIX_ERR_NOMEM;
 
     pmix_info_t *to = array->array;
-    for (struct list *at = list_first(&infos->entries); at; at = list_next(&infos->entries, at)) {
-        pmix_status_t status = PMIx_Info_xfer(to, &entry_of(at)->info);
+    struct list_walk walk = LIST_WALK(&infos->entries, struct info_entry, link);
+    for (const struct info_entry *entry; (entry = list_walk_next(&walk)); to++) {
+        pmix_status_t status = PMIx_Info_xfer(to, &entry->info);
 
         if (status != PMIX_SUCCESS) {
             PMIx_Data_array_destruct(array);
             return status;
         }
-        to++->flags &= ~PMIX_INFO_ARRAY_END; /* it may have ended the array that it came from */
+        to->flags &= ~PMIX_INFO_ARRAY_END; /* it may have ended the array that it came from */
     }
     PMIx_Info_set_end(to - 1);
     return PMIX_SUCCESS;
@@ -180,10 +208,13 @@ pmix_status_t PMIx_Info_list_convert(void *list, pmix_data_array_t *array)
 void PMIx_Info_list_release(void *list)
 {
     struct info_list *infos = list;
+    struct info_entry *entry;
 
-    for (struct list *at; infos && (at = list_pop(&infos->entries));) {
-        PMIx_Info_destruct(&entry_of(at)->info);
-        free(entry_of(at));
+    if (!infos)
+        return;
+    while ((entry = LIST_POP_ITEM(&infos->entries, struct info_entry, link))) {
+        PMIx_Info_destruct(&entry->info);
+        free(entry);
     }
     free(infos);
 }

@@ -1,13 +1,16 @@
 /* Constructing, copying and releasing an item of any type. Every pointer in an item is a block of
  * its own from malloc, because programs free them with macros that were compiled into them. */
+#include "types/hardware.h"
 #include "types/table.h"
 
 void name_load(char *name, size_t size, const char *text)
 {
-    size_t length = text ? strnlen(text, size - 1) : 0;
+    size_t length = 0;
 
-    if (length)
+    if (text) {
+        length = strnlen(text, size - 1);
         memmove(name, text, length);
+    }
     memset(name + length, 0, size - length);
 }
 
@@ -18,7 +21,8 @@ void item_construct(const struct type *type, void *item)
         ((pmix_proc_t *)item)->rank = PMIX_RANK_UNDEF;
     } else if (type_id(type) == PMIX_DEVICE_DIST) {
         pmix_device_distance_t *distance = item;
-        distance->mindist = distance->maxdist = UINT16_MAX;
+        distance->mindist = UINT16_MAX;
+        distance->maxdist = UINT16_MAX;
     } else if (type_id(type) == PMIX_NODE_PID) {
         *(pmix_node_pid_t *)item = (pmix_node_pid_t){.nodeid = UINT32_MAX, .pid = -1};
     }
@@ -70,9 +74,11 @@ static void release_value(pmix_value_t *value)
 {
     const struct type *type = type_of(value->type);
 
-    if (type && type->boxed)
+    if (!type)
+        return;
+    if (type->boxed)
         items_free(value->type, value->data.ptr, 1);
-    else if (type && !type_is_plain(type))
+    else if (!type_is_plain(type))
         item_release(type, &value->data);
 }
 
@@ -122,7 +128,10 @@ pmix_status_t items_copy(const struct type *type, void **to, const void *from, s
         return PMIX_ERR_BAD_PARAM;
 
     size_t size;
-    void *items = __builtin_mul_overflow(count, type->size, &size) ? NULL : malloc(size);
+    if (__builtin_mul_overflow(count, type->size, &size))
+        return PMIX_ERR_NOMEM;
+
+    void *items = malloc(size);
     if (!items)
         return PMIX_ERR_NOMEM;
     if (type_is_plain(type)) {
@@ -151,7 +160,9 @@ static pmix_status_t copy_fields(const struct type *type, void *to, const void *
         void *member = field_at(from, field);
 
         if (field->count_offset) {
-            size_t count = *field_count(to, field) = *field_count(from, field);
+            size_t count = *field_count(from, field);
+
+            *field_count(to, field) = count;
             status = items_copy(inner, field_at(to, field), *(void **)member, count);
         } else {
             status = item_copy(inner, field_at(to, field), member);
@@ -165,8 +176,29 @@ static pmix_status_t copy_bytes(pmix_byte_object_t *to, const pmix_byte_object_t
     void *bytes;
     pmix_status_t status = items_copy(&type_table[PMIX_BYTE], &bytes, from->bytes, from->size);
 
-    *to = (pmix_byte_object_t){bytes, bytes ? from->size : 0};
+    *to = (pmix_byte_object_t){bytes, 0};
+    if (bytes)
+        to->size = from->size;
     return status;
+}
+
+static pmix_status_t copy_string(char **to, const char *from)
+{
+    *to = NULL;
+    if (!from)
+        return PMIX_SUCCESS;
+    *to = strdup(from);
+    if (!*to)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t copy_argv(char ***to, char **from)
+{
+    *to = PMIx_Argv_copy(from);
+    if (from && !*to)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 static pmix_status_t copy_array(pmix_data_array_t *to, const pmix_data_array_t *from)
@@ -201,16 +233,10 @@ pmix_status_t item_copy(const struct type *type, void *to, const void *from)
     case KIND_FLAGS:
         *(pmix_info_directives_t *)to = load_flags(from);
         return PMIX_SUCCESS;
-    case KIND_STRING: {
-        const char *text = *(char *const *)from;
-        *(char **)to = text ? strdup(text) : NULL;
-        return text && !*(char **)to ? PMIX_ERR_NOMEM : PMIX_SUCCESS;
-    }
-    case KIND_ARGV: {
-        char **argv = *(char **const *)from;
-        *(char ***)to = PMIx_Argv_copy(argv);
-        return argv && !*(char ***)to ? PMIX_ERR_NOMEM : PMIX_SUCCESS;
-    }
+    case KIND_STRING:
+        return copy_string(to, *(char *const *)from);
+    case KIND_ARGV:
+        return copy_argv(to, *(char **const *)from);
     case KIND_BYTES:
         return copy_bytes(to, from);
     case KIND_BUFFER:

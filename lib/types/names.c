@@ -9,26 +9,26 @@
 
 #include <pmix/src/include/pmix_frameworks.h>
 
-struct name {
+struct constant {
     int64_t value;
     char text[48];
 };
 
-static const struct name statuses[] = {STATUS_NAMES};
-static const struct name data_types[] = {DATA_TYPE_NAMES};
-static const struct name ranks[] = {RANK_NAMES};
-static const struct name proc_states[] = {PROC_STATE_NAMES};
-static const struct name job_states[] = {JOB_STATE_NAMES};
-static const struct name scopes[] = {SCOPE_NAMES};
-static const struct name ranges[] = {DATA_RANGE_NAMES};
-static const struct name persistences[] = {PERSISTENCE_NAMES};
-static const struct name allocations[] = {ALLOC_DIRECTIVE_NAMES};
-static const struct name resource_blocks[] = {RESOURCE_BLOCK_DIRECTIVE_NAMES};
-static const struct name link_states[] = {LINK_STATE_NAMES};
-static const struct name device_types[] = {DEVICE_TYPE_NAMES};
-static const struct name info_directives[] = {INFO_DIRECTIVES_NAMES};
+static const struct constant statuses[] = {STATUS_NAMES};
+static const struct constant data_types[] = {DATA_TYPE_NAMES};
+static const struct constant ranks[] = {RANK_NAMES};
+static const struct constant proc_states[] = {PROC_STATE_NAMES};
+static const struct constant job_states[] = {JOB_STATE_NAMES};
+static const struct constant scopes[] = {SCOPE_NAMES};
+static const struct constant ranges[] = {DATA_RANGE_NAMES};
+static const struct constant persistences[] = {PERSISTENCE_NAMES};
+static const struct constant allocations[] = {ALLOC_DIRECTIVE_NAMES};
+static const struct constant resource_blocks[] = {RESOURCE_BLOCK_DIRECTIVE_NAMES};
+static const struct constant link_states[] = {LINK_STATE_NAMES};
+static const struct constant device_types[] = {DEVICE_TYPE_NAMES};
+static const struct constant info_directives[] = {INFO_DIRECTIVES_NAMES};
 
-static const struct name comparisons[] = {
+static const struct constant comparisons[] = {
     {PMIX_EQUAL, "PMIX_EQUAL"},
     {PMIX_VALUE1_GREATER, "PMIX_VALUE1_GREATER"},
     {PMIX_VALUE2_GREATER, "PMIX_VALUE2_GREATER"},
@@ -37,12 +37,13 @@ static const struct name comparisons[] = {
     {PMIX_VALUE_COMPARISON_NOT_AVAIL, "PMIX_VALUE_COMPARISON_NOT_AVAIL"},
 };
 
-static const struct name group_operations[] = {
+static const struct constant group_operations[] = {
     {PMIX_GROUP_CONSTRUCT, "PMIX_GROUP_CONSTRUCT"},
     {PMIX_GROUP_DESTRUCT, "PMIX_GROUP_DESTRUCT"},
     {PMIX_GROUP_NONE, "PMIX_GROUP_NONE"},
 };
 
+/* Each attribute's name and then its key, end to end with their NULs. */
 static const char attributes[] = ATTRIBUTE_NAMES;
 
 /* Open MPI 5 binds this at load. There are no plugins to list. */
@@ -53,7 +54,7 @@ const char *PMIx_Get_version(void)
     return "uvpmix " UVPMIX_VERSION " (PMIx Standard 5.0, ABI of PMIx " UVPMIX_LEVEL ")";
 }
 
-static const char *find(const struct name *names, size_t count, int64_t value)
+static const char *find(const struct constant *names, size_t count, int64_t value)
 {
     for (size_t i = 0; i < count; i++) {
         if (names[i].value == value)
@@ -98,7 +99,9 @@ const char *constant_name(pmix_data_type_t id, int64_t value)
 
 static const char *or_unknown(const char *name)
 {
-    return name ? name : "UNKNOWN";
+    if (!name)
+        return "UNKNOWN";
+    return name;
 }
 
 #define NAMER(Name, name, names)                                                                   \

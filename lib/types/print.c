@@ -2,6 +2,7 @@
  *     {key: "pmix.job.size", flags: 0, value: PMIX_UINT32 4}
  * Control characters are escaped, so the line is safe in a log or on a terminal. Each function
  * returns false for want of memory. */
+#include "types/hardware.h"
 #include "types/table.h"
 
 #include <float.h>
@@ -23,8 +24,10 @@ static bool print_escaped(struct buf *text, const char *string, size_t longest)
 
         if (c < ' ' || c == 0x7f)
             ok = buf_printf(text, "\\x%02x", c);
+        else if (c == '"' || c == '\\')
+            ok = buf_printf(text, "\\%c", c);
         else
-            ok = add(text, c == '"' || c == '\\' ? "\\" : "") && buf_append(text, &c, 1);
+            ok = buf_append(text, &c, 1);
     }
     return ok;
 }
@@ -40,14 +43,18 @@ static bool print_unsigned(struct buf *text, pmix_data_type_t id, uint64_t numbe
 {
     const char *name = constant_name(id, (int64_t)number);
 
-    return name ? add(text, name) : buf_printf(text, "%" PRIu64, number);
+    if (name)
+        return add(text, name);
+    return buf_printf(text, "%" PRIu64, number);
 }
 
 static bool print_signed(struct buf *text, pmix_data_type_t id, int64_t number)
 {
     const char *name = constant_name(id, number);
 
-    return name ? add(text, name) : buf_printf(text, "%" PRId64, number);
+    if (name)
+        return add(text, name);
+    return buf_printf(text, "%" PRId64, number);
 }
 
 static bool print_proc(struct buf *text, const pmix_proc_t *proc)
@@ -61,37 +68,55 @@ static bool print_bytes(struct buf *text, pmix_byte_object_t bytes)
     enum {
         SHOWN = 32
     };
-    size_t size = bytes.bytes ? bytes.size : 0;
-    bool ok = buf_printf(text, "%zu bytes%s", size, size ? " " : "");
 
-    for (size_t i = 0; ok && i < size && i < SHOWN; i++)
-        ok = buf_printf(text, "%02x", (unsigned char)bytes.bytes[i]);
-    return ok && add(text, size > SHOWN ? "..." : "");
+    if (!bytes.bytes || bytes.size == 0)
+        return add(text, "0 bytes");
+    if (!buf_printf(text, "%zu bytes ", bytes.size))
+        return false;
+    for (size_t i = 0; i < bytes.size; i++) {
+        if (i == SHOWN)
+            return add(text, "...");
+        if (!buf_printf(text, "%02x", (unsigned char)bytes.bytes[i]))
+            return false;
+    }
+    return true;
 }
 
 static bool print_list(struct buf *text, const struct type *type, const void *items, size_t count)
 {
-    bool ok = add(text, "[");
+    if (!type || !items)
+        count = 0;
+    if (!add(text, "["))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && !add(text, ", "))
+            return false;
+        if (!print(text, type, item_at(type, items, i)))
+            return false;
+    }
+    return add(text, "]");
+}
 
-    for (size_t i = 0; ok && type && items && i < count; i++)
-        ok = add(text, i ? ", " : "") && print(text, type, item_at(type, items, i));
-    return ok && add(text, "]");
+static bool print_member(struct buf *text, const struct field *field, const void *item)
+{
+    const struct type *type = &type_table[field->type];
+    void *member = field_at(item, field);
+
+    if (field->count_offset)
+        return print_list(text, type, *(void **)member, *field_count(item, field));
+    return print(text, type, member);
 }
 
 static bool print_fields(struct buf *text, const struct type *type, const void *item)
 {
-    bool ok = true;
+    const char *before = "{";
 
-    for (const struct field *field = type->fields; ok && field->name[0]; field++) {
-        const struct type *inner = &type_table[field->type];
-        void *member = field_at(item, field);
-
-        ok = buf_printf(text, "%s%s: ", field == type->fields ? "{" : ", ", field->name) &&
-             (field->count_offset
-                  ? print_list(text, inner, *(void **)member, *field_count(item, field))
-                  : print(text, inner, member));
+    for (const struct field *field = type->fields; field->name[0]; field++) {
+        if (!buf_printf(text, "%s%s: ", before, field->name) || !print_member(text, field, item))
+            return false;
+        before = ", ";
     }
-    return ok && add(text, "}");
+    return add(text, "}");
 }
 
 static bool print_typed(struct buf *text, pmix_data_type_t id, const void *item)
@@ -102,14 +127,18 @@ static bool print_typed(struct buf *text, pmix_data_type_t id, const void *item)
         return false;
     if (!type || type->kind == KIND_NONE)
         return true;
-    return add(text, " ") && (item ? print(text, type, item) : add(text, "NULL"));
+    if (!item)
+        return add(text, " NULL");
+    return add(text, " ") && print(text, type, item);
 }
 
 static bool print_value(struct buf *text, const pmix_value_t *value)
 {
     const struct type *type = type_of(value->type);
 
-    return print_typed(text, value->type, type ? value_item(type, value) : NULL);
+    if (!type)
+        return print_typed(text, value->type, NULL);
+    return print_typed(text, value->type, value_item(type, value));
 }
 
 static bool print_array(struct buf *text, const pmix_data_array_t *array)
@@ -149,8 +178,9 @@ static bool print(struct buf *text, const struct type *type, const void *item)
     case KIND_BYTES:
     case KIND_BUFFER: {
         pmix_byte_object_t bytes = item_bytes(type, item);
-        return type_id(type) == PMIX_REGEX ? print_quoted(text, bytes.bytes, bytes.size)
-                                           : print_bytes(text, bytes);
+        if (type_id(type) == PMIX_REGEX)
+            return print_quoted(text, bytes.bytes, bytes.size);
+        return print_bytes(text, bytes);
     }
     case KIND_CPUSET:
         return cpuset_print(text, item);
@@ -196,8 +226,12 @@ pmix_status_t PMIx_Data_print(char **output, const char *prefix, void *src, pmix
         item = &src;
     else if (type == PMIX_REGEX)
         item = &regex;
-    *output = finish(&text, add(&text, prefix ? prefix : "") && print_typed(&text, type, item));
-    return *output ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (!prefix)
+        prefix = "";
+    *output = finish(&text, add(&text, prefix) && print_typed(&text, type, item));
+    if (!*output)
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 char *PMIx_Value_string(const pmix_value_t *value)

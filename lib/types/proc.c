@@ -80,18 +80,23 @@ void PMIx_Multicluster_nspace_construct(pmix_nspace_t target, pmix_nspace_t clus
     pmix_nspace_t joined;
     int length = snprintf(joined, sizeof joined, "%s:%s", cluster, nspace);
 
-    PMIx_Load_nspace(target, length >= 0 && length <= PMIX_MAX_NSLEN ? joined : NULL);
+    if (length < 0 || length > PMIX_MAX_NSLEN) /* cut short, it would be another name */
+        joined[0] = '\0';
+    PMIx_Load_nspace(target, joined);
 }
 
 void PMIx_Multicluster_nspace_parse(pmix_nspace_t target, pmix_nspace_t cluster,
                                     pmix_nspace_t nspace)
 {
     pmix_nspace_t whole;
+    const char *rest = "";
 
     PMIx_Load_nspace(whole, target);
     char *colon = strchr(whole, ':');
-    if (colon)
+    if (colon) {
         *colon = '\0';
+        rest = colon + 1;
+    }
     PMIx_Load_nspace(cluster, whole);
-    PMIx_Load_nspace(nspace, colon ? colon + 1 : NULL);
+    PMIx_Load_nspace(nspace, rest);
 }

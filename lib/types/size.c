@@ -17,7 +17,9 @@ static size_t size_of_list(const struct type *type, const void *items, size_t co
 
 static size_t size_of_text(const char *text)
 {
-    return text ? strlen(text) + 1 : 0;
+    if (!text)
+        return 0;
+    return strlen(text) + 1;
 }
 
 static size_t owned_by_fields(const struct type *type, const void *item)
@@ -28,9 +30,10 @@ static size_t owned_by_fields(const struct type *type, const void *item)
         const struct type *inner = &type_table[field->type];
         void *member = field_at(item, field);
 
-        size += field->count_offset
-                    ? size_of_list(inner, *(void **)member, *field_count(item, field))
-                    : owned_by(inner, member);
+        if (field->count_offset)
+            size += size_of_list(inner, *(void **)member, *field_count(item, field));
+        else
+            size += owned_by(inner, member);
     }
     return size;
 }
@@ -41,7 +44,9 @@ static size_t owned_by_value(const pmix_value_t *value)
 
     if (!type)
         return 0;
-    return type->boxed ? size_of_list(type, value->data.ptr, 1) : owned_by(type, &value->data);
+    if (type->boxed)
+        return size_of_list(type, value->data.ptr, 1);
+    return owned_by(type, &value->data);
 }
 
 static size_t owned_by(const struct type *type, const void *item)
@@ -83,7 +88,9 @@ pmix_status_t PMIx_Value_get_size(const pmix_value_t *value, size_t *size)
     if (!value || !size)
         return PMIX_ERR_BAD_PARAM;
     *size = size_of_list(&type_table[PMIX_VALUE], value, 1);
-    return type_of(value->type) ? PMIX_SUCCESS : PMIX_ERR_UNKNOWN_DATA_TYPE;
+    if (!type_of(value->type))
+        return PMIX_ERR_UNKNOWN_DATA_TYPE;
+    return PMIX_SUCCESS;
 }
 
 pmix_status_t PMIx_Info_get_size(const pmix_info_t *info, size_t *size)
@@ -91,5 +98,7 @@ pmix_status_t PMIx_Info_get_size(const pmix_info_t *info, size_t *size)
     if (!info || !size)
         return PMIX_ERR_BAD_PARAM;
     *size = size_of_list(&type_table[PMIX_INFO], info, 1);
-    return type_of(info->value.type) ? PMIX_SUCCESS : PMIX_ERR_UNKNOWN_DATA_TYPE;
+    if (!type_of(info->value.type))
+        return PMIX_ERR_UNKNOWN_DATA_TYPE;
+    return PMIX_SUCCESS;
 }

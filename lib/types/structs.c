@@ -118,16 +118,19 @@ void PMIx_Data_array_construct(pmix_data_array_t *array, size_t count, pmix_data
 {
     void *items = items_create(type, count);
 
-    *array = (pmix_data_array_t){.type = type, .size = items ? count : 0, .array = items};
+    if (!items)
+        count = 0;
+    *array = (pmix_data_array_t){.type = type, .size = count, .array = items};
 }
 
 pmix_data_array_t *PMIx_Data_array_create(size_t count, pmix_data_type_t type)
 {
     pmix_data_array_t *array = items_create(PMIX_DATA_ARRAY, 1);
 
-    if (array)
-        PMIx_Data_array_construct(array, count, type);
-    if (array && array->size == count)
+    if (!array)
+        return NULL;
+    PMIx_Data_array_construct(array, count, type);
+    if (array->size == count)
         return array;
     PMIx_Data_array_free(array);
     return NULL;
@@ -179,7 +182,10 @@ void PMIx_Envar_load(pmix_envar_t *envar, char *name, char *value, char separato
 void PMIx_Pdata_load(pmix_pdata_t *pdata, const pmix_proc_t *proc, const char *key,
                      const void *data, pmix_data_type_t type)
 {
-    PMIx_Load_procid(&pdata->proc, proc ? proc->nspace : NULL, proc ? proc->rank : PMIX_RANK_UNDEF);
+    if (proc)
+        PMIx_Load_procid(&pdata->proc, proc->nspace, proc->rank);
+    else
+        PMIx_Load_procid(&pdata->proc, NULL, PMIX_RANK_UNDEF);
     PMIx_Load_key(pdata->key, key);
     PMIx_Value_load(&pdata->value, data, type);
 }

@@ -67,7 +67,9 @@ static inline const struct type *type_of(uint64_t id)
 /* As type_of, for the type of a list: only an empty one may be of PMIX_UNDEF. */
 static inline const struct type *type_of_list(uint64_t id, size_t count)
 {
-    return id == PMIX_UNDEF && count ? NULL : type_of(id);
+    if (id == PMIX_UNDEF && count > 0)
+        return NULL;
+    return type_of(id);
 }
 
 static inline bool type_is_plain(const struct type *type)
@@ -111,7 +113,9 @@ static inline void *item_at(const struct type *type, const void *items, size_t i
 /* NULL for a boxed type that has no box. */
 static inline void *value_item(const struct type *type, const pmix_value_t *value)
 {
-    return type->boxed ? value->data.ptr : (void *)&value->data;
+    if (type->boxed)
+        return value->data.ptr;
+    return (void *)&value->data;
 }
 
 static inline int64_t load_int(const void *item, size_t size)
@@ -167,7 +171,9 @@ static inline void store_bits(void *item, size_t size, uint64_t bits)
 
 static inline double load_real(const void *item, size_t size)
 {
-    return size == sizeof(float) ? *(const float *)item : *(const double *)item;
+    if (size == sizeof(float))
+        return *(const float *)item;
+    return *(const double *)item;
 }
 
 static inline void store_real(void *item, size_t size, double number)
@@ -186,8 +192,18 @@ static inline uint32_t load_flags(const void *item)
 /* The longest encoding of a value: the most bytes that it may hold, and their framing. */
 #define LONGEST_VALUE (LIMIT_VALUE_BYTES + 32)
 
-/* Evaluates its arguments twice. */
-#define ORDER(a, b) ((a) > (b) ? PMIX_VALUE1_GREATER : (a) < (b) ? PMIX_VALUE2_GREATER : PMIX_EQUAL)
+/* For a difference such as strcmp gives. */
+static inline pmix_value_cmp_t order_of(int difference)
+{
+    if (difference > 0)
+        return PMIX_VALUE1_GREATER;
+    if (difference < 0)
+        return PMIX_VALUE2_GREATER;
+    return PMIX_EQUAL;
+}
+
+/* For two numbers of any type. Evaluates them twice. */
+#define ORDER(a, b) order_of(((a) > (b)) - ((a) < (b)))
 
 /* item.c */
 void item_construct(const struct type *type, void *item);
@@ -208,24 +224,12 @@ pmix_byte_object_t buffer_unread(const pmix_data_buffer_t *buffer);
 /* For KIND_BYTES and KIND_BUFFER. */
 static inline pmix_byte_object_t item_bytes(const struct type *type, const void *item)
 {
-    return type->kind == KIND_BUFFER ? buffer_unread(item) : *(const pmix_byte_object_t *)item;
+    if (type->kind == KIND_BUFFER)
+        return buffer_unread(item);
+    return *(const pmix_byte_object_t *)item;
 }
 
 /* names.c: the constant of that type with that value, or NULL. */
 const char *constant_name(pmix_data_type_t id, int64_t value);
-
-/* hardware.c */
-void cpuset_release(pmix_cpuset_t *cpuset);
-pmix_status_t cpuset_copy(pmix_cpuset_t *to, const pmix_cpuset_t *from);
-pmix_value_cmp_t cpuset_compare(const pmix_cpuset_t *a, const pmix_cpuset_t *b);
-bool cpuset_print(struct buf *text, const pmix_cpuset_t *cpuset);
-void put_bitmap_of(struct writer *out, const pmix_cpuset_t *cpuset);
-void get_bitmap_of(struct reader *in, pmix_cpuset_t *cpuset);
-void topo_release(pmix_topology_t *topology);
-pmix_status_t topo_copy(pmix_topology_t *to, const pmix_topology_t *from);
-pmix_value_cmp_t topo_compare(const pmix_topology_t *a, const pmix_topology_t *b);
-bool topo_print(struct buf *text, const pmix_topology_t *topology);
-void put_tree_of(struct writer *out, const pmix_topology_t *topology);
-void get_tree_of(struct reader *in, pmix_topology_t *topology);
 
 #endif

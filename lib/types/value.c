@@ -36,7 +36,7 @@ pmix_status_t PMIx_Value_load(pmix_value_t *value, const void *data, pmix_data_t
         return PMIX_ERR_BAD_PARAM;
     memset(&lent, 0, sizeof lent);
     lent.type = type;
-    if (!row || !data)
+    if (!row || !data) /* a flag without data is true */
         lent.data.flag = type == PMIX_BOOL;
     else if (row->boxed || type == PMIX_STRING || type == PMIX_POINTER)
         lent.data.ptr = (void *)data;
@@ -56,7 +56,23 @@ static pmix_status_t unload_block(pmix_byte_object_t block, void **data, size_t 
 {
     pmix_status_t status = items_copy(&type_table[PMIX_BYTE], data, block.bytes, block.size);
 
-    *size = *data ? block.size : 0;
+    *size = 0;
+    if (*data)
+        *size = block.size;
+    return status;
+}
+
+/* The size leaves out the NUL. */
+static pmix_status_t unload_string(char *text, void **data, size_t *size)
+{
+    pmix_byte_object_t block = {text, 0};
+
+    if (text)
+        block.size = strlen(text) + 1;
+
+    pmix_status_t status = unload_block(block, data, size);
+    if (*size > 0)
+        *size -= 1;
     return status;
 }
 
@@ -76,13 +92,8 @@ pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size)
         return PMIX_ERR_UNKNOWN_DATA_TYPE;
     if (type->kind == KIND_BYTES)
         return unload_block(value->data.bo, data, size);
-    if (type->kind == KIND_STRING) {
-        char *text = value->data.string;
-        pmix_status_t status =
-            unload_block((pmix_byte_object_t){text, text ? strlen(text) + 1 : 0}, data, size);
-        *size -= *size != 0;
-        return status;
-    }
+    if (type->kind == KIND_STRING)
+        return unload_string(value->data.string, data, size);
 
     const void *item = value_item(type, value);
     if (!item)
@@ -102,13 +113,22 @@ pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size)
     return PMIX_SUCCESS;
 }
 
+static pmix_boolean_t truth_of(bool flag)
+{
+    if (flag)
+        return PMIX_BOOL_TRUE;
+    return PMIX_BOOL_FALSE;
+}
+
 static pmix_boolean_t truth_of_text(const char *text)
 {
-    text = text ? text + strspn(text, " \t\n\v\f\r") : "";
+    if (!text)
+        return PMIX_BOOL_TRUE;
+    text += strspn(text, " \t\n\v\f\r");
 
     size_t digits = strspn(text, "0123456789");
-    if (digits && !text[digits])
-        return text[strspn(text, "0")] ? PMIX_BOOL_TRUE : PMIX_BOOL_FALSE;
+    if (digits > 0 && !text[digits])
+        return truth_of(strspn(text, "0") < digits);
     if (!*text || strcasecmp(text, "yes") == 0 || strcasecmp(text, "true") == 0)
         return PMIX_BOOL_TRUE;
     if (strcasecmp(text, "no") == 0 || strcasecmp(text, "false") == 0)
@@ -124,7 +144,7 @@ pmix_boolean_t PMIx_Value_true(const pmix_value_t *value)
     case PMIX_UNDEF:
         return PMIX_BOOL_TRUE;
     case PMIX_BOOL:
-        return value->data.byte ? PMIX_BOOL_TRUE : PMIX_BOOL_FALSE;
+        return truth_of(value->data.byte != 0);
     case PMIX_STRING:
         return truth_of_text(value->data.string);
     default:
@@ -149,11 +169,14 @@ static long double load_number(const struct type *type, const void *item)
 
 pmix_status_t PMIx_Value_get_number(const pmix_value_t *value, void *dest, pmix_data_type_t type)
 {
-    const struct type *from = value ? type_of(value->type) : NULL;
+    if (!value || !dest)
+        return PMIX_ERR_BAD_PARAM;
+
+    const struct type *from = type_of(value->type);
     const struct type *to = type_of(type);
     pmix_value_t result = {0};
 
-    if (!dest || !is_number(from) || !is_number(to))
+    if (!is_number(from) || !is_number(to))
         return PMIX_ERR_BAD_PARAM;
 
     long double number = load_number(from, &value->data);
@@ -175,25 +198,38 @@ pmix_status_t PMIx_Value_get_number(const pmix_value_t *value, void *dest, pmix_
 
 bool value_integer(const pmix_value_t *value, int64_t *number)
 {
-    const struct type *type = value ? type_of(value->type) : NULL;
-
-    if (type && type->kind == KIND_INT)
-        *number = load_int(&value->data, type->size);
-    else if (type && type->kind == KIND_UINT && load_uint(&value->data, type->size) <= INT64_MAX)
-        *number = (int64_t)load_uint(&value->data, type->size);
-    else
+    if (!value)
         return false;
+
+    const struct type *type = type_of(value->type);
+    if (!type)
+        return false;
+    if (type->kind == KIND_INT) {
+        *number = load_int(&value->data, type->size);
+        return true;
+    }
+    if (type->kind != KIND_UINT)
+        return false;
+
+    uint64_t magnitude = load_uint(&value->data, type->size);
+    if (magnitude > INT64_MAX)
+        return false;
+    *number = (int64_t)magnitude;
     return true;
 }
 
 /* The items of a data array of that type. */
 static const void *array_items(const pmix_value_t *value, pmix_data_type_t id, size_t *count)
 {
-    const pmix_data_array_t *array =
-        value && value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
+    *count = 0;
+    if (!value || value->type != PMIX_DATA_ARRAY)
+        return NULL;
 
-    *count = array && array->type == id && array->array ? array->size : 0;
-    return *count ? array->array : NULL;
+    const pmix_data_array_t *array = value->data.darray;
+    if (!array || array->type != id || !array->array || array->size == 0)
+        return NULL;
+    *count = array->size;
+    return array->array;
 }
 
 struct infos value_infos(const pmix_value_t *value)
