@@ -1,7 +1,8 @@
 libdw = dependency('libdw')
 tools_common = declare_dependency(
   link_with: static_library('common',
-    'ranks.c', 'stacks.c', 'symbols.c', 'table.c', 'text.c', 'unwind.c', 'why.c',
+    'query.c', 'ranks.c', 'stacks.c', 'stacks_print.c', 'symbols.c', 'table.c', 'text.c',
+    'unwind.c', 'value.c', 'why.c',
     dependencies: [pmix_dep, threads, hwloc, libdw],
   ),
   include_directories: '..',

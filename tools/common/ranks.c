@@ -1,4 +1,7 @@
+/* Joins the server's list of ranks with what /proc says of their processes. */
 #include "ranks.h"
+
+#include "query.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -88,18 +91,19 @@ pmix_status_t local_ranks_find(const char *job, pid_t host, struct local_ranks *
 {
     pmix_value_t answer;
     pmix_status_t status = ask_about(UVPMIX_QUERY_RANKS, job, &answer);
-    struct facts list = facts_of(&answer);
+    struct attributes list = attributes_of(&answer);
     bool some_silent = false;
 
     ranks->items = must(calloc(list.count + 1, sizeof *ranks->items));
     ranks->count = list.count;
     for (size_t i = 0; i < list.count; i++) {
-        struct facts facts = facts_of(&list.items[i].value);
+        struct attributes attributes = attributes_at(list, i);
         struct local_rank *rank = &ranks->items[i];
 
-        rank->number = fact_number(facts, PMIX_RANK);
-        rank->pid = fact_number(facts, PMIX_PROC_PID);
-        snprintf(rank->state, sizeof rank->state, "%s", fact_text(facts, UVPMIX_RANK_STATE));
+        rank->number = attribute_number(attributes, PMIX_RANK);
+        rank->pid = attribute_number(attributes, PMIX_PROC_PID);
+        snprintf(rank->state, sizeof rank->state, "%s",
+                 attribute_text(attributes, UVPMIX_RANK_STATE));
         if (rank->pid <= 0) {
             rank->pid = -1;
             some_silent = true;

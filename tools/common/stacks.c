@@ -1,19 +1,15 @@
+/* Captures the ranks' stacks, and merges those that have the same frames. */
 #include "stacks.h"
 
 #include "ranks.h"
 #include "symbols.h"
 
-#include <argz.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* A rank that waits in one of these polls, and is caught at another place each time. So the stack
  * ends with the call that the program made. */
 static const char *const library_prefixes[] = {"MPI_", "PMPI_", "PMIx_", "PMI_", "PMI2_"};
-
-struct shown_frame {
-    const char *function, *file, *line, *module;
-};
 
 hwloc_bitmap_t stacks_ranks_with(struct stacks *stacks, const char *job, pmix_byte_object_t frames)
 {
@@ -59,8 +55,14 @@ static size_t depth_of_main(const struct backtrace *trace)
 
 static void write_frames(FILE *out, const struct backtrace *trace, bool full)
 {
-    fprintf(out, "%s%c", trace->problem ? trace->problem : "", 0);
-    for (size_t depth = full ? trace->depth : depth_of_main(trace); depth > 0; depth--) {
+    size_t depth = trace->depth;
+
+    if (!full)
+        depth = depth_of_main(trace);
+    if (trace->problem)
+        fputs(trace->problem, out);
+    fputc('\0', out);
+    for (; depth > 0; depth--) {
         const struct call_site *site = trace->sites[depth - 1];
         const char *function = site->function;
 
@@ -121,117 +123,6 @@ bool stacks_have_gaps(const struct stacks *stacks)
             return true;
     }
     return false;
-}
-
-static int compare_stacks(const void *left, const void *right)
-{
-    const struct stack *a = left;
-    const struct stack *b = right;
-    int order = strverscmp(a->job, b->job);
-
-    if (order == 0)
-        order = hwloc_bitmap_weight(a->ranks) - hwloc_bitmap_weight(b->ranks);
-    if (order == 0)
-        order = hwloc_bitmap_first(a->ranks) - hwloc_bitmap_first(b->ranks);
-    return order;
-}
-
-/* From all zeros, until it gives false. */
-static bool next_frame(const struct stack *stack, struct shown_frame *frame)
-{
-    const char **texts[] = {&frame->function, &frame->file, &frame->line, &frame->module};
-    const char *text = frame->module ? frame->module : stack->frames.bytes;
-
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
-        text = argz_next(stack->frames.bytes, stack->frames.size, text);
-        if (!text)
-            return false;
-        *texts[i] = text;
-    }
-    return true;
-}
-
-static void print_as_text(const struct stack *stack, const char *ranks, FILE *out)
-{
-    int count = hwloc_bitmap_weight(stack->ranks);
-
-    print_plain(out, stack->job);
-    if (count == 1)
-        fprintf(out, ": rank %s\n", ranks);
-    else
-        fprintf(out, ": %d ranks: %s\n", count, ranks);
-    if (stack->frames.bytes[0]) {
-        fputs("    no stack: ", out);
-        print_plain(out, stack->frames.bytes);
-        fputc('\n', out);
-    }
-    for (struct shown_frame frame = {0}; next_frame(stack, &frame);) {
-        fputs("    ", out);
-        print_plain(out, *frame.function ? frame.function : "??");
-        if (*frame.file) {
-            fputs(" at ", out);
-            print_plain(out, frame.file);
-            fprintf(out, ":%ld", strtol(frame.line, NULL, 10));
-        } else if (*frame.module) {
-            fputs(" in ", out);
-            print_plain(out, frame.module);
-        }
-        fputc('\n', out);
-    }
-}
-
-static void print_member(FILE *out, const char *before, const char *text)
-{
-    fputs(before, out);
-    if (*text)
-        print_json(out, text, strlen(text));
-    else
-        fputs("null", out);
-}
-
-static void print_as_json(const struct stack *stack, const char *ranks, FILE *out)
-{
-    const char *separator = "";
-
-    print_member(out, "\n  {\"job\": ", stack->job);
-    print_member(out, ", \"ranks\": ", ranks);
-    fprintf(out, ", \"count\": %d", hwloc_bitmap_weight(stack->ranks));
-    print_member(out, ", \"problem\": ", stack->frames.bytes);
-    fputs(", \"frames\": [", out);
-    for (struct shown_frame frame = {0}; next_frame(stack, &frame); separator = ", ") {
-        fputs(separator, out);
-        print_member(out, "{\"function\": ", frame.function);
-        print_member(out, ", \"file\": ", frame.file);
-        if (*frame.file)
-            fprintf(out, ", \"line\": %ld", strtol(frame.line, NULL, 10));
-        else
-            fputs(", \"line\": null", out);
-        print_member(out, ", \"module\": ", frame.module);
-        fputc('}', out);
-    }
-    fputs("]}", out);
-}
-
-void stacks_print(struct stacks *stacks, bool json, FILE *out)
-{
-    if (stacks->count > 1)
-        qsort(stacks->items, stacks->count, sizeof *stacks->items, compare_stacks);
-    if (json)
-        fputc('[', out);
-    for (size_t i = 0; i < stacks->count; i++) {
-        char *ranks = NULL;
-
-        hwloc_bitmap_list_asprintf(&ranks, stacks->items[i].ranks);
-        if (json && i > 0)
-            fputc(',', out);
-        if (json)
-            print_as_json(&stacks->items[i], must(ranks), out);
-        else
-            print_as_text(&stacks->items[i], must(ranks), out);
-        free(ranks);
-    }
-    if (json)
-        fputs("\n]\n", out);
 }
 
 void stacks_free(struct stacks *stacks)

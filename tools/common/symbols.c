@@ -1,3 +1,4 @@
+/* Looks addresses up in the debugging information, and keeps each answer by file and offset. */
 #include "symbols.h"
 
 #include "text.h"
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct place {
+struct code_place {
     char *path;
     Dwarf_Addr offset;
     struct call_site *sites; /* innermost first; they own their functions and files */
@@ -18,8 +19,8 @@ static void *places; /* a tree of tsearch's */
 
 static int compare_places(const void *left, const void *right)
 {
-    const struct place *a = left;
-    const struct place *b = right;
+    const struct code_place *a = left;
+    const struct code_place *b = right;
 
     if (a->offset != b->offset)
         return a->offset < b->offset ? -1 : 1;
@@ -28,7 +29,7 @@ static int compare_places(const void *left, const void *right)
 
 static void place_free(void *node)
 {
-    struct place *place = node;
+    struct code_place *place = node;
 
     for (size_t i = 0; i < place->count; i++) {
         free((char *)place->sites[i].function);
@@ -39,12 +40,15 @@ static void place_free(void *node)
     free(place);
 }
 
-static void add_site(struct place *place, struct call_site site)
+static void add_site(struct code_place *place, struct call_site site)
 {
-    const char *function = site.function ? site.function : "";
-
-    site.function = must(strndup(function, strcspn(function, "@"))); /* without its version */
-    site.file = must(strdup(site.file ? site.file : ""));
+    if (!site.function)
+        site.function = "";
+    if (!site.file)
+        site.file = "";
+    /* The name without its version. */
+    site.function = must(strndup(site.function, strcspn(site.function, "@")));
+    site.file = must(strdup(site.file));
     site.module = basename(place->path);
     place->sites = must(reallocarray(place->sites, place->count + 1, sizeof site));
     place->sites[place->count++] = site;
@@ -77,7 +81,7 @@ static struct call_site where_inlined(Dwarf_Die *unit, Dwarf_Die *scope)
 }
 
 /* Adds the functions that were inlined at the address, and moves `site` out to their caller. */
-static void add_inlined(struct place *place, Dwfl_Module *module, Dwarf_Addr address,
+static void add_inlined(struct code_place *place, Dwfl_Module *module, Dwarf_Addr address,
                         struct call_site *site)
 {
     Dwarf_Addr bias;
@@ -103,7 +107,7 @@ static void add_inlined(struct place *place, Dwfl_Module *module, Dwarf_Addr add
     free(innermost);
 }
 
-static void look_up(struct place *place, Dwfl_Module *module, Dwarf_Addr address)
+static void look_up(struct code_place *place, Dwfl_Module *module, Dwarf_Addr address)
 {
     struct call_site site = {0};
 
@@ -119,18 +123,22 @@ static void look_up(struct place *place, Dwfl_Module *module, Dwarf_Addr address
     add_site(place, site);
 }
 
-static const struct place *place_at(Dwfl *process, Dwarf_Addr address)
+static const struct code_place *place_at(Dwfl *process, Dwarf_Addr address)
 {
     Dwfl_Module *module = dwfl_addrmodule(process, address);
     Dwarf_Addr start = address;
     const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
-    struct place key = {(char *)(path ? path : ""), .offset = address - start};
-    struct place **known = tfind(&key, &places, compare_places);
+
+    if (!path)
+        path = "";
+
+    struct code_place key = {(char *)path, .offset = address - start};
+    struct code_place **known = tfind(&key, &places, compare_places);
 
     if (known)
         return *known;
 
-    struct place *place = must(calloc(1, sizeof *place));
+    struct code_place *place = must(calloc(1, sizeof *place));
     place->path = must(strdup(key.path));
     place->offset = key.offset;
     look_up(place, module, address);
@@ -140,7 +148,7 @@ static const struct place *place_at(Dwfl *process, Dwarf_Addr address)
 
 void symbols_add_sites(Dwfl *process, Dwarf_Addr address, struct backtrace *trace)
 {
-    const struct place *place = place_at(process, address);
+    const struct code_place *place = place_at(process, address);
 
     trace->sites =
         must(reallocarray(trace->sites, trace->depth + place->count, sizeof *trace->sites));

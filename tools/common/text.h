@@ -1,5 +1,4 @@
-/* Showing users' text and values, on a terminal and as JSON. Memory that runs out ends the program.
- */
+/* Showing users' text, on a terminal and as JSON. Memory that runs out ends the program. */
 #ifndef COMMON_TEXT_H
 #define COMMON_TEXT_H
 
@@ -23,25 +22,7 @@ void *must(void *allocated);
 void print_plain(FILE *out, const char *text);
 /* With its quotes. Bytes that are not UTF-8 become U+FFFD. */
 void print_json(FILE *out, const char *bytes, size_t size);
-/* Arrays of infos become lists of objects, since their keys may repeat. */
-void print_value(FILE *out, const pmix_value_t *value, bool json);
-
-/* A borrowed array of infos. */
-struct facts {
-    const pmix_info_t *items;
-    size_t count;
-};
-
-/* Empty for NULL, and for a value that is no array of infos. */
-struct facts facts_of(const pmix_value_t *value);
-/* NULL, "" and -1 stand for a fact that is missing. */
-const pmix_value_t *fact(struct facts facts, const char *key);
-const char *fact_text(struct facts facts, const char *key);
-long long fact_number(struct facts facts, const char *key);
-
-/* Asks one key, with at most one qualifier. The caller destructs the answer. */
-pmix_status_t ask(const char *key, const pmix_info_t *qualifier, pmix_value_t *answer);
-/* The same about one job, or about all for NULL. */
-pmix_status_t ask_about(const char *key, const char *nspace, pmix_value_t *answer);
+/* Whichever of those two suits. */
+void print_text(FILE *out, const char *text, bool json);
 
 #endif

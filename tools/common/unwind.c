@@ -15,7 +15,7 @@
 
 enum {
     DEEPEST = 256,
-    STOP_PATIENCE_MS = 5000, /* for all of them together */
+    STOP_TIMEOUT_MS = 5000, /* for all of them together */
 };
 
 struct tracee {
@@ -43,16 +43,16 @@ static void interrupt(struct backtrace *trace)
                          "kernel.yama.ptrace_scope is not 0";
 }
 
-static void await_stop(struct tracee *tracee, int *patience_ms)
+static void await_stop(struct tracee *tracee, int *ms_left)
 {
     siginfo_t cause;
 
     while (ptrace(PTRACE_GETSIGINFO, tracee->trace->pid, NULL, &cause) != 0) {
-        if (*patience_ms == 0) {
+        if (*ms_left == 0) {
             tracee->trace->problem = "it does not stop: it is ending, or waits inside the kernel";
             return;
         }
-        --*patience_ms;
+        --*ms_left;
         usleep(1000);
     }
     tracee->stopped = true;
@@ -102,13 +102,13 @@ static void resume(const struct tracee *tracee)
 static void *trace_all(void *argument)
 {
     const struct tracees *all = argument;
-    int patience_ms = STOP_PATIENCE_MS;
+    int ms_left = STOP_TIMEOUT_MS;
 
     for (size_t i = 0; i < all->count; i++)
         interrupt(all->items[i].trace);
     for (size_t i = 0; i < all->count; i++) {
         if (!all->items[i].trace->problem)
-            await_stop(&all->items[i], &patience_ms);
+            await_stop(&all->items[i], &ms_left);
     }
     for (size_t i = 0; i < all->count; i++) {
         if (all->items[i].stopped)

@@ -1,4 +1,7 @@
+/* Turns the answer to UVPMIX_QUERY_WAITING into a table, with notes on what it does not show. */
 #include "why.h"
+
+#include "value.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,50 +17,75 @@ void why_begin(struct why *why, bool json)
     text_open(&why->notes);
 }
 
-/* In a table, only the ranks of other jobs than the row's own carry their job's name. */
+static void print_ranks_as_json(FILE *out, struct attributes jobs)
+{
+    fputc('{', out);
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (i > 0)
+            fputs(", ", out);
+        print_text(out, jobs.items[i].key, true);
+        fputs(": ", out);
+        print_value(out, &jobs.items[i].value, true);
+    }
+    fputc('}', out);
+}
+
+/* Only the ranks of other jobs than the row's own carry their job's name. */
+static void print_ranks_as_text(FILE *out, struct attributes jobs, const char *own_job)
+{
+    if (jobs.count == 0)
+        fputc('-', out);
+    for (size_t i = 0; i < jobs.count; i++) {
+        if (i > 0)
+            fputc(' ', out);
+        if (strcmp(jobs.items[i].key, own_job) != 0) {
+            print_plain(out, jobs.items[i].key);
+            fputc(':', out);
+        }
+        print_value(out, &jobs.items[i].value, false);
+    }
+}
+
 static void cell_ranks(struct table *table, const pmix_value_t *set, const char *job)
 {
-    struct facts jobs = facts_of(set);
     struct text text;
     FILE *out = text_open(&text);
 
-    fputs(table->json ? "{" : jobs.count ? "" : "-", out);
-    for (size_t i = 0; i < jobs.count; i++) {
-        const char *name = jobs.items[i].key;
-
-        fputs(i == 0 ? "" : table->json ? ", " : " ", out);
-        if (table->json) {
-            print_json(out, name, strlen(name));
-            fputs(": ", out);
-        } else if (strcmp(name, job) != 0) {
-            print_plain(out, name);
-            fputc(':', out);
-        }
-        print_value(out, &jobs.items[i].value, table->json);
-    }
-    fputs(table->json ? "}" : "", out);
+    if (table->json)
+        print_ranks_as_json(out, attributes_of(set));
+    else
+        print_ranks_as_text(out, attributes_of(set), job);
     cell_ready(table, text_close(&text));
 }
 
-void why_add_wait(struct why *why, struct facts wait)
+static void cell_seconds(struct table *table, const pmix_value_t *value)
 {
-    struct facts waiting = facts_of(fact(wait, UVPMIX_WAIT_RANKS));
-    const char *job = waiting.count ? waiting.items[0].key : "";
-    const pmix_value_t *seconds = fact(wait, UVPMIX_WAIT_SECONDS);
-    struct table *table = &why->table;
     struct text text;
+    double seconds = 0;
 
-    fprintf(text_open(&text), "%.1f",
-            seconds && seconds->type == PMIX_DOUBLE ? seconds->data.dval : 0);
-    cell_text(table, job);
-    cell_text(table, fact_text(wait, UVPMIX_WAIT_CALL));
+    if (value && value->type == PMIX_DOUBLE)
+        seconds = value->data.dval;
+    fprintf(text_open(&text), "%.1f", seconds);
     cell_ready(table, text_close(&text));
-    cell_ranks(table, fact(wait, UVPMIX_WAIT_RANKS), job);
-    cell_ranks(table, fact(wait, UVPMIX_WAIT_MISSING), job);
-    cell_ranks(table, fact(wait, UVPMIX_WAIT_ELSEWHERE), job);
-    cell_value(table, fact(wait, UVPMIX_WAIT_ON_HOST));
-    cell_text(table, fact_text(wait, UVPMIX_WAIT_KEY));
-    if (fact(wait, UVPMIX_WAIT_ELSEWHERE) && !fact(wait, UVPMIX_WAIT_MISSING)) {
+}
+
+void why_add_wait(struct why *why, struct attributes wait)
+{
+    struct attributes waiting = attributes_of(attribute_find(wait, UVPMIX_WAIT_RANKS));
+    struct table *table = &why->table;
+    const char *job = "";
+
+    if (waiting.count > 0)
+        job = waiting.items[0].key;
+    cell_text(table, job);
+    cell_text(table, attribute_text(wait, UVPMIX_WAIT_CALL));
+    cell_seconds(table, attribute_find(wait, UVPMIX_WAIT_SECONDS));
+    cell_ranks(table, attribute_find(wait, UVPMIX_WAIT_RANKS), job);
+    cell_ranks(table, attribute_find(wait, UVPMIX_WAIT_MISSING), job);
+    cell_ranks(table, attribute_find(wait, UVPMIX_WAIT_ELSEWHERE), job);
+    cell_value(table, attribute_find(wait, UVPMIX_WAIT_ON_HOST));
+    cell_text(table, attribute_text(wait, UVPMIX_WAIT_KEY));
+    if (attribute_find(wait, UVPMIX_WAIT_ELSEWHERE) && !attribute_find(wait, UVPMIX_WAIT_MISSING)) {
         fputs("Every rank of ", why->notes.out);
         print_plain(why->notes.out, job);
         fputs(" on this node has arrived: ask on its other nodes.\n", why->notes.out);
@@ -65,22 +93,24 @@ void why_add_wait(struct why *why, struct facts wait)
 }
 
 /* If they are the ones that other nodes wait for, no call here tells of it. */
-static void note_if_idle(struct why *why, struct facts job, struct facts waits)
+static void note_if_idle(struct why *why, struct attributes job, struct attributes waits)
 {
-    const char *name = fact_text(job, PMIX_NSPACE);
+    const char *name = attribute_text(job, PMIX_NSPACE);
     FILE *out = why->notes.out;
     pmix_value_t ranks = {0};
 
     for (size_t i = 0; i < waits.count; i++) {
-        if (fact(facts_of(fact(facts_of(&waits.items[i].value), UVPMIX_WAIT_RANKS)), name))
+        const pmix_value_t *waiting = attribute_find(attributes_at(waits, i), UVPMIX_WAIT_RANKS);
+
+        if (attribute_find(attributes_of(waiting), name))
             return;
     }
-    if (fact_number(job, UVPMIX_RANKS_LEFT) <= 0)
+    if (attribute_number(job, UVPMIX_RANKS_LEFT) <= 0)
         return;
     fputs("No rank of ", out);
     print_plain(out, name);
     fputs(" waits in a PMIx or PMI call", out);
-    if (fact_number(job, PMIX_LOCAL_SIZE) < fact_number(job, PMIX_JOB_SIZE) &&
+    if (attribute_number(job, PMIX_LOCAL_SIZE) < attribute_number(job, PMIX_JOB_SIZE) &&
         ask_about(PMIX_LOCAL_PEERS, name, &ranks) == PMIX_SUCCESS) {
         fputs(" on this node, which has these: ", out);
         print_value(out, &ranks, false);
@@ -96,10 +126,10 @@ pmix_status_t why_add(struct why *why, const char *nspace)
 
     if (status == PMIX_SUCCESS)
         status = ask_about(UVPMIX_QUERY_JOBS, nspace, &jobs);
-    for (size_t i = 0; i < facts_of(&waits).count; i++)
-        why_add_wait(why, facts_of(&facts_of(&waits).items[i].value));
-    for (size_t i = 0; i < facts_of(&jobs).count; i++)
-        note_if_idle(why, facts_of(&facts_of(&jobs).items[i].value), facts_of(&waits));
+    for (size_t i = 0; i < attributes_of(&waits).count; i++)
+        why_add_wait(why, attributes_at(attributes_of(&waits), i));
+    for (size_t i = 0; i < attributes_of(&jobs).count; i++)
+        note_if_idle(why, attributes_at(attributes_of(&jobs), i), attributes_of(&waits));
     PMIx_Value_destruct(&waits);
     PMIx_Value_destruct(&jobs);
     return status;
@@ -110,7 +140,10 @@ void why_end(struct why *why, FILE *out)
     char *notes = text_close(&why->notes);
 
     table_print(&why->table, out);
-    fputs(why->table.json ? "\n" : notes, out);
+    if (why->table.json)
+        fputc('\n', out);
+    else
+        fputs(notes, out);
     free(notes);
 }
 

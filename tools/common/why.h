@@ -3,6 +3,7 @@
 #ifndef COMMON_WHY_H
 #define COMMON_WHY_H
 
+#include "query.h"
 #include "table.h"
 
 struct why {
@@ -14,7 +15,7 @@ void why_begin(struct why *why, bool json);
 /* Adds what the server in use says of one job, or of all for NULL. */
 pmix_status_t why_add(struct why *why, const char *nspace);
 /* Adds one UVPMIX_WAIT_ARRAY. */
-void why_add_wait(struct why *why, struct facts wait);
+void why_add_wait(struct why *why, struct attributes wait);
 void why_end(struct why *why, FILE *out);
 
 /* The three together, for all jobs. */

@@ -1,4 +1,7 @@
 /* signal and release, which the host must allow. */
+#include "commands.h"
+#include "jobs.h"
+#include "options.h"
 #include "pmixctl.h"
 
 #include <signal.h>
@@ -16,8 +19,10 @@ static int signal_named(const char *word)
         {"CONT", SIGCONT}, {"STOP", SIGSTOP}, {"TSTP", SIGTSTP},   {"URG", SIGURG},
         {"XCPU", SIGXCPU}, {"PROF", SIGPROF}, {"WINCH", SIGWINCH}, {"SYS", SIGSYS},
     };
-    const char *name = strncasecmp(word, "SIG", 3) == 0 ? word + 3 : word;
+    const char *name = word;
 
+    if (strncasecmp(word, "SIG", strlen("SIG")) == 0)
+        name += strlen("SIG");
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcasecmp(name, names[i].name) == 0)
             return names[i].number;
@@ -31,7 +36,7 @@ static bool was_done(pmix_status_t status)
     return status == PMIX_SUCCESS || status == PMIX_ERR_LOST_CONNECTION;
 }
 
-void send_signal(void)
+void run_signal(void)
 {
     int number = signal_named(options.word);
     pmix_info_t order = {PMIX_JOB_CTRL_SIGNAL, PMIX_INFO_REQD, {PMIX_INT, .data.integer = number}};
@@ -46,7 +51,7 @@ void send_signal(void)
         complain("cannot signal %s: %s", job->name, PMIx_Error_string(status));
 }
 
-void release(void)
+void run_release(void)
 {
     const struct job *job = choose_one_job(false);
     pmix_proc_t ranks = chosen_ranks(job);

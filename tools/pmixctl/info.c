@@ -1,4 +1,8 @@
 /* info: all of it is what the library says of itself and, with --pid, what that host says. */
+#include "commands.h"
+#include "common/query.h"
+#include "jobs.h"
+#include "options.h"
 #include "pmixctl.h"
 
 static void add_limits(struct table *table)
@@ -6,27 +10,35 @@ static void add_limits(struct table *table)
     pmix_value_t limits;
 
     ask(UVPMIX_QUERY_LIMITS, NULL, &limits);
-    for (size_t i = 0; i < facts_of(&limits).count; i++) {
-        cell_text(table, facts_of(&limits).items[i].key);
-        cell_value(table, &facts_of(&limits).items[i].value);
+    for (size_t i = 0; i < attributes_of(&limits).count; i++) {
+        cell_text(table, attributes_of(&limits).items[i].key);
+        cell_value(table, &attributes_of(&limits).items[i].value);
     }
     PMIx_Value_destruct(&limits);
 }
 
 static void add_function(struct table *table, const pmix_info_t *function, const char *level)
 {
-    const pmix_value_t *value = fact(facts_of(&function->value), level);
-    const pmix_data_array_t *array =
-        value && value->type == PMIX_DATA_ARRAY ? value->data.darray : NULL;
+    const pmix_value_t *value = attribute_find(attributes_of(&function->value), level);
+    const char *by = "library";
 
-    for (size_t i = 0; array && array->type == PMIX_REGATTR && i < array->size; i++) {
+    if (!value || value->type != PMIX_DATA_ARRAY || !value->data.darray)
+        return;
+    if (strcmp(level, PMIX_HOST_ATTRIBUTES) == 0)
+        by = "host";
+
+    const pmix_data_array_t *array = value->data.darray;
+    for (size_t i = 0; array->type == PMIX_REGATTR && i < array->size; i++) {
         const pmix_regattr_t *attribute = (const pmix_regattr_t *)array->array + i;
 
         cell_text(table, function->key);
-        cell_text(table, strcmp(level, PMIX_HOST_ATTRIBUTES) == 0 ? "host" : "library");
+        cell_text(table, by);
         cell_text(table, attribute->name);
         cell_text(table, attribute->string);
-        cell_text(table, attribute->type ? PMIx_Data_type_string(attribute->type) : NULL);
+        if (attribute->type == PMIX_UNDEF)
+            cell_text(table, NULL);
+        else
+            cell_text(table, PMIx_Data_type_string(attribute->type));
     }
 }
 
@@ -47,26 +59,42 @@ static void add_level(struct table *table, const char *level, const char *prefix
     PMIx_Info_free(results, count);
 }
 
-void info(void)
+static void print_as_json(struct table *limits, struct table *attributes)
+{
+    fputs("{\"version\": ", stdout);
+    print_text(stdout, PMIx_Get_version(), true);
+    fputs(",\n\"limits\": ", stdout);
+    table_print(limits, stdout);
+    fputs(",\n\"attributes\": ", stdout);
+    table_print(attributes, stdout);
+    puts("}");
+}
+
+static void print_as_text(struct table *limits, struct table *attributes)
+{
+    print_plain(stdout, PMIx_Get_version());
+    fputs("\n\n", stdout);
+    table_print(limits, stdout);
+    putchar('\n');
+    table_print(attributes, stdout);
+}
+
+void run_info(void)
 {
     static const char *const limit_columns[] = {"limit", "value", NULL};
     static const char *const attribute_columns[] = {"function", "by",   "attribute",
                                                     "key",      "type", NULL};
     struct table limits = {limit_columns, .json = options.json};
     struct table attributes = {attribute_columns, .json = options.json};
-    const char *version = PMIx_Get_version();
 
     add_limits(&limits);
     add_level(&attributes, PMIX_TOOL_ATTRIBUTES, "");
     add_level(&attributes, PMIX_SERVER_ATTRIBUTES, "PMIx_server_");
-    if (job_count && visit(jobs, true))
+    if (job_count && job_attach(jobs, true))
         add_level(&attributes, PMIX_HOST_ATTRIBUTES, "");
 
-    fputs(options.json ? "{\"version\": " : "", stdout);
-    print_value(stdout, &(pmix_value_t){PMIX_STRING, .data.string = (char *)version}, options.json);
-    fputs(options.json ? ",\n\"limits\": " : "\n\n", stdout);
-    table_print(&limits, stdout);
-    fputs(options.json ? ",\n\"attributes\": " : "\n", stdout);
-    table_print(&attributes, stdout);
-    fputs(options.json ? "}\n" : "", stdout);
+    if (options.json)
+        print_as_json(&limits, &attributes);
+    else
+        print_as_text(&limits, &attributes);
 }

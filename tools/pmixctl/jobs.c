@@ -1,5 +1,9 @@
 /* Finding the jobs, and choosing among them. */
+#include "jobs.h"
+
+#include "common/query.h"
 #include "nodes.h"
+#include "options.h"
 #include "pmixctl.h"
 
 struct job *jobs;
@@ -11,7 +15,7 @@ static bool has_ended(pmix_status_t status)
     return status == PMIX_ERR_UNREACH || status == PMIX_ERR_LOST_CONNECTION;
 }
 
-bool visit(const struct job *job, bool read_only)
+bool job_attach(const struct job *job, bool read_only)
 {
     pmix_info_t how[] = {
         {PMIX_SERVER_URI, .value = {PMIX_STRING, .data.string = job->uri}},
@@ -28,59 +32,61 @@ bool visit(const struct job *job, bool read_only)
     return status == PMIX_SUCCESS;
 }
 
-void leave(const struct job *job)
+void job_detach(const struct job *job)
 {
     PMIx_tool_disconnect(&job->server);
 }
 
-static void add_job(struct job job, struct facts facts)
+static void add_job(struct job job, struct attributes attributes)
 {
-    PMIx_Load_nspace(job.name, fact_text(facts, PMIX_NSPACE));
+    PMIx_Load_nspace(job.name, attribute_text(attributes, PMIX_NSPACE));
     job.uri = must(strdup(job.uri));
-    job.size = fact_number(facts, PMIX_JOB_SIZE);
-    job.local = fact_number(facts, PMIX_LOCAL_SIZE);
-    job.left = fact_number(facts, UVPMIX_RANKS_LEFT);
-    if (fact(facts, PMIX_USERID))
-        job.uid = fact_number(facts, PMIX_USERID);
+    job.size = attribute_number(attributes, PMIX_JOB_SIZE);
+    job.local = attribute_number(attributes, PMIX_LOCAL_SIZE);
+    job.left = attribute_number(attributes, UVPMIX_RANKS_LEFT);
+    if (attribute_find(attributes, PMIX_USERID))
+        job.uid = attribute_number(attributes, PMIX_USERID);
     jobs = must(reallocarray(jobs, job_count + 1, sizeof job));
     jobs[job_count++] = job;
 }
 
-static void survey_server(struct facts server)
+static void find_jobs_of(struct attributes server)
 {
-    struct job model = {.uri = (char *)fact_text(server, PMIX_SERVER_URI),
-                        .pid = (pid_t)fact_number(server, PMIX_SERVER_PIDINFO),
-                        .uid = fact_number(server, PMIX_USERID)};
+    struct job model = {.uri = (char *)attribute_text(server, PMIX_SERVER_URI),
+                        .pid = (pid_t)attribute_number(server, PMIX_SERVER_PIDINFO),
+                        .uid = attribute_number(server, PMIX_USERID)};
     pmix_value_t found;
 
-    PMIx_Load_procid(&model.server, fact_text(server, PMIX_NSPACE),
-                     (pmix_rank_t)fact_number(server, PMIX_RANK));
+    PMIx_Load_procid(&model.server, attribute_text(server, PMIX_NSPACE),
+                     (pmix_rank_t)attribute_number(server, PMIX_RANK));
     if (!model.server.nspace[0]) {
         complain("the server of pid %d does not answer; it may be stopped", model.pid);
         return;
     }
-    if (!visit(&model, true))
+    if (!job_attach(&model, true))
         return;
 
     pmix_status_t status = ask(UVPMIX_QUERY_JOBS, NULL, &found);
     if (status != PMIX_SUCCESS && !has_ended(status))
         complain("the server of pid %d lists no jobs: %s", model.pid, PMIx_Error_string(status));
-    for (size_t i = 0; i < facts_of(&found).count; i++)
-        add_job(model, facts_of(&facts_of(&found).items[i].value));
-    if (status == PMIX_SUCCESS && facts_of(&found).count == 0)
-        add_job(model, (struct facts){0});
+    for (size_t i = 0; i < attributes_of(&found).count; i++)
+        add_job(model, attributes_at(attributes_of(&found), i));
+    if (status == PMIX_SUCCESS && attributes_of(&found).count == 0)
+        add_job(model, (struct attributes){0});
     PMIx_Value_destruct(&found);
-    leave(&model);
+    job_detach(&model);
 }
 
 static int compare_jobs(const void *left, const void *right)
 {
     const struct job *a = left, *b = right;
 
-    return a->pid != b->pid ? a->pid - b->pid : strverscmp(a->name, b->name);
+    if (a->pid != b->pid)
+        return a->pid - b->pid;
+    return strverscmp(a->name, b->name);
 }
 
-void survey(void)
+void find_jobs(void)
 {
     pmix_info_t pid = {PMIX_SERVER_PIDINFO, .value = {PMIX_PID, .data.pid = options.pid}};
     pmix_value_t servers;
@@ -88,8 +94,8 @@ void survey(void)
 
     if (status != PMIX_SUCCESS)
         quit(EXIT_FAILURE, "cannot search for servers: %s", PMIx_Error_string(status));
-    for (size_t i = 0; i < facts_of(&servers).count; i++)
-        survey_server(facts_of(&facts_of(&servers).items[i].value));
+    for (size_t i = 0; i < attributes_of(&servers).count; i++)
+        find_jobs_of(attributes_at(attributes_of(&servers), i));
     PMIx_Value_destruct(&servers);
     if (job_count)
         qsort(jobs, job_count, sizeof *jobs, compare_jobs);
@@ -97,13 +103,16 @@ void survey(void)
         quit(EXIT_FAILURE, "found no server of yours with pid %d", options.pid);
 }
 
-void survey_free(void)
+void jobs_free(void)
 {
     while (job_count)
         free(jobs[--job_count].uri);
     free(jobs);
     jobs = NULL;
 }
+
+/* Ways to choose jobs by the word that the user has given, if any. */
+typedef bool job_filter_fn(const struct job *job, const char *word);
 
 static bool has_name(const struct job *job, const char *name)
 {
@@ -119,15 +128,17 @@ static bool is_live(const struct job *job, const char *unused)
 /* A bare number is never the end of a name: it would pick a step of some other Slurm job. */
 static bool is_meant_by(const struct job *job, const char *word)
 {
-    size_t length = strlen(word), whole = strlen(job->name);
+    size_t length = strlen(word);
+    size_t whole = strlen(job->name);
+    long long pid = parse_number(word, INT32_MAX);
 
-    if (parse_number(word, INT32_MAX) >= 0)
-        return parse_number(word, INT32_MAX) == job->pid && is_live(job, NULL);
+    if (pid >= 0)
+        return pid == job->pid && is_live(job, NULL);
     return length < whole && job->name[whole - length - 1] == '.' &&
            strcmp(job->name + whole - length, word) == 0;
 }
 
-static bool any(bool (*fits)(const struct job *, const char *), const char *word)
+static bool any(job_filter_fn *fits, const char *word)
 {
     for (size_t i = 0; i < job_count; i++) {
         if (fits(&jobs[i], word))
@@ -141,11 +152,18 @@ bool is_known_job(const char *name)
     return any(has_name, name) || any(is_meant_by, name);
 }
 
+static job_filter_fn *filter_for(const char *word)
+{
+    if (!word)
+        return is_live;
+    if (any(has_name, word))
+        return has_name;
+    return is_meant_by;
+}
+
 void choose_jobs(void)
 {
-    bool (*fits)(const struct job *, const char *) = !options.job                 ? is_live
-                                                     : any(has_name, options.job) ? has_name
-                                                                                  : is_meant_by;
+    job_filter_fn *fits = filter_for(options.job);
     size_t kept = 0;
 
     for (size_t i = 0; i < job_count; i++) {
@@ -172,7 +190,7 @@ const struct job *choose_one_job(bool read_only)
              job_count);
     if (options.rank != PMIX_RANK_WILDCARD && jobs->size > 0 && options.rank >= jobs->size)
         quit(EXIT_FAILURE, "%s has no rank %u", jobs->name, options.rank);
-    if (!visit(jobs, read_only))
+    if (!job_attach(jobs, read_only))
         quit(EXIT_FAILURE, "cannot reach %s", jobs->name);
     return jobs;
 }

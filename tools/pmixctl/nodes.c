@@ -2,6 +2,7 @@
  * task's number and a few bytes in hexadecimal. */
 #include "nodes.h"
 
+#include "options.h"
 #include "pmixctl.h"
 
 #include <errno.h>
@@ -36,9 +37,11 @@ void report_send(void)
 {
     const char *task = getenv("SLURM_PROCID");
 
+    if (!task)
+        task = "0";
     for (size_t i = 0; i < report.bytes_used; i++) {
         if (i % LINE_BYTES == 0)
-            printf("\n" LINE_MARK "%s ", task ? task : "0");
+            printf("\n" LINE_MARK "%s ", task);
         printf("%02x", (unsigned char)report.base_ptr[i]);
     }
     putchar('\n');
@@ -148,9 +151,11 @@ static void unpack_report(struct text *text, void (*take)(const pmix_info_t *, v
 void nodes_gather(const char *command, void (*take)(const pmix_info_t *, void *), void *context)
 {
     const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-    long long count = nodes ? parse_number(nodes, MOST_NODES) : -1;
+    long long count = 0;
     pid_t srun;
 
+    if (nodes)
+        count = parse_number(nodes, MOST_NODES);
     if (!getenv("SLURM_JOB_ID") || count < 1)
         quit(EXIT_USAGE, "--all-nodes works inside a Slurm allocation: SLURM_JOB_ID and "
                          "SLURM_JOB_NUM_NODES must name it");

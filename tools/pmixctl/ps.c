@@ -1,5 +1,8 @@
 /* ps: each rank with its process. */
+#include "commands.h"
 #include "common/ranks.h"
+#include "jobs.h"
+#include "options.h"
 #include "pmixctl.h"
 
 static void add_rank(struct table *table, const struct job *job, const struct local_rank *rank)
@@ -35,19 +38,19 @@ static void add_job(struct table *table, const struct job *job)
     free(ranks.items);
 }
 
-void ps(void)
+void run_ps(void)
 {
     static const char *const columns[] = {"job", "rank", "pid", "state", "cpus", "command", NULL};
     struct table table = {columns, .json = options.json};
 
     choose_jobs();
     for (const struct job *job = jobs; job < jobs + job_count; job++) {
-        if (!visit(job, true))
+        if (!job_attach(job, true))
             continue;
         add_job(&table, job);
-        leave(job);
+        job_detach(job);
     }
     if (table.count == 0 && options.rank != PMIX_RANK_WILDCARD)
         complain("rank %u is not on this machine", options.rank);
-    show(&table);
+    show_table(&table);
 }

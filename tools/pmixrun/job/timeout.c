@@ -2,6 +2,7 @@
  * on its own thread, which never waits for the main one. */
 #include "job/timeout.h"
 
+#include "common/query.h"
 #include "common/stacks.h"
 #include "common/why.h"
 #include "io/sink.h"
@@ -17,8 +18,8 @@ static void print_stacks(FILE *out)
     pmix_value_t answer;
 
     ask(UVPMIX_QUERY_JOBS, NULL, &answer);
-    for (size_t i = 0; i < facts_of(&answer).count; i++) {
-        const char *job = fact_text(facts_of(&facts_of(&answer).items[i].value), PMIX_NSPACE);
+    for (size_t i = 0; i < attributes_of(&answer).count; i++) {
+        const char *job = attribute_text(attributes_at(attributes_of(&answer), i), PMIX_NSPACE);
 
         stacks_capture(&stacks, job, getpid(), PMIX_RANK_WILDCARD);
     }

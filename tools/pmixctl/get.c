@@ -1,31 +1,14 @@
-/* list and get. */
+/* get: one key, or all keys, of a job or a rank. */
+#include "commands.h"
+#include "common/query.h"
+#include "common/value.h"
+#include "jobs.h"
+#include "options.h"
 #include "pmixctl.h"
 
 enum {
     SHOWN_CHARACTERS = 200
 };
-
-void list(void)
-{
-    static const char *const columns[] = {"pid",   "server", "job",  "uid",
-                                          "ranks", "here",   "left", NULL};
-    struct table table = {columns, .json = options.json};
-
-    for (size_t i = 0; i < job_count; i++) {
-        const struct job *job = &jobs[i];
-
-        cell_number(&table, job->pid);
-        cell_text(&table, job->server.nspace);
-        cell_text(&table, job->name);
-        cell_number(&table, job->uid);
-        cell_number(&table, job->size ? job->size : -1);
-        cell_number(&table, job->local);
-        cell_number(&table, job->left);
-    }
-    show(&table);
-    if (job_count == 0 && !options.json)
-        fputs("pmixctl: found no server of yours on this machine\n", stderr);
-}
 
 static void add_key(struct table *table, const char *key, const pmix_value_t *value)
 {
@@ -48,10 +31,33 @@ static int compare_keys(const void *a, const void *b)
     return strcmp(((const pmix_info_t *)a)->key, ((const pmix_info_t *)b)->key);
 }
 
-void get(void)
+static void show_all_keys(const pmix_value_t *value)
 {
     static const char *const columns[] = {"key", "type", "value", NULL};
     struct table table = {columns, .json = options.json};
+    struct attributes all = attributes_of(value);
+
+    if (all.count > 0)
+        qsort((void *)all.items, all.count, sizeof *all.items, compare_keys);
+    for (size_t i = 0; i < all.count; i++)
+        add_key(&table, all.items[i].key, &all.items[i].value);
+    show_table(&table);
+}
+
+static _Noreturn void fail(const pmix_proc_t *proc, const char *key, pmix_status_t status)
+{
+    const char *hint = "";
+
+    if (!key)
+        key = "the keys";
+    if (proc->rank == PMIX_RANK_WILDCARD)
+        hint = " (a rank's key needs --rank)";
+    quit(EXIT_FAILURE, "cannot get %s of %s: %s%s", key, proc->nspace, PMIx_Error_string(status),
+         hint);
+}
+
+void run_get(void)
+{
     const struct job *job = choose_one_job(true);
     pmix_proc_t proc = chosen_ranks(job);
     const char *key = options.word;
@@ -64,20 +70,12 @@ void get(void)
 
     pmix_status_t status = PMIx_Get(&proc, key, NULL, 0, &value);
     if (status != PMIX_SUCCESS)
-        quit(EXIT_FAILURE, "cannot get %s of %s: %s%s", key ? key : "the keys", job->name,
-             PMIx_Error_string(status),
-             proc.rank == PMIX_RANK_WILDCARD ? " (a rank's key needs --rank)" : "");
-
-    struct facts all = facts_of(key ? NULL : value);
-    if (all.count)
-        qsort((void *)all.items, all.count, sizeof *all.items, compare_keys);
-    for (size_t i = 0; i < all.count; i++)
-        add_key(&table, all.items[i].key, &all.items[i].value);
+        fail(&proc, key, status);
     if (key) {
         print_value(stdout, value, options.json);
         putchar('\n');
     } else {
-        show(&table);
+        show_all_keys(value);
     }
     PMIx_Value_free(value, 1);
 }
