@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct search {
+struct job_search {
     struct job_target target;
     struct job_key key;
     const struct job_rule *rule;
@@ -47,31 +47,32 @@ uint32_t job_query_app(const struct segment *job, const struct job_query *query)
     if (query->app != JOB_NONE) {
         struct job_key key = job_key_of(PMIX_APPNUM, sizeof PMIX_APPNUM - 1);
 
-        return job_fact(job, REALM_APP, query->app, &key) ? query->app : JOB_NONE;
+        return job_attribute(job, REALM_APP, query->app, &key) ? query->app : JOB_NONE;
     }
 
     pmix_rank_t rank = is_rank(query->rank) ? query->rank : query->self;
-    const struct job_members *members = job_members_of(job, rank);
-    if (members)
-        return members->app;
+    const struct job_app_run *app_run = job_app_run_of(job, rank);
+    if (app_run)
+        return app_run->app;
     return is_rank(query->rank) ? JOB_NONE : 0;
 }
 
 bool job_next_app(const struct segment *job, uint32_t *cursor, uint32_t *app)
 {
-    const struct job_fact *fact;
+    const struct job_attribute *attribute;
 
-    while ((fact = job_item(job, TABLE_FACTS, *cursor))) {
+    while ((attribute = job_item(job, TABLE_ATTRIBUTES, *cursor))) {
         ++*cursor;
-        if (fact->realm == REALM_APP && strcmp(job_text(job, fact->key), PMIX_APPNUM) == 0) {
-            *app = fact->subject;
+        if (attribute->realm == REALM_APP &&
+            strcmp(job_text(job, attribute->key), PMIX_APPNUM) == 0) {
+            *app = attribute->subject;
             return true;
         }
     }
     return false;
 }
 
-static uint32_t query_node(const struct search *search)
+static uint32_t query_node(const struct job_search *search)
 {
     const struct segment *job = search->target.job;
     const struct job_query *query = search->target.query;
@@ -88,7 +89,7 @@ static uint32_t query_node(const struct search *search)
 }
 
 /* Also notes the node in the target, for what may be derived next. */
-static uint32_t subject_in(struct search *search, enum job_realm realm)
+static uint32_t subject_in(struct job_search *search, enum job_realm realm)
 {
     const struct job_query *query = search->target.query;
 
@@ -102,26 +103,29 @@ static uint32_t subject_in(struct search *search, enum job_realm realm)
     return 0;
 }
 
-static pmix_status_t from_fact(struct search *search, enum job_realm realm, pmix_value_t *out)
+static pmix_status_t from_attribute(struct job_search *search, enum job_realm realm,
+                                    pmix_value_t *out)
 {
     const struct segment *job = search->target.job;
-    const struct job_fact *fact = job_fact(job, realm, subject_in(search, realm), &search->key);
+    const struct job_attribute *attribute =
+        job_attribute(job, realm, subject_in(search, realm), &search->key);
 
-    return fact ? job_value(job, fact->type, fact->value, fact->size, out) : PMIX_ERR_NOT_FOUND;
+    return attribute ? job_value(job, attribute->type, attribute->value, attribute->size, out)
+                     : PMIX_ERR_NOT_FOUND;
 }
 
-static pmix_status_t from_rule(const struct search *search, pmix_value_t *out)
+static pmix_status_t from_rule(const struct job_search *search, pmix_value_t *out)
 {
     return search->derive && search->rule->derive ? search->rule->derive(&search->target, out)
                                                   : PMIX_ERR_NOT_FOUND;
 }
 
 /* PMIX_RANK_UNDEF takes the value of the lowest rank that has one. */
-static pmix_status_t from_column(const struct search *search, pmix_value_t *out)
+static pmix_status_t from_column(const struct job_search *search, pmix_value_t *out)
 {
     const struct segment *job = search->target.job;
     pmix_rank_t rank = search->target.query->rank;
-    const struct job_fact *column = job_fact(job, REALM_COLUMN, 0, &search->key);
+    const struct job_attribute *column = job_attribute(job, REALM_COLUMN, 0, &search->key);
     if (!column)
         return PMIX_ERR_NOT_FOUND;
 
@@ -136,7 +140,7 @@ static pmix_status_t from_column(const struct search *search, pmix_value_t *out)
 }
 
 /* What a host lists outside any array counts for its node, its applications and its session. */
-static bool job_speaks_for(struct search *search, enum job_realm realm)
+static bool job_speaks_for(struct job_search *search, enum job_realm realm)
 {
     const struct job_header *header = job_header(search->target.job);
     uint32_t subject = subject_in(search, realm);
@@ -159,7 +163,7 @@ static enum job_realm asked_realm(const struct job_query *query)
 }
 
 /* For a key that has no realm of its own. A rank's application is nearer to it than its job. */
-static pmix_status_t from_anywhere(struct search *search, pmix_value_t *out)
+static pmix_status_t from_anywhere(struct job_search *search, pmix_value_t *out)
 {
     static const enum job_realm orders[2][4] = {
         {REALM_JOB, REALM_APP, REALM_NODE, REALM_SESSION},
@@ -170,24 +174,24 @@ static pmix_status_t from_anywhere(struct search *search, pmix_value_t *out)
     pmix_status_t status = PMIX_ERR_NOT_FOUND;
 
     if (realm != REALM_DEFAULT) {
-        status = from_fact(search, realm, out);
+        status = from_attribute(search, realm, out);
         if (status == PMIX_ERR_NOT_FOUND && job_speaks_for(search, realm))
-            status = from_fact(search, REALM_JOB, out);
+            status = from_attribute(search, REALM_JOB, out);
         return status;
     }
     for (size_t i = 0; i < COUNT_OF(orders[0]) && status == PMIX_ERR_NOT_FOUND; i++)
-        status = from_fact(search, orders[is_rank(query->rank)][i], out);
+        status = from_attribute(search, orders[is_rank(query->rank)][i], out);
     if (status == PMIX_ERR_NOT_FOUND && query->rank == PMIX_RANK_UNDEF)
         status = from_column(search, out);
     return status;
 }
 
-static pmix_status_t from_own_realm(struct search *search, pmix_value_t *out)
+static pmix_status_t from_own_realm(struct job_search *search, pmix_value_t *out)
 {
     enum job_realm own = search->rule->realm, asked = search->target.query->realm;
     bool elsewhere = search->rule->flags & KEY_AMBIGUOUS && asked != REALM_DEFAULT &&
                      (own == REALM_JOB ? asked != REALM_JOB : asked == REALM_APP);
-    pmix_status_t status = from_fact(search, elsewhere ? asked : own, out);
+    pmix_status_t status = from_attribute(search, elsewhere ? asked : own, out);
 
     if (status != PMIX_ERR_NOT_FOUND || (elsewhere && asked != REALM_APP))
         return status;
@@ -204,7 +208,7 @@ static pmix_status_t get(const struct segment *job, const struct job_query *quer
                          bool derive, pmix_value_t *out)
 {
     static const struct job_rule no_rule;
-    struct search search = {
+    struct job_search search = {
         .target = {job, query, JOB_NONE, JOB_NONE},
         .key = job_key_of(key, strlen(key)),
         .derive = derive,
@@ -237,7 +241,7 @@ pmix_status_t job_get_given(const struct job_target *target, const char *key, pm
     return get(target->job, target->query, key, false, out);
 }
 
-struct listing {
+struct job_listing {
     const struct segment *job;
     const struct job_query *query;
     struct map seen;
@@ -245,7 +249,7 @@ struct listing {
     pmix_status_t error;
 };
 
-static void list_key(struct listing *listing, const char *key)
+static void list_key(struct job_listing *listing, const char *key)
 {
     pmix_info_t info = {0};
 
@@ -265,12 +269,12 @@ static void list_key(struct listing *listing, const char *key)
         listing->error = status;
 }
 
-static void list_keys(struct listing *listing)
+static void list_keys(struct job_listing *listing)
 {
     const struct segment *job = listing->job;
     const struct job_query *query = listing->query;
     bool of_rank = is_rank(query->rank) && query->realm == REALM_DEFAULT;
-    const struct job_fact *fact;
+    const struct job_attribute *attribute;
 
     /* Of a job that the host did not describe, only what it gave is listed. */
     for (const struct job_rule *rule = job_rules; rule->key && job_size(job); rule++) {
@@ -278,18 +282,18 @@ static void list_keys(struct listing *listing)
             (query->realm == REALM_DEFAULT || query->realm == rule->realm))
             list_key(listing, rule->key);
     }
-    for (uint32_t i = 0; (fact = job_item(job, TABLE_FACTS, i)); i++) {
-        if (of_rank ? fact->realm == REALM_COLUMN
-                    : fact->realm < REALM_COLUMN &&
-                          (query->realm == REALM_DEFAULT || query->realm == fact->realm))
-            list_key(listing, job_text(job, fact->key));
+    for (uint32_t i = 0; (attribute = job_item(job, TABLE_ATTRIBUTES, i)); i++) {
+        if (of_rank ? attribute->realm == REALM_COLUMN
+                    : attribute->realm < REALM_COLUMN &&
+                          (query->realm == REALM_DEFAULT || query->realm == attribute->realm))
+            list_key(listing, job_text(job, attribute->key));
     }
 }
 
 static pmix_status_t get_all(const struct segment *job, const struct job_query *query,
                              pmix_value_t *out)
 {
-    struct listing listing = {.job = job, .query = query};
+    struct job_listing listing = {.job = job, .query = query};
     pmix_data_array_t *array = malloc(sizeof *array);
 
     if (!array)

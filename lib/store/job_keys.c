@@ -97,10 +97,10 @@ static pmix_status_t appnum(const struct job_target *target, pmix_value_t *out)
 static pmix_status_t app_rank(const struct job_target *target, pmix_value_t *out)
 {
     pmix_rank_t rank = target->query->rank;
-    const struct job_members *members = job_members_of(target->job, rank);
+    const struct job_app_run *app_run = job_app_run_of(target->job, rank);
 
     return give_number(out, PMIX_PROC_RANK,
-                       members ? members->first_app_rank + rank - members->ranks.first : JOB_NONE);
+                       app_run ? app_run->first_app_rank + rank - app_run->ranks.first : JOB_NONE);
 }
 
 static pmix_status_t global_rank(const struct job_target *target, pmix_value_t *out)
@@ -120,10 +120,10 @@ static pmix_status_t global_rank(const struct job_target *target, pmix_value_t *
 
 static bool counts(const struct job_target *target, pmix_rank_t rank)
 {
-    const struct job_members *members =
-        target->app == JOB_NONE ? NULL : job_members_of(target->job, rank);
+    const struct job_app_run *app_run =
+        target->app == JOB_NONE ? NULL : job_app_run_of(target->job, rank);
 
-    return target->app == JOB_NONE || (members && members->app == target->app);
+    return target->app == JOB_NONE || (app_run && app_run->app == target->app);
 }
 
 /* Walks the node's ranks that count, from an index of 0. */
@@ -350,19 +350,19 @@ static uint32_t block_at(const struct segment *job, pmix_rank_t rank, pmix_rank_
 }
 
 /* Triples of first node, nodes, and ranks on each. Readers repeat the whole list until the job is
- * full, so a job that is one deal needs only its first round. */
+ * full, so a job that is one run needs only its first round. */
 static pmix_status_t anl_map(const struct job_target *target, pmix_value_t *out)
 {
     const struct segment *job = target->job;
-    const struct job_deal *deal = job_item(job, TABLE_DEALS, 0);
+    const struct job_cyclic_run *run = job_item(job, TABLE_CYCLIC_RUNS, 0);
     uint32_t end = job_size(job);
     struct buf text = {0};
 
-    if (!deal || target->app != JOB_NONE || job_header(job)->placed != end ||
+    if (!run || target->app != JOB_NONE || job_header(job)->placed != end ||
         job_header(job)->extent != end)
         return PMIX_ERR_NOT_FOUND;
-    if (job_count(job, TABLE_DEALS) == 1 && (uint64_t)deal->block * deal->hands < end)
-        end = deal->block * deal->hands;
+    if (job_count(job, TABLE_CYCLIC_RUNS) == 1 && (uint64_t)run->block * run->shares < end)
+        end = run->block * run->shares;
 
     bool written = buf_printf(&text, "(vector");
     for (pmix_rank_t rank = 0; written && rank < end;) {

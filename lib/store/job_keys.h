@@ -33,7 +33,7 @@ extern const struct job_rule job_rules[]; /* ends with a NULL key */
 /* NULL for any other key. */
 const struct job_rule *job_rule_of(const struct job_key *key);
 
-/* The value of a fact, or of one rank of a run. */
+/* The value of an attribute, or of one rank of a run. */
 pmix_status_t job_value(const struct segment *job, uint32_t type, uint32_t value, uint32_t size,
                         pmix_value_t *out);
 /* As job_get, for another key and with nothing derived. */
@@ -41,9 +41,9 @@ pmix_status_t job_get_given(const struct job_target *target, const char *key, pm
 /* The application that the query is about, or JOB_NONE. */
 uint32_t job_query_app(const struct segment *job, const struct job_query *query);
 
-static inline const struct job_members *job_members_of(const struct segment *job, pmix_rank_t rank)
+static inline const struct job_app_run *job_app_run_of(const struct segment *job, pmix_rank_t rank)
 {
-    return job_span_of(job, TABLE_MEMBERS, 0, job_count(job, TABLE_MEMBERS), rank);
+    return job_span_of(job, TABLE_APP_RUNS, 0, job_count(job, TABLE_APP_RUNS), rank);
 }
 
 /* The type is PMIX_UINT16 or one of 32 bits. */

@@ -14,13 +14,13 @@ enum {
 
 enum job_table {
     TABLE_NODES, /* struct job_node: the job's nodes, and then others that the host described */
-    TABLE_DEALS, /* struct job_deal, by first rank */
-    TABLE_HANDS, /* struct job_hand, deal by deal */
-    TABLE_NODE_HANDS, /* uint32_t: indexes of hands, node by node */
-    TABLE_MEMBERS,    /* struct job_members, by first rank */
-    TABLE_RUNS,       /* struct job_run, column by column */
-    TABLE_FACTS,      /* struct job_fact */
-    TABLE_SLOTS,      /* uint32_t: a hash table of 1 + the index of a fact */
+    TABLE_CYCLIC_RUNS,    /* struct job_cyclic_run, by first rank */
+    TABLE_SHARES,         /* struct job_node_share, run by run */
+    TABLE_SHARES_BY_NODE, /* uint32_t: indexes of shares, node by node */
+    TABLE_APP_RUNS,       /* struct job_app_run, by first rank */
+    TABLE_RUNS,           /* struct job_run, column by column */
+    TABLE_ATTRIBUTES,     /* struct job_attribute */
+    TABLE_SLOTS,          /* uint32_t: a hash table of 1 + the index of an attribute */
     TABLE_COUNT,
 };
 
@@ -43,27 +43,28 @@ struct job_header {
 struct job_node {
     uint32_t name; /* 0 if unknown */
     uint32_t id, size;
-    uint32_t first_hand, hands; /* in TABLE_NODE_HANDS */
+    uint32_t first_share, shares; /* in TABLE_SHARES_BY_NODE */
 };
 
-/* Deals, members and runs all start with this. */
+/* Deals, app_run and runs all start with this. */
 struct job_span {
     uint32_t first, count;
 };
 
-/* Consecutive ranks, dealt like cards: `block` at a time to each of some hands, round and round. */
-struct job_deal {
+/* Consecutive ranks, dealt like cards: `block` at a time to each of some shares, round and round.
+ */
+struct job_cyclic_run {
     struct job_span ranks;
-    uint32_t block, first_hand, hands;
+    uint32_t block, first_share, shares;
 };
 
-/* What one node gets of one deal. */
-struct job_hand {
-    uint32_t node, deal, first_local_rank;
+/* What one node gets of one run. */
+struct job_node_share {
+    uint32_t node, run, first_local_rank;
 };
 
 /* Consecutive ranks of one application. */
-struct job_members {
+struct job_app_run {
     struct job_span ranks;
     uint32_t app, first_app_rank;
 };
@@ -75,7 +76,7 @@ struct job_run {
     uint32_t type, value, step;
 };
 
-/* Besides those of enum job_realm, whose facts hold a value. */
+/* Besides those of enum job_realm, whose attributes hold a value. */
 enum {
     REALM_COLUMN = 16, /* a key of ranks: `size` runs, from index `value` */
     REALM_NAME,        /* the key is a name of node `value` */
@@ -85,7 +86,7 @@ enum {
 };
 
 /* The subject is a session's id, an application's number or a node's index; otherwise 0. */
-struct job_fact {
+struct job_attribute {
     uint32_t key;
     uint16_t key_size;
     uint8_t realm;
@@ -140,8 +141,8 @@ static inline const char *job_text(const struct segment *job, uint32_t offset)
 
 /* Checks all that job_build takes from a previous segment, whose header has passed. */
 bool job_segment_sound(const struct segment *job);
-const struct job_fact *job_fact(const struct segment *job, uint32_t realm, uint32_t subject,
-                                const struct job_key *key);
+const struct job_attribute *job_attribute(const struct segment *job, uint32_t realm,
+                                          uint32_t subject, const struct job_key *key);
 /* Of `count` items from index `first`, the one whose span holds the rank, or NULL. */
 const void *job_span_of(const struct segment *job, enum job_table table, uint32_t first,
                         uint32_t count, pmix_rank_t rank);

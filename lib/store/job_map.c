@@ -1,14 +1,18 @@
-/* Finds facts, nodes and ranks in a job's segment. The bytes may be another process's, so each
+/* Finds attributes, nodes and ranks in a job's segment. The bytes may be another process's, so each
  * index is checked as it is followed. */
 #include "store/job_keys.h"
 
 #include "base/limits.h"
 
 const uint32_t job_item_sizes[TABLE_COUNT] = {
-    [TABLE_NODES] = sizeof(struct job_node),      [TABLE_DEALS] = sizeof(struct job_deal),
-    [TABLE_HANDS] = sizeof(struct job_hand),      [TABLE_NODE_HANDS] = sizeof(uint32_t),
-    [TABLE_MEMBERS] = sizeof(struct job_members), [TABLE_RUNS] = sizeof(struct job_run),
-    [TABLE_FACTS] = sizeof(struct job_fact),      [TABLE_SLOTS] = sizeof(uint32_t),
+    [TABLE_NODES] = sizeof(struct job_node),
+    [TABLE_CYCLIC_RUNS] = sizeof(struct job_cyclic_run),
+    [TABLE_SHARES] = sizeof(struct job_node_share),
+    [TABLE_SHARES_BY_NODE] = sizeof(uint32_t),
+    [TABLE_APP_RUNS] = sizeof(struct job_app_run),
+    [TABLE_RUNS] = sizeof(struct job_run),
+    [TABLE_ATTRIBUTES] = sizeof(struct job_attribute),
+    [TABLE_SLOTS] = sizeof(uint32_t),
 };
 
 bool job_segment_valid(const struct segment *job)
@@ -34,7 +38,8 @@ bool job_segment_valid(const struct segment *job)
 }
 
 /* Columns follow one another in their table: `next` is where this one must start. */
-static bool column_sound(const struct segment *job, const struct job_fact *column, uint32_t *next)
+static bool column_sound(const struct segment *job, const struct job_attribute *column,
+                         uint32_t *next)
 {
     uint64_t end = 0;
 
@@ -57,12 +62,12 @@ bool job_segment_sound(const struct segment *job)
     const struct job_header *header = job_header(job);
     uint32_t extent = header->extent ? header->extent : LIMIT_RANKS;
     uint32_t nodes = job_count(job, TABLE_NODES), next_run = 0, placed = 0;
-    const struct job_fact *fact;
+    const struct job_attribute *attribute;
 
-    for (uint32_t i = 0; (fact = job_item(job, TABLE_FACTS, i)); i++) {
-        if ((fact->realm == REALM_NODE && fact->subject >= nodes) ||
-            (fact->realm == REALM_NAME && fact->value >= nodes) ||
-            (fact->realm == REALM_COLUMN && !column_sound(job, fact, &next_run)))
+    for (uint32_t i = 0; (attribute = job_item(job, TABLE_ATTRIBUTES, i)); i++) {
+        if ((attribute->realm == REALM_NODE && attribute->subject >= nodes) ||
+            (attribute->realm == REALM_NAME && attribute->value >= nodes) ||
+            (attribute->realm == REALM_COLUMN && !column_sound(job, attribute, &next_run)))
             return false;
     }
     for (uint32_t node = 0; node < job_node_count(job); node++) {
@@ -76,22 +81,23 @@ bool job_segment_sound(const struct segment *job)
     return header->this_node < nodes;
 }
 
-const struct job_fact *job_fact(const struct segment *job, uint32_t realm, uint32_t subject,
-                                const struct job_key *key)
+const struct job_attribute *job_attribute(const struct segment *job, uint32_t realm,
+                                          uint32_t subject, const struct job_key *key)
 {
     uint32_t slots = job_count(job, TABLE_SLOTS);
     uint32_t at = job_first_slot(key, realm, subject, slots);
 
     for (uint32_t left = slots; left > 0; left--) {
         const uint32_t *slot = job_item(job, TABLE_SLOTS, at);
-        const struct job_fact *fact = slot ? job_item(job, TABLE_FACTS, *slot - 1) : NULL;
+        const struct job_attribute *attribute =
+            slot ? job_item(job, TABLE_ATTRIBUTES, *slot - 1) : NULL;
 
-        if (!fact)
+        if (!attribute)
             break;
-        if (fact->realm == realm && fact->subject == subject && fact->key_size == key->size &&
-            (uint64_t)fact->key + key->size <= job->size &&
-            memcmp(job->bytes + fact->key, key->text, key->size) == 0)
-            return fact;
+        if (attribute->realm == realm && attribute->subject == subject &&
+            attribute->key_size == key->size && (uint64_t)attribute->key + key->size <= job->size &&
+            memcmp(job->bytes + attribute->key, key->text, key->size) == 0)
+            return attribute;
         at = at + 1 == slots ? 0 : at + 1;
     }
     return NULL;
@@ -116,26 +122,27 @@ const void *job_span_of(const struct segment *job, enum job_table table, uint32_
     return NULL;
 }
 
-/* `index` is the rank's place in the hand. */
-static const struct job_hand *hand_of(const struct segment *job, pmix_rank_t rank, uint32_t *index)
+/* `index` is the rank's place in the share. */
+static const struct job_node_share *share_of(const struct segment *job, pmix_rank_t rank,
+                                             uint32_t *index)
 {
-    const struct job_deal *deal =
-        job_span_of(job, TABLE_DEALS, 0, job_count(job, TABLE_DEALS), rank);
-    if (!deal || deal->block == 0 || deal->hands == 0)
+    const struct job_cyclic_run *run =
+        job_span_of(job, TABLE_CYCLIC_RUNS, 0, job_count(job, TABLE_CYCLIC_RUNS), rank);
+    if (!run || run->block == 0 || run->shares == 0)
         return NULL;
 
-    uint32_t offset = rank - deal->ranks.first;
-    uint32_t turn = offset / deal->block;
-    *index = turn / deal->hands * deal->block + offset % deal->block;
-    return job_item(job, TABLE_HANDS, deal->first_hand + turn % deal->hands);
+    uint32_t offset = rank - run->ranks.first;
+    uint32_t turn = offset / run->block;
+    *index = turn / run->shares * run->block + offset % run->block;
+    return job_item(job, TABLE_SHARES, run->first_share + turn % run->shares);
 }
 
 uint32_t job_local_rank(const struct segment *job, pmix_rank_t rank)
 {
     uint32_t index = 0;
-    const struct job_hand *hand = hand_of(job, rank, &index);
+    const struct job_node_share *share = share_of(job, rank, &index);
 
-    return hand ? hand->first_local_rank + index : JOB_NONE;
+    return share ? share->first_local_rank + index : JOB_NONE;
 }
 
 static uint32_t if_of_job(const struct segment *job, uint32_t node)
@@ -146,9 +153,9 @@ static uint32_t if_of_job(const struct segment *job, uint32_t node)
 uint32_t job_node_of(const struct segment *job, pmix_rank_t rank)
 {
     uint32_t index = 0;
-    const struct job_hand *hand = hand_of(job, rank, &index);
+    const struct job_node_share *share = share_of(job, rank, &index);
 
-    return hand ? if_of_job(job, hand->node) : JOB_NONE;
+    return share ? if_of_job(job, share->node) : JOB_NONE;
 }
 
 uint32_t job_size(const struct segment *job)
@@ -197,14 +204,15 @@ bool job_fold_name(const char *name, char folded[LIMIT_NODE_NAME + 1])
 static uint32_t node_spelt(const struct segment *job, const char *name)
 {
     struct job_key full = job_key_of(name, strlen(name));
-    const struct job_fact *fact = job_fact(job, REALM_NAME, 0, &full);
+    const struct job_attribute *attribute = job_attribute(job, REALM_NAME, 0, &full);
 
-    if (!fact) {
+    if (!attribute) {
         struct job_key brief = job_key_of(name, job_short_name(name));
 
-        fact = job_fact(job, brief.size < full.size ? REALM_NAME : REALM_SHORT_NAME, 0, &brief);
+        attribute =
+            job_attribute(job, brief.size < full.size ? REALM_NAME : REALM_SHORT_NAME, 0, &brief);
     }
-    return fact ? fact->value : JOB_NONE;
+    return attribute ? attribute->value : JOB_NONE;
 }
 
 uint32_t job_any_node_named(const struct segment *job, const char *name)
@@ -229,8 +237,8 @@ uint32_t job_node_with_id(const struct segment *job, uint32_t id)
         return id;
 
     struct job_key none = job_key_of("", 0);
-    const struct job_fact *fact = job_fact(job, REALM_NODEID, id, &none);
-    return fact ? fact->value : JOB_NONE;
+    const struct job_attribute *attribute = job_attribute(job, REALM_NODEID, id, &none);
+    return attribute ? attribute->value : JOB_NONE;
 }
 
 const char *job_node_name(const struct segment *job, uint32_t node)
@@ -247,17 +255,17 @@ uint32_t job_node_size(const struct segment *job, uint32_t node)
     return item && item->size <= job_header(job)->placed ? item->size : 0;
 }
 
-/* The index of the node's last hand that starts at or below the local rank. */
-static uint32_t hand_with(const struct segment *job, const struct job_node *node, uint32_t local)
+/* The index of the node's last share that starts at or below the local rank. */
+static uint32_t share_with(const struct segment *job, const struct job_node *node, uint32_t local)
 {
     uint32_t found = JOB_NONE;
 
-    for (uint32_t low = 0, high = node->hands; low < high;) {
+    for (uint32_t low = 0, high = node->shares; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        const uint32_t *index = job_item(job, TABLE_NODE_HANDS, node->first_hand + middle);
-        const struct job_hand *hand = index ? job_item(job, TABLE_HANDS, *index) : NULL;
+        const uint32_t *index = job_item(job, TABLE_SHARES_BY_NODE, node->first_share + middle);
+        const struct job_node_share *share = index ? job_item(job, TABLE_SHARES, *index) : NULL;
 
-        if (hand && hand->first_local_rank <= local) {
+        if (share && share->first_local_rank <= local) {
             found = *index;
             low = middle + 1;
         } else {
@@ -270,13 +278,13 @@ static uint32_t hand_with(const struct segment *job, const struct job_node *node
 pmix_rank_t job_node_rank(const struct segment *job, uint32_t node, uint32_t index)
 {
     const struct job_node *item = job_item(job, TABLE_NODES, node);
-    uint32_t at = item && index < item->size ? hand_with(job, item, index) : JOB_NONE;
-    const struct job_hand *hand = job_item(job, TABLE_HANDS, at);
-    const struct job_deal *deal = hand ? job_item(job, TABLE_DEALS, hand->deal) : NULL;
-    if (!deal || deal->block == 0)
+    uint32_t at = item && index < item->size ? share_with(job, item, index) : JOB_NONE;
+    const struct job_node_share *share = job_item(job, TABLE_SHARES, at);
+    const struct job_cyclic_run *run = share ? job_item(job, TABLE_CYCLIC_RUNS, share->run) : NULL;
+    if (!run || run->block == 0)
         return PMIX_RANK_UNDEF;
 
-    index -= hand->first_local_rank;
-    uint32_t turn = index / deal->block * deal->hands + (at - deal->first_hand);
-    return deal->ranks.first + turn * deal->block + index % deal->block;
+    index -= share->first_local_rank;
+    uint32_t turn = index / run->block * run->shares + (at - run->first_share);
+    return run->ranks.first + turn * run->block + index % run->block;
 }

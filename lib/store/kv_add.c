@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-struct pick {
+struct kv_pick {
     const char *bytes;
     uint64_t version;
     uint32_t rank, size, slots;
@@ -18,7 +18,7 @@ struct owner {
     bool hidden;
 };
 
-struct plan {
+struct kv_plan {
     struct kv_header header;
     struct buf picks;  /* newest first */
     struct map owners; /* by key */
@@ -49,7 +49,7 @@ static size_t level_of(const struct kv_stack *stack, uint32_t rank, const struct
     return stack->depth;
 }
 
-static bool note_owner(struct plan *plan, const struct kv_entry *entry, uint32_t block)
+static bool note_owner(struct kv_plan *plan, const struct kv_entry *entry, uint32_t block)
 {
     size_t key_size = strlen(entry->key);
     struct owner *owner = map_get(&plan->owners, entry->key, key_size);
@@ -68,7 +68,7 @@ static bool note_owner(struct plan *plan, const struct kv_entry *entry, uint32_t
     return true;
 }
 
-static pmix_status_t pick_record(struct plan *plan, const struct kv_record *record)
+static pmix_status_t pick_record(struct kv_plan *plan, const struct kv_record *record)
 {
     uint64_t block = (sizeof plan->header + plan->header.weight) / KV_UNIT;
     struct reader in = reader_of(record->bytes, record->size);
@@ -83,13 +83,13 @@ static pmix_status_t pick_record(struct plan *plan, const struct kv_record *reco
     if (in.error != PMIX_SUCCESS)
         return PMIX_ERR_UNPACK_FAILURE;
 
-    struct pick pick = {record->bytes, record->version, record->rank, (uint32_t)record->size,
-                        entries + entries / 2};
+    struct kv_pick pick = {record->bytes, record->version, record->rank, (uint32_t)record->size,
+                           entries + entries / 2};
     plan->header.weight += kv_block_size(pick.slots, pick.size);
     return buf_append(&plan->picks, &pick, sizeof pick) ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
 }
 
-static pmix_status_t pick_newer(struct plan *plan, const struct kv_stack *stack,
+static pmix_status_t pick_newer(struct kv_plan *plan, const struct kv_stack *stack,
                                 const struct kv_record *records, uint32_t count)
 {
     pmix_status_t status = PMIX_SUCCESS;
@@ -118,7 +118,7 @@ static pmix_status_t pick_newer(struct plan *plan, const struct kv_stack *stack,
 }
 
 /* Picks the records of one of our own segments that nothing has replaced. */
-static pmix_status_t absorb(struct plan *plan, const struct kv_stack *stack, size_t level)
+static pmix_status_t absorb(struct kv_plan *plan, const struct kv_stack *stack, size_t level)
 {
     const char *bytes = stack->segments[level]->bytes;
     const struct kv_header *header = (const struct kv_header *)bytes;
@@ -137,7 +137,7 @@ static pmix_status_t absorb(struct plan *plan, const struct kv_stack *stack, siz
     return status;
 }
 
-static bool worth_absorbing(const struct plan *plan, const struct kv_stack *stack, size_t level)
+static bool worth_absorbing(const struct kv_plan *plan, const struct kv_stack *stack, size_t level)
 {
     const struct kv_header *header = (const struct kv_header *)stack->segments[level]->bytes;
 
@@ -146,7 +146,7 @@ static bool worth_absorbing(const struct plan *plan, const struct kv_stack *stac
 }
 
 /* Of two entries with one key, the later wins. */
-static void index_record(const struct pick *pick, uint64_t seed, struct kv_slot *slots)
+static void index_record(const struct kv_pick *pick, uint64_t seed, struct kv_slot *slots)
 {
     struct reader in = reader_of(pick->bytes, pick->size);
 
@@ -170,16 +170,16 @@ static void index_record(const struct pick *pick, uint64_t seed, struct kv_slot 
     }
 }
 
-static void write_blocks(const struct plan *plan, struct kv_pointer *ranks,
+static void write_blocks(const struct kv_plan *plan, struct kv_pointer *ranks,
                          struct segment_writer *out)
 {
     static const char padding[KV_UNIT];
-    const struct pick *picks = (const struct pick *)plan->picks.bytes;
+    const struct kv_pick *picks = (const struct kv_pick *)plan->picks.bytes;
     size_t offset = sizeof plan->header;
     struct buf slots = {0};
 
     for (size_t i = 0; i < plan->picks.size / sizeof *picks; i++) {
-        const struct pick *pick = &picks[i];
+        const struct kv_pick *pick = &picks[i];
         struct kv_block block = {pick->version, pick->rank, pick->slots, pick->size, 0};
 
         if (!buf_reserve(&slots, pick->slots * sizeof(struct kv_slot))) {
@@ -198,7 +198,7 @@ static void write_blocks(const struct plan *plan, struct kv_pointer *ranks,
     buf_free(&slots);
 }
 
-static void index_keys(const struct plan *plan, struct kv_pointer *keys)
+static void index_keys(const struct kv_plan *plan, struct kv_pointer *keys)
 {
     size_t cursor = 0;
 
@@ -211,11 +211,11 @@ static void index_keys(const struct plan *plan, struct kv_pointer *keys)
     }
 }
 
-static struct segment *write_segment(struct plan *plan)
+static struct segment *write_segment(struct kv_plan *plan)
 {
     struct kv_header *header = &plan->header;
 
-    header->rank_slots = (uint32_t)(2 * (plan->picks.size / sizeof(struct pick)));
+    header->rank_slots = (uint32_t)(2 * (plan->picks.size / sizeof(struct kv_pick)));
     header->key_slots = (uint32_t)(2 * plan->owners.count);
     header->ranks = sizeof *header + header->weight;
     header->keys = header->ranks + header->rank_slots * sizeof(struct kv_pointer);
@@ -234,7 +234,7 @@ static struct segment *write_segment(struct plan *plan)
     return segment_finish(&out);
 }
 
-static pmix_status_t push(struct plan *plan, struct kv_stack *stack)
+static pmix_status_t push(struct kv_plan *plan, struct kv_stack *stack)
 {
     size_t kept = stack->depth;
 
@@ -260,7 +260,7 @@ static pmix_status_t push(struct plan *plan, struct kv_stack *stack)
 
 pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *records, size_t count)
 {
-    struct plan plan = {
+    struct kv_plan plan = {
         .header = {.magic = KV_MAGIC, .version = KV_VERSION, .header_size = sizeof plan.header},
     };
     struct timespec now;
