@@ -47,14 +47,21 @@ uint32_t job_query_app(const struct segment *job, const struct job_query *query)
     if (query->app != JOB_NONE) {
         struct job_key key = job_key_of(PMIX_APPNUM, sizeof PMIX_APPNUM - 1);
 
-        return job_attribute(job, REALM_APP, query->app, &key) ? query->app : JOB_NONE;
+        if (!job_attribute(job, REALM_APP, query->app, &key))
+            return JOB_NONE;
+        return query->app;
     }
 
-    pmix_rank_t rank = is_rank(query->rank) ? query->rank : query->self;
-    const struct job_app_run *app_run = job_app_run_of(job, rank);
-    if (app_run)
-        return app_run->app;
-    return is_rank(query->rank) ? JOB_NONE : 0;
+    pmix_rank_t rank = query->rank;
+    if (!is_rank(rank))
+        rank = query->self;
+
+    const struct job_app_run *run = job_app_run_of(job, rank);
+    if (run)
+        return run->app;
+    if (is_rank(query->rank))
+        return JOB_NONE;
+    return 0; /* for an asker outside the job, the first */
 }
 
 bool job_next_app(const struct segment *job, uint32_t *cursor, uint32_t *app)
@@ -85,7 +92,9 @@ static uint32_t query_node(const struct job_search *search)
         return job_header(job)->this_node;
 
     uint32_t node = job_node_of(job, query->rank);
-    return node == JOB_NONE && query->rank == query->self ? job_header(job)->this_node : node;
+    if (node == JOB_NONE && query->rank == query->self)
+        return job_header(job)->this_node;
+    return node;
 }
 
 /* Also notes the node in the target, for what may be derived next. */
@@ -93,14 +102,19 @@ static uint32_t subject_in(struct job_search *search, enum job_realm realm)
 {
     const struct job_query *query = search->target.query;
 
-    if (realm == REALM_NODE)
-        return search->target.node = query_node(search);
-    if (realm == REALM_APP)
+    switch (realm) {
+    case REALM_NODE:
+        search->target.node = query_node(search);
+        return search->target.node;
+    case REALM_APP:
         return job_query_app(search->target.job, query);
-    if (realm == REALM_SESSION)
-        return query->session != JOB_NONE ? query->session
-                                          : job_header(search->target.job)->session;
-    return 0;
+    case REALM_SESSION:
+        if (query->session != JOB_NONE)
+            return query->session;
+        return job_header(search->target.job)->session;
+    default:
+        return 0;
+    }
 }
 
 static pmix_status_t from_attribute(struct job_search *search, enum job_realm realm,
@@ -110,14 +124,16 @@ static pmix_status_t from_attribute(struct job_search *search, enum job_realm re
     const struct job_attribute *attribute =
         job_attribute(job, realm, subject_in(search, realm), &search->key);
 
-    return attribute ? job_value(job, attribute->type, attribute->value, attribute->size, out)
-                     : PMIX_ERR_NOT_FOUND;
+    if (!attribute)
+        return PMIX_ERR_NOT_FOUND;
+    return job_value(job, attribute->type, attribute->value, attribute->size, out);
 }
 
 static pmix_status_t from_rule(const struct job_search *search, pmix_value_t *out)
 {
-    return search->derive && search->rule->derive ? search->rule->derive(&search->target, out)
-                                                  : PMIX_ERR_NOT_FOUND;
+    if (!search->derive || !search->rule->derive)
+        return PMIX_ERR_NOT_FOUND;
+    return search->rule->derive(&search->target, out);
 }
 
 /* PMIX_RANK_UNDEF takes the value of the lowest rank that has one. */
@@ -129,14 +145,18 @@ static pmix_status_t from_column(const struct job_search *search, pmix_value_t *
     if (!column)
         return PMIX_ERR_NOT_FOUND;
 
-    const struct job_run *run =
-        is_rank(rank) ? job_span_of(job, TABLE_RUNS, column->value, column->size, rank)
-                      : job_item(job, TABLE_RUNS, column->value);
+    const struct job_run *run;
+    if (is_rank(rank))
+        run = job_span_of(job, TABLE_RUNS, column->value, column->size, rank);
+    else
+        run = job_item(job, TABLE_RUNS, column->value);
     if (!run)
         return PMIX_ERR_NOT_FOUND;
 
-    uint32_t steps = is_rank(rank) && job_is_number(run->type) ? rank - run->ranks.first : 0;
-    return job_value(job, run->type, run->value + steps * run->step, run->step, out);
+    uint32_t value = run->value;
+    if (is_rank(rank) && job_is_number(run->type))
+        value += (rank - run->ranks.first) * run->step;
+    return job_value(job, run->type, value, run->step, out);
 }
 
 /* What a host lists outside any array counts for its node, its applications and its session. */
@@ -145,10 +165,16 @@ static bool job_speaks_for(struct job_search *search, enum job_realm realm)
     const struct job_header *header = job_header(search->target.job);
     uint32_t subject = subject_in(search, realm);
 
-    if (realm == REALM_APP)
+    switch (realm) {
+    case REALM_APP:
         return subject != JOB_NONE;
-    return realm != REALM_JOB &&
-           subject == (realm == REALM_NODE ? header->this_node : header->session);
+    case REALM_NODE:
+        return subject == header->this_node;
+    case REALM_SESSION:
+        return subject == header->session;
+    default:
+        return false;
+    }
 }
 
 static enum job_realm asked_realm(const struct job_query *query)
@@ -159,7 +185,9 @@ static enum job_realm asked_realm(const struct job_query *query)
         return REALM_NODE;
     if (query->app != JOB_NONE)
         return REALM_APP;
-    return query->session != JOB_NONE ? REALM_SESSION : REALM_DEFAULT;
+    if (query->session != JOB_NONE)
+        return REALM_SESSION;
+    return REALM_DEFAULT;
 }
 
 /* For a key that has no realm of its own. A rank's application is nearer to it than its job. */
@@ -186,21 +214,37 @@ static pmix_status_t from_anywhere(struct job_search *search, pmix_value_t *out)
     return status;
 }
 
+/* Whether the query asks for an ambiguous key as another realm than the key's own has it. */
+static bool asks_other_realm(const struct job_rule *rule, enum job_realm asked)
+{
+    if (!(rule->flags & KEY_AMBIGUOUS) || asked == REALM_DEFAULT)
+        return false;
+    if (rule->realm == REALM_JOB)
+        return asked != REALM_JOB;
+    return asked == REALM_APP;
+}
+
 static pmix_status_t from_own_realm(struct job_search *search, pmix_value_t *out)
 {
-    enum job_realm own = search->rule->realm, asked = search->target.query->realm;
-    bool elsewhere = search->rule->flags & KEY_AMBIGUOUS && asked != REALM_DEFAULT &&
-                     (own == REALM_JOB ? asked != REALM_JOB : asked == REALM_APP);
-    pmix_status_t status = from_attribute(search, elsewhere ? asked : own, out);
+    enum job_realm own = search->rule->realm;
+    enum job_realm realm = own;
 
-    if (status != PMIX_ERR_NOT_FOUND || (elsewhere && asked != REALM_APP))
+    if (asks_other_realm(search->rule, search->target.query->realm))
+        realm = search->target.query->realm;
+
+    pmix_status_t status = from_attribute(search, realm, out);
+    if (status != PMIX_ERR_NOT_FOUND)
         return status;
-    if (elsewhere) {
-        subject_in(search, own);
-        search->target.app = subject_in(search, REALM_APP);
-        if (search->target.app == JOB_NONE)
-            return PMIX_ERR_NOT_FOUND;
-    }
+    if (realm == own)
+        return from_rule(search, out);
+    if (realm != REALM_APP)
+        return PMIX_ERR_NOT_FOUND;
+
+    /* It is derived as in its own realm, from the application's ranks alone. */
+    subject_in(search, own);
+    search->target.app = subject_in(search, REALM_APP);
+    if (search->target.app == JOB_NONE)
+        return PMIX_ERR_NOT_FOUND;
     return from_rule(search, out);
 }
 
@@ -217,7 +261,9 @@ static pmix_status_t get(const struct segment *job, const struct job_query *quer
     uint32_t extent = job_header(job)->extent;
     pmix_status_t status = PMIX_ERR_NOT_FOUND;
 
-    search.rule = rule = rule ? rule : &no_rule;
+    if (!rule)
+        rule = &no_rule;
+    search.rule = rule;
     if (is_rank(query->rank) && query->realm == REALM_DEFAULT && !names_node(query) &&
         query->app == JOB_NONE)
         status = from_column(&search, out);
@@ -232,8 +278,9 @@ static pmix_status_t get(const struct segment *job, const struct job_query *quer
         status = from_rule(&search, out);
     if (status == PMIX_ERR_NOT_FOUND)
         status = from_anywhere(&search, out);
-    return status == PMIX_ERR_NOT_FOUND && !(rule->flags & KEY_OF_RANK) ? from_rule(&search, out)
-                                                                        : status;
+    if (status == PMIX_ERR_NOT_FOUND && !(rule->flags & KEY_OF_RANK))
+        status = from_rule(&search, out);
+    return status;
 }
 
 pmix_status_t job_get_given(const struct job_target *target, const char *key, pmix_value_t *out)
@@ -269,23 +316,42 @@ static void list_key(struct job_listing *listing, const char *key)
         listing->error = status;
 }
 
+/* Whether a list of all keys is of one rank's own. */
+static bool lists_rank(const struct job_query *query)
+{
+    return is_rank(query->rank) && query->realm == REALM_DEFAULT;
+}
+
+static bool lists_rule(const struct job_query *query, const struct job_rule *rule)
+{
+    if (rule->flags & KEY_LONG)
+        return false;
+    if (lists_rank(query))
+        return rule->flags & KEY_OF_RANK;
+    return query->realm == REALM_DEFAULT || query->realm == rule->realm;
+}
+
+static bool lists_realm(const struct job_query *query, uint32_t realm)
+{
+    if (lists_rank(query))
+        return realm == REALM_COLUMN;
+    if (realm >= REALM_COLUMN)
+        return false;
+    return query->realm == REALM_DEFAULT || query->realm == realm;
+}
+
 static void list_keys(struct job_listing *listing)
 {
     const struct segment *job = listing->job;
-    const struct job_query *query = listing->query;
-    bool of_rank = is_rank(query->rank) && query->realm == REALM_DEFAULT;
     const struct job_attribute *attribute;
 
     /* Of a job that the host did not describe, only what it gave is listed. */
     for (const struct job_rule *rule = job_rules; rule->key && job_size(job); rule++) {
-        if (!(rule->flags & KEY_LONG) && (!of_rank || rule->flags & KEY_OF_RANK) &&
-            (query->realm == REALM_DEFAULT || query->realm == rule->realm))
+        if (lists_rule(listing->query, rule))
             list_key(listing, rule->key);
     }
     for (uint32_t i = 0; (attribute = job_item(job, TABLE_ATTRIBUTES, i)); i++) {
-        if (of_rank ? attribute->realm == REALM_COLUMN
-                    : attribute->realm < REALM_COLUMN &&
-                          (query->realm == REALM_DEFAULT || query->realm == attribute->realm))
+        if (lists_realm(listing->query, attribute->realm))
             list_key(listing, job_text(job, attribute->key));
     }
 }
@@ -308,10 +374,14 @@ static pmix_status_t get_all(const struct segment *job, const struct job_query *
     }
     items_free(PMIX_INFO, array->array, array->size);
     free(array);
-    return listing.error == PMIX_SUCCESS ? PMIX_ERR_NOT_FOUND : listing.error;
+    if (listing.error != PMIX_SUCCESS)
+        return listing.error;
+    return PMIX_ERR_NOT_FOUND;
 }
 
 pmix_status_t job_get(const struct segment *job, const struct job_query *query, pmix_value_t *out)
 {
-    return query->key ? get(job, query, query->key, true, out) : get_all(job, query, out);
+    if (!query->key)
+        return get_all(job, query, out);
+    return get(job, query, query->key, true, out);
 }

@@ -21,8 +21,12 @@ static pmix_status_t give_number(pmix_value_t *out, pmix_data_type_t type, uint3
 /* Takes the text, which is NULL if memory was short. */
 static pmix_status_t give_string(pmix_value_t *out, char *text)
 {
-    *out = (pmix_value_t){.type = text ? PMIX_STRING : PMIX_UNDEF, .data.string = text};
-    return text ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    *out = (pmix_value_t){.type = PMIX_UNDEF};
+    if (!text)
+        return PMIX_ERR_NOMEM;
+    out->type = PMIX_STRING;
+    out->data.string = text;
+    return PMIX_SUCCESS;
 }
 
 static pmix_status_t give_text(pmix_value_t *out, struct buf *text, bool written)
@@ -59,7 +63,9 @@ static void load_proc(pmix_proc_t *proc, const struct segment *job, pmix_rank_t 
 
 static uint32_t named_rank(const struct job_target *target)
 {
-    return target->query->rank < LIMIT_RANKS ? target->query->rank : JOB_NONE;
+    if (target->query->rank >= LIMIT_RANKS)
+        return JOB_NONE;
+    return target->query->rank;
 }
 
 static pmix_status_t rank_itself(const struct job_target *target, pmix_value_t *out)
@@ -79,7 +85,10 @@ static pmix_status_t procid(const struct job_target *target, pmix_value_t *out)
 
     if (!proc)
         return PMIX_ERR_NOMEM;
-    load_proc(proc, target->job, query->self < LIMIT_RANKS ? query->self : query->rank);
+    if (query->self < LIMIT_RANKS)
+        load_proc(proc, target->job, query->self);
+    else
+        load_proc(proc, target->job, query->rank);
     *out = (pmix_value_t){.type = PMIX_PROC, .data.proc = proc};
     return PMIX_SUCCESS;
 }
@@ -97,10 +106,11 @@ static pmix_status_t appnum(const struct job_target *target, pmix_value_t *out)
 static pmix_status_t app_rank(const struct job_target *target, pmix_value_t *out)
 {
     pmix_rank_t rank = target->query->rank;
-    const struct job_app_run *app_run = job_app_run_of(target->job, rank);
+    const struct job_app_run *run = job_app_run_of(target->job, rank);
 
-    return give_number(out, PMIX_PROC_RANK,
-                       app_run ? app_run->first_app_rank + rank - app_run->ranks.first : JOB_NONE);
+    if (!run)
+        return PMIX_ERR_NOT_FOUND;
+    return give_number(out, PMIX_PROC_RANK, run->first_app_rank + rank - run->ranks.first);
 }
 
 static pmix_status_t global_rank(const struct job_target *target, pmix_value_t *out)
@@ -120,10 +130,11 @@ static pmix_status_t global_rank(const struct job_target *target, pmix_value_t *
 
 static bool counts(const struct job_target *target, pmix_rank_t rank)
 {
-    const struct job_app_run *app_run =
-        target->app == JOB_NONE ? NULL : job_app_run_of(target->job, rank);
+    if (target->app == JOB_NONE)
+        return true;
 
-    return target->app == JOB_NONE || (app_run && app_run->app == target->app);
+    const struct job_app_run *run = job_app_run_of(target->job, rank);
+    return run && run->app == target->app;
 }
 
 /* Walks the node's ranks that count, from an index of 0. */
@@ -143,7 +154,9 @@ static uint32_t first_peer(const struct job_target *target, uint32_t node)
     uint32_t index = 0;
     pmix_rank_t rank;
 
-    return next_peer(target, node, &index, &rank) ? rank : JOB_NONE;
+    if (!next_peer(target, node, &index, &rank))
+        return JOB_NONE;
+    return rank;
 }
 
 /* With `ranges`, consecutive ranks are written as one. */
@@ -168,14 +181,18 @@ static pmix_status_t hostname(const struct job_target *target, pmix_value_t *out
 {
     const char *name = job_node_name(target->job, target->node);
 
-    return name ? give_string(out, strdup(name)) : PMIX_ERR_NOT_FOUND;
+    if (!name)
+        return PMIX_ERR_NOT_FOUND;
+    return give_string(out, strdup(name));
 }
 
 static pmix_status_t nodeid(const struct job_target *target, pmix_value_t *out)
 {
     const struct job_node *node = job_item(target->job, TABLE_NODES, target->node);
 
-    return give_number(out, PMIX_UINT32, node ? node->id : JOB_NONE);
+    if (!node)
+        return PMIX_ERR_NOT_FOUND;
+    return give_number(out, PMIX_UINT32, node->id);
 }
 
 static pmix_status_t local_size(const struct job_target *target, pmix_value_t *out)
@@ -214,9 +231,11 @@ static pmix_status_t local_procs(const struct job_target *target, pmix_value_t *
         return PMIX_ERR_NOT_FOUND;
 
     pmix_proc_t *procs = give_array(out, PMIX_PROC, size, sizeof *procs);
-    for (uint32_t i = 0; procs && i < size; i++)
+    if (!procs)
+        return PMIX_ERR_NOMEM;
+    for (uint32_t i = 0; i < size; i++)
         load_proc(&procs[i], target->job, job_node_rank(target->job, target->node, i));
-    return procs ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 static pmix_status_t given_string(const struct job_target *target, const char *key,
@@ -288,18 +307,24 @@ static pmix_status_t num_nodes(const struct job_target *target, pmix_value_t *ou
 {
     uint32_t count = job_node_count(target->job);
 
-    for (uint32_t node = 0; target->app != JOB_NONE && node < job_node_count(target->job); node++)
-        count -= !hosts(target, node);
-    return give_number(out, PMIX_UINT32, nodes_known(target) ? count : JOB_NONE);
+    if (!nodes_known(target))
+        return PMIX_ERR_NOT_FOUND;
+    if (target->app == JOB_NONE)
+        return give_number(out, PMIX_UINT32, count);
+    for (uint32_t node = 0; node < job_node_count(target->job); node++) {
+        if (!hosts(target, node))
+            count--;
+    }
+    return give_number(out, PMIX_UINT32, count);
 }
 
-static pmix_status_t list_nodes(const struct job_target *target, const char *prefix, bool names,
+static pmix_status_t list_names(const struct job_target *target, const char *prefix,
                                 pmix_value_t *out)
 {
     struct buf text = {0};
-    size_t count = 0;
+    const char *separator = "";
 
-    if (!nodes_known(target) || (!names && job_header(target->job)->placed == 0))
+    if (!nodes_known(target))
         return PMIX_ERR_NOT_FOUND;
 
     bool written = buf_append(&text, prefix, strlen(prefix));
@@ -308,35 +333,57 @@ static pmix_status_t list_nodes(const struct job_target *target, const char *pre
 
         if (!hosts(target, node))
             continue;
-        if (names && !name) {
+        if (!name) {
             buf_free(&text);
             return PMIX_ERR_NOT_FOUND;
         }
-        written = (count++ == 0 || buf_append(&text, names ? "," : ";", 1)) &&
-                  (names ? buf_append(&text, name, strlen(name))
-                         : write_peers(target, node, *prefix != '\0', &text));
+        written = buf_append(&text, separator, strlen(separator)) &&
+                  buf_append(&text, name, strlen(name));
+        separator = ",";
+    }
+    return give_text(out, &text, written);
+}
+
+/* Only a map, which has a prefix, may hold ranges. */
+static pmix_status_t list_ranks(const struct job_target *target, const char *prefix,
+                                pmix_value_t *out)
+{
+    struct buf text = {0};
+    const char *separator = "";
+    bool ranges = *prefix != '\0';
+
+    if (!nodes_known(target) || job_header(target->job)->placed == 0)
+        return PMIX_ERR_NOT_FOUND;
+
+    bool written = buf_append(&text, prefix, strlen(prefix));
+    for (uint32_t node = 0; written && node < job_node_count(target->job); node++) {
+        if (!hosts(target, node))
+            continue;
+        written = buf_append(&text, separator, strlen(separator)) &&
+                  write_peers(target, node, ranges, &text);
+        separator = ";";
     }
     return give_text(out, &text, written);
 }
 
 static pmix_status_t node_list(const struct job_target *target, pmix_value_t *out)
 {
-    return list_nodes(target, "", true, out);
+    return list_names(target, "", out);
 }
 
 static pmix_status_t node_map(const struct job_target *target, pmix_value_t *out)
 {
-    return list_nodes(target, NOTATION_RAW, true, out);
+    return list_names(target, NOTATION_RAW, out);
 }
 
 static pmix_status_t proc_list(const struct job_target *target, pmix_value_t *out)
 {
-    return list_nodes(target, "", false, out);
+    return list_ranks(target, "", out);
 }
 
 static pmix_status_t proc_map(const struct job_target *target, pmix_value_t *out)
 {
-    return list_nodes(target, NOTATION_RAW, false, out);
+    return list_ranks(target, NOTATION_RAW, out);
 }
 
 /* How many ranks from this one on, and below `end`, share its node. */
@@ -350,7 +397,7 @@ static uint32_t block_at(const struct segment *job, pmix_rank_t rank, pmix_rank_
 }
 
 /* Triples of first node, nodes, and ranks on each. Readers repeat the whole list until the job is
- * full, so a job that is one run needs only its first round. */
+ * full, so a job that is one block-cyclic run needs only its first round. */
 static pmix_status_t anl_map(const struct job_target *target, pmix_value_t *out)
 {
     const struct segment *job = target->job;
@@ -379,6 +426,24 @@ static pmix_status_t anl_map(const struct job_target *target, pmix_value_t *out)
 
 /* Process sets: either key answers for the other. */
 
+/* Of an array of names, or of a comma list. */
+static pmix_status_t give_first_name(pmix_value_t *out, const pmix_value_t *names)
+{
+    if (names->type == PMIX_STRING && names->data.string)
+        return give_string(out, strndup(names->data.string, strcspn(names->data.string, ",")));
+    if (names->type != PMIX_DATA_ARRAY)
+        return PMIX_ERR_NOT_FOUND;
+
+    const pmix_data_array_t *array = names->data.darray;
+    if (!array || array->type != PMIX_STRING || array->size == 0)
+        return PMIX_ERR_NOT_FOUND;
+
+    const char *first = *(char **)array->array;
+    if (!first)
+        return PMIX_ERR_NOT_FOUND;
+    return give_string(out, strdup(first));
+}
+
 static pmix_status_t pset_name(const struct job_target *target, pmix_value_t *out)
 {
     pmix_value_t names;
@@ -386,12 +451,7 @@ static pmix_status_t pset_name(const struct job_target *target, pmix_value_t *ou
     if (status != PMIX_SUCCESS)
         return status;
 
-    const pmix_data_array_t *array = names.type == PMIX_DATA_ARRAY ? names.data.darray : NULL;
-    const char *first = names.type == PMIX_STRING ? names.data.string : NULL;
-    if (array && array->type == PMIX_STRING && array->size > 0)
-        first = *(char **)array->array;
-    status = first ? give_string(out, strndup(first, array ? strlen(first) : strcspn(first, ",")))
-                   : PMIX_ERR_NOT_FOUND;
+    status = give_first_name(out, &names);
     PMIx_Value_destruct(&names);
     return status;
 }
@@ -407,9 +467,10 @@ static pmix_status_t pset_names(const struct job_target *target, pmix_value_t *o
     pmix_data_array_t array = {PMIX_STRING, (size_t)PMIx_Argv_count(parts), parts};
     if (parts)
         status = PMIx_Value_load(out, &array, PMIX_DATA_ARRAY);
+    else if (name.data.string[strspn(name.data.string, ",")] == '\0')
+        status = PMIX_ERR_NOT_FOUND; /* it holds no name */
     else
-        status =
-            name.data.string[strspn(name.data.string, ",")] ? PMIX_ERR_NOMEM : PMIX_ERR_NOT_FOUND;
+        status = PMIX_ERR_NOMEM;
     PMIx_Argv_free(parts);
     free(name.data.string);
     return status;

@@ -46,19 +46,18 @@ struct job_node {
     uint32_t first_share, shares; /* in TABLE_SHARES_BY_NODE */
 };
 
-/* Deals, app_run and runs all start with this. */
+/* Every kind of run starts with this. */
 struct job_span {
     uint32_t first, count;
 };
 
-/* Consecutive ranks, dealt like cards: `block` at a time to each of some shares, round and round.
- */
+/* Consecutive ranks in a block-cyclic order: `block` at a time to each of some nodes in turn. */
 struct job_cyclic_run {
     struct job_span ranks;
     uint32_t block, first_share, shares;
 };
 
-/* What one node gets of one run. */
+/* What one node gets of one block-cyclic run. */
 struct job_node_share {
     uint32_t node, run, first_local_rank;
 };
@@ -115,6 +114,13 @@ static inline uint32_t job_first_slot(const struct job_key *key, uint32_t realm,
     return (uint32_t)((hash_mix(key->hash, (uint64_t)subject << 8 | realm) >> 32) * slots >> 32);
 }
 
+static inline uint32_t job_next_slot(uint32_t slot, uint32_t slots)
+{
+    if (slot + 1 == slots)
+        return 0;
+    return slot + 1;
+}
+
 static inline const struct job_header *job_header(const struct segment *job)
 {
     return (const struct job_header *)job->bytes;
@@ -130,13 +136,16 @@ static inline const void *job_item(const struct segment *job, enum job_table tab
 {
     const struct job_table_place *place = &job_header(job)->tables[table];
 
-    return index < place->count ? job->bytes + place->offset + (size_t)index * place->item_size
-                                : NULL;
+    if (index >= place->count)
+        return NULL;
+    return job->bytes + place->offset + (size_t)index * place->item_size;
 }
 
 static inline const char *job_text(const struct segment *job, uint32_t offset)
 {
-    return offset < job->size ? job->bytes + offset : "";
+    if (offset >= job->size)
+        return "";
+    return job->bytes + offset;
 }
 
 /* Checks all that job_build takes from a previous segment, whose header has passed. */

@@ -4,83 +4,6 @@
 
 #include "base/limits.h"
 
-const uint32_t job_item_sizes[TABLE_COUNT] = {
-    [TABLE_NODES] = sizeof(struct job_node),
-    [TABLE_CYCLIC_RUNS] = sizeof(struct job_cyclic_run),
-    [TABLE_SHARES] = sizeof(struct job_node_share),
-    [TABLE_SHARES_BY_NODE] = sizeof(uint32_t),
-    [TABLE_APP_RUNS] = sizeof(struct job_app_run),
-    [TABLE_RUNS] = sizeof(struct job_run),
-    [TABLE_ATTRIBUTES] = sizeof(struct job_attribute),
-    [TABLE_SLOTS] = sizeof(uint32_t),
-};
-
-bool job_segment_valid(const struct segment *job)
-{
-    const struct job_header *header = job_header(job);
-
-    if (job->size < sizeof *header || header->magic != JOB_MAGIC ||
-        header->version != JOB_VERSION || header->header_size < sizeof *header ||
-        job->bytes[job->size - 1] != '\0' || header->size > header->extent ||
-        header->extent > LIMIT_RANKS ||
-        header->placed > (header->extent ? header->extent : LIMIT_RANKS) ||
-        header->node_count > job_count(job, TABLE_NODES))
-        return false;
-    for (size_t i = 0; i < TABLE_COUNT; i++) {
-        const struct job_table_place *place = &header->tables[i];
-
-        if ((place->offset | place->item_size) % sizeof(uint32_t) != 0 ||
-            place->item_size < job_item_sizes[i] ||
-            place->offset + (uint64_t)place->count * place->item_size > job->size)
-            return false;
-    }
-    return true;
-}
-
-/* Columns follow one another in their table: `next` is where this one must start. */
-static bool column_sound(const struct segment *job, const struct job_attribute *column,
-                         uint32_t *next)
-{
-    uint64_t end = 0;
-
-    if (column->value != *next || strcmp(job_text(job, column->key), PMIX_HOSTNAME) == 0)
-        return false;
-    for (uint32_t i = 0; i < column->size; i++) {
-        const struct job_run *run = job_item(job, TABLE_RUNS, (*next)++);
-
-        if (!run || run->ranks.first < end ||
-            (!job_is_number(run->type) && (run->type != PMIX_UNDEF || run->step == 0 ||
-                                           (uint64_t)run->value + run->step > job->size)))
-            return false;
-        end = (uint64_t)run->ranks.first + run->ranks.count;
-    }
-    return end <= LIMIT_RANKS;
-}
-
-bool job_segment_sound(const struct segment *job)
-{
-    const struct job_header *header = job_header(job);
-    uint32_t extent = header->extent ? header->extent : LIMIT_RANKS;
-    uint32_t nodes = job_count(job, TABLE_NODES), next_run = 0, placed = 0;
-    const struct job_attribute *attribute;
-
-    for (uint32_t i = 0; (attribute = job_item(job, TABLE_ATTRIBUTES, i)); i++) {
-        if ((attribute->realm == REALM_NODE && attribute->subject >= nodes) ||
-            (attribute->realm == REALM_NAME && attribute->value >= nodes) ||
-            (attribute->realm == REALM_COLUMN && !column_sound(job, attribute, &next_run)))
-            return false;
-    }
-    for (uint32_t node = 0; node < job_node_count(job); node++) {
-        const struct job_node *item = job_item(job, TABLE_NODES, node);
-
-        for (uint32_t i = 0; i < item->size; i++) {
-            if (++placed > header->placed || job_node_rank(job, node, i) >= extent)
-                return false;
-        }
-    }
-    return header->this_node < nodes;
-}
-
 const struct job_attribute *job_attribute(const struct segment *job, uint32_t realm,
                                           uint32_t subject, const struct job_key *key)
 {
@@ -89,16 +12,17 @@ const struct job_attribute *job_attribute(const struct segment *job, uint32_t re
 
     for (uint32_t left = slots; left > 0; left--) {
         const uint32_t *slot = job_item(job, TABLE_SLOTS, at);
-        const struct job_attribute *attribute =
-            slot ? job_item(job, TABLE_ATTRIBUTES, *slot - 1) : NULL;
+        if (!slot)
+            break;
 
-        if (!attribute)
+        const struct job_attribute *attribute = job_item(job, TABLE_ATTRIBUTES, *slot - 1);
+        if (!attribute) /* an empty slot holds 0, so its index is past the table */
             break;
         if (attribute->realm == realm && attribute->subject == subject &&
             attribute->key_size == key->size && (uint64_t)attribute->key + key->size <= job->size &&
             memcmp(job->bytes + attribute->key, key->text, key->size) == 0)
             return attribute;
-        at = at + 1 == slots ? 0 : at + 1;
+        at = job_next_slot(at, slots);
     }
     return NULL;
 }
@@ -142,12 +66,16 @@ uint32_t job_local_rank(const struct segment *job, pmix_rank_t rank)
     uint32_t index = 0;
     const struct job_node_share *share = share_of(job, rank, &index);
 
-    return share ? share->first_local_rank + index : JOB_NONE;
+    if (!share)
+        return JOB_NONE;
+    return share->first_local_rank + index;
 }
 
 static uint32_t if_of_job(const struct segment *job, uint32_t node)
 {
-    return node < job_node_count(job) ? node : JOB_NONE;
+    if (node >= job_node_count(job))
+        return JOB_NONE;
+    return node;
 }
 
 uint32_t job_node_of(const struct segment *job, pmix_rank_t rank)
@@ -155,7 +83,9 @@ uint32_t job_node_of(const struct segment *job, pmix_rank_t rank)
     uint32_t index = 0;
     const struct job_node_share *share = share_of(job, rank, &index);
 
-    return share ? if_of_job(job, share->node) : JOB_NONE;
+    if (!share)
+        return JOB_NONE;
+    return if_of_job(job, share->node);
 }
 
 uint32_t job_size(const struct segment *job)
@@ -175,7 +105,11 @@ uint32_t job_this_node(const struct segment *job)
 
 size_t job_short_name(const char *name)
 {
-    return name[strspn(name, "0123456789.")] ? strcspn(name, ".") : strlen(name);
+    bool is_address = name[strspn(name, "0123456789.")] == '\0';
+
+    if (is_address)
+        return strlen(name);
+    return strcspn(name, ".");
 }
 
 bool job_fold_name(const char *name, char folded[LIMIT_NODE_NAME + 1])
@@ -209,10 +143,14 @@ static uint32_t node_spelt(const struct segment *job, const char *name)
     if (!attribute) {
         struct job_key brief = job_key_of(name, job_short_name(name));
 
-        attribute =
-            job_attribute(job, brief.size < full.size ? REALM_NAME : REALM_SHORT_NAME, 0, &brief);
+        if (brief.size < full.size)
+            attribute = job_attribute(job, REALM_NAME, 0, &brief);
+        else
+            attribute = job_attribute(job, REALM_SHORT_NAME, 0, &brief);
     }
-    return attribute ? attribute->value : JOB_NONE;
+    if (!attribute)
+        return JOB_NONE;
+    return attribute->value;
 }
 
 uint32_t job_any_node_named(const struct segment *job, const char *name)
@@ -227,7 +165,9 @@ uint32_t job_any_node_named(const struct segment *job, const char *name)
 
 uint32_t job_node_named(const struct segment *job, const char *name)
 {
-    return name ? if_of_job(job, job_any_node_named(job, name)) : JOB_NONE;
+    if (!name)
+        return JOB_NONE;
+    return if_of_job(job, job_any_node_named(job, name));
 }
 
 uint32_t job_node_with_id(const struct segment *job, uint32_t id)
@@ -238,21 +178,27 @@ uint32_t job_node_with_id(const struct segment *job, uint32_t id)
 
     struct job_key none = job_key_of("", 0);
     const struct job_attribute *attribute = job_attribute(job, REALM_NODEID, id, &none);
-    return attribute ? attribute->value : JOB_NONE;
+    if (!attribute)
+        return JOB_NONE;
+    return attribute->value;
 }
 
 const char *job_node_name(const struct segment *job, uint32_t node)
 {
     const struct job_node *item = job_item(job, TABLE_NODES, node);
 
-    return item && item->name ? job_text(job, item->name) : NULL;
+    if (!item || !item->name)
+        return NULL;
+    return job_text(job, item->name);
 }
 
 uint32_t job_node_size(const struct segment *job, uint32_t node)
 {
     const struct job_node *item = job_item(job, TABLE_NODES, node);
 
-    return item && item->size <= job_header(job)->placed ? item->size : 0;
+    if (!item || item->size > job_header(job)->placed)
+        return 0;
+    return item->size;
 }
 
 /* The index of the node's last share that starts at or below the local rank. */
@@ -263,8 +209,10 @@ static uint32_t share_with(const struct segment *job, const struct job_node *nod
     for (uint32_t low = 0, high = node->shares; low < high;) {
         uint32_t middle = low + (high - low) / 2;
         const uint32_t *index = job_item(job, TABLE_SHARES_BY_NODE, node->first_share + middle);
-        const struct job_node_share *share = index ? job_item(job, TABLE_SHARES, *index) : NULL;
+        const struct job_node_share *share = NULL;
 
+        if (index)
+            share = job_item(job, TABLE_SHARES, *index);
         if (share && share->first_local_rank <= local) {
             found = *index;
             low = middle + 1;
@@ -278,9 +226,15 @@ static uint32_t share_with(const struct segment *job, const struct job_node *nod
 pmix_rank_t job_node_rank(const struct segment *job, uint32_t node, uint32_t index)
 {
     const struct job_node *item = job_item(job, TABLE_NODES, node);
-    uint32_t at = item && index < item->size ? share_with(job, item, index) : JOB_NONE;
+    if (!item || index >= item->size)
+        return PMIX_RANK_UNDEF;
+
+    uint32_t at = share_with(job, item, index);
     const struct job_node_share *share = job_item(job, TABLE_SHARES, at);
-    const struct job_cyclic_run *run = share ? job_item(job, TABLE_CYCLIC_RUNS, share->run) : NULL;
+    if (!share)
+        return PMIX_RANK_UNDEF;
+
+    const struct job_cyclic_run *run = job_item(job, TABLE_CYCLIC_RUNS, share->run);
     if (!run || run->block == 0)
         return PMIX_RANK_UNDEF;
 

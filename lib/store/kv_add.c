@@ -86,7 +86,9 @@ static pmix_status_t pick_record(struct kv_plan *plan, const struct kv_record *r
     struct kv_pick pick = {record->bytes, record->version, record->rank, (uint32_t)record->size,
                            entries + entries / 2};
     plan->header.weight += kv_block_size(pick.slots, pick.size);
-    return buf_append(&plan->picks, &pick, sizeof pick) ? PMIX_SUCCESS : PMIX_ERR_NOMEM;
+    if (!buf_append(&plan->picks, &pick, sizeof pick))
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
 }
 
 static pmix_status_t pick_newer(struct kv_plan *plan, const struct kv_stack *stack,
@@ -103,8 +105,9 @@ static pmix_status_t pick_newer(struct kv_plan *plan, const struct kv_stack *sta
         const struct kv_block *old = NULL;
         size_t level = level_of(stack, records[i].rank, &old);
 
-        if (slot->block ? records[i].version <= records[slot->block - 1].version
-                        : old && records[i].version <= old->version)
+        if (slot->block && records[i].version <= records[slot->block - 1].version)
+            continue;
+        if (!slot->block && old && records[i].version <= old->version)
             continue;
         if (old && !slot->block)
             plan->superseded[level] += kv_block_size(old->slots, old->size);
@@ -161,12 +164,13 @@ static void index_record(const struct kv_pick *pick, uint64_t seed, struct kv_sl
             at = kv_next_slot(at, pick->slots);
         slots[at] = (struct kv_slot){
             .key = (uint32_t)(entry.key - pick->bytes),
-            .value = entry.size ? (uint32_t)(entry.value - pick->bytes) : 0,
             .size = (uint32_t)entry.size,
             .key_size = (uint16_t)key_size,
             .scope = entry.scope,
             .tag = kv_tag(hash),
         };
+        if (entry.size > 0)
+            slots[at].value = (uint32_t)(entry.value - pick->bytes);
     }
 }
 

@@ -32,7 +32,9 @@ static const struct kv_block *block_at(const struct segment *segment, uint32_t u
 
     const struct kv_block *block = (const struct kv_block *)(segment->bytes + offset);
     uint64_t size = sizeof *block + (uint64_t)block->slots * sizeof(struct kv_slot) + block->size;
-    return offset + size <= segment->size ? block : NULL;
+    if (offset + size > segment->size)
+        return NULL;
+    return block;
 }
 
 const struct kv_block *kv_block_of(const struct segment *segment, uint32_t rank)
@@ -96,9 +98,10 @@ static bool find_of_any(const struct kv_stack *stack, const struct segment *segm
     uint32_t at = kv_first_slot(name, header->key_slots);
 
     for (uint32_t left = header->key_slots; left > 0 && keys[at].block; left--) {
-        const struct kv_block *block =
-            keys[at].name == name ? block_at(segment, keys[at].block) : NULL;
+        const struct kv_block *block = NULL;
 
+        if (keys[at].name == name)
+            block = block_at(segment, keys[at].block);
         if (block && find_of_rank(stack, block->rank, key, entry))
             return true;
         at = kv_next_slot(at, header->key_slots);

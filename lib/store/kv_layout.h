@@ -47,7 +47,9 @@ static inline uint32_t kv_first_slot(uint32_t name, uint32_t slots)
 
 static inline uint32_t kv_next_slot(uint32_t slot, uint32_t slots)
 {
-    return slot + 1 == slots ? 0 : slot + 1;
+    if (slot + 1 == slots)
+        return 0;
+    return slot + 1;
 }
 
 static inline uint8_t kv_tag(uint64_t hash)

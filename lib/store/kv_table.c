@@ -112,7 +112,9 @@ const struct kv_entry *kv_table_next(const struct kv_table *table, size_t *curso
 
 const struct kv_entry *kv_table_find(const struct kv_table *table, const char *key)
 {
-    return table->entries.count ? map_get(&table->entries, key, strlen(key)) : NULL;
+    if (table->entries.count == 0)
+        return NULL;
+    return map_get(&table->entries, key, strlen(key));
 }
 
 void kv_table_write(const struct kv_table *table, enum kv_audience audience, struct writer *out)

@@ -59,7 +59,8 @@ struct notation notation_of(const pmix_value_t *value)
     size_t size = 0;
 
     if (value->type == PMIX_STRING) {
-        in.at = value->data.string ? value->data.string : "";
+        if (value->data.string)
+            in.at = value->data.string;
         size = strlen(in.at);
     } else if (value->type != PMIX_REGEX) {
         in.error = PMIX_ERR_BAD_PARAM;
@@ -137,7 +138,9 @@ static const char *find_or_end(const char *at, const char *end, char wanted)
 {
     const char *found = memchr(at, wanted, (size_t)(end - at));
 
-    return found ? found : end;
+    if (!found)
+        return end;
+    return found;
 }
 
 /* Expands PREFIX[WIDTH:RANGES]SUFFIX, given where its '[' is. */
@@ -224,8 +227,10 @@ void read_names(struct notation *in, struct buf *names)
 
     for (skip_blanks(in); in->at < in->end; skip_blanks(in)) {
         const char *end = end_of_name(in);
-        const char *open = in->folded ? find_or_end(in->at, end, '[') : end;
+        const char *open = end;
 
+        if (in->folded)
+            open = find_or_end(in->at, end, '[');
         if (open < end)
             unfold(in, open, names, &count);
         else

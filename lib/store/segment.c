@@ -61,8 +61,12 @@ static int new_file(void)
 
 static struct segment *in_file(uint64_t id, int fd, size_t size, bool shared)
 {
-    void *bytes = shared ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                         : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *bytes;
+
+    if (shared)
+        bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    else
+        bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return NULL;
 
@@ -129,7 +133,11 @@ struct segment_writer segment_start(size_t size)
 
     if (size > SMALL_SEGMENT)
         out.fd = new_file();
-    out.failed = !buf_reserve(&out.pending, out.fd < 0 || size < CHUNK ? size : CHUNK);
+
+    size_t room = size;
+    if (out.fd >= 0 && room > CHUNK)
+        room = CHUNK;
+    out.failed = !buf_reserve(&out.pending, room);
     return out;
 }
 
@@ -181,7 +189,9 @@ struct segment *segment_copy(uint64_t id, const void *bytes, size_t size)
 {
     struct buf copy = {0};
 
-    return buf_append(&copy, bytes, size) ? on_heap(id, &copy) : NULL;
+    if (!buf_append(&copy, bytes, size))
+        return NULL;
+    return on_heap(id, &copy);
 }
 
 /* Without the seals, the sender could change the bytes under us, or make a read raise SIGBUS. */

@@ -1,14 +1,17 @@
 /* One walk over what the host gave, however it is nested. Slurm gives an array for every rank of
  * the job, so that path does little besides reading them. */
-#include "store/builder/builder.h"
+#include "store/builder/collect.h"
 
 #include "base/limits.h"
+#include "store/builder/attributes.h"
+#include "store/builder/columns.h"
+#include "store/builder/recall.h"
 
 #include <stdlib.h>
 
 enum {
-    GUESSES = 32,
-    AHEAD = 3,
+    GUESSES = 32, /* see struct info_walk */
+    AHEAD = 3,    /* see prefetch */
 };
 
 /* The arrays around an info. */
@@ -36,13 +39,6 @@ static bool is_key(const pmix_info_t *info, const char *key)
     return strncmp(info->key, key, PMIX_MAX_KEYLEN) == 0;
 }
 
-uint32_t builder_id_in(struct infos infos, const char *key, uint32_t otherwise)
-{
-    int64_t number = infos_integer(infos, key, -1);
-
-    return number >= 0 && number < JOB_NONE ? (uint32_t)number : otherwise;
-}
-
 /* Ranks stay on a node or move to the next, so most names are found without a hash. */
 static uint32_t hostname_index(struct info_walk *walk, const char *name)
 {
@@ -51,8 +47,10 @@ static uint32_t hostname_index(struct info_walk *walk, const char *name)
     uint32_t count = BUF_COUNT(builder->hostnames, char *);
 
     for (uint32_t i = walk->last_hostname; i < count && i <= walk->last_hostname + 1; i++) {
-        if (strcmp(names[i], name) == 0)
-            return walk->last_hostname = i;
+        if (strcmp(names[i], name) == 0) {
+            walk->last_hostname = i;
+            return i;
+        }
     }
     walk->last_hostname = attribute_number(builder, REALM_SCRATCH, JOB_NONE, name, count);
     if (walk->last_hostname == count &&
@@ -66,12 +64,15 @@ static void add_to_column(struct info_walk *walk, struct builder_column *column,
 {
     if (!column)
         return;
-    if (column != walk->hostnames)
+    if (column != walk->hostnames) {
         column_add(walk->builder, column, rank, value);
-    else if (value->type == PMIX_STRING && value->data.string && *value->data.string)
-        column_add_run(
-            walk->builder, column,
-            (struct job_run){{rank, 1}, PMIX_UINT32, hostname_index(walk, value->data.string), 0});
+        return;
+    }
+    if (value->type != PMIX_STRING || !value->data.string || !*value->data.string)
+        return;
+
+    uint32_t index = hostname_index(walk, value->data.string);
+    column_add_run(walk->builder, column, (struct job_run){{rank, 1}, PMIX_UINT32, index, 0});
 }
 
 /* An array inside that of a node or an application need not repeat which. */
@@ -135,9 +136,12 @@ static void walk_rank(struct info_walk *walk, struct infos infos, struct info_ne
 {
     const char *nspace = NULL;
     int64_t rank = -1;
-    const pmix_info_t *name = infos.count ? find_rank(infos, &rank, &nspace) : NULL;
 
-    if (infos.count == 0 || is_other_job(walk, nspace))
+    if (infos.count == 0)
+        return;
+
+    const pmix_info_t *name = find_rank(infos, &rank, &nspace);
+    if (is_other_job(walk, nspace))
         return;
     context.realm = REALM_JOB;
     if (rank == PMIX_RANK_WILDCARD)
@@ -199,7 +203,7 @@ static void add_attribute(struct info_walk *walk, const pmix_info_t *info,
                           const struct info_nesting *context)
 {
     enum job_realm realm = context->realm;
-    uint32_t subject = realm == REALM_APP ? context->app : context->session;
+    uint32_t subject = context->session;
 
     if (realm == REALM_NODE || is_key(info, PMIX_REGISTER_NODATA))
         return;
@@ -209,16 +213,20 @@ static void add_attribute(struct info_walk *walk, const pmix_info_t *info,
 
         if (rule && rule->realm != REALM_DEFAULT)
             realm = rule->realm;
-        subject = realm == REALM_JOB ? 0 : JOB_NONE;
+        subject = JOB_NONE; /* outside any array, its subject is settled later */
+        if (realm == REALM_JOB)
+            subject = 0;
+    } else if (realm == REALM_APP) {
+        subject = context->app;
     }
     attribute_set(walk->builder, realm, subject, info->key, &info->value, walk->origin);
 }
 
 static const pmix_data_array_t *array_at(struct infos infos, size_t index)
 {
-    return index < infos.count && infos.items[index].value.type == PMIX_DATA_ARRAY
-               ? infos.items[index].value.data.darray
-               : NULL;
+    if (index >= infos.count || infos.items[index].value.type != PMIX_DATA_ARRAY)
+        return NULL;
+    return infos.items[index].value.data.darray;
 }
 
 /* An info is 552 bytes, of which we read the two ends, and a rank's are three pointers away. So
@@ -239,6 +247,16 @@ __attribute__((always_inline)) static inline void prefetch(struct infos infos, s
         __builtin_prefetch(((const pmix_info_t *)array->array)[i].key);
         __builtin_prefetch(&((const pmix_info_t *)array->array)[i].value);
     }
+}
+
+/* An empty array may be of any type. */
+static bool holds_infos(const pmix_value_t *value)
+{
+    if (value->type != PMIX_DATA_ARRAY)
+        return false;
+    if (!value->data.darray || value->data.darray->size == 0)
+        return true;
+    return value_infos(value).count > 0;
 }
 
 static void walk_infos(struct info_walk *walk, struct infos infos, struct info_nesting context)
@@ -264,57 +282,10 @@ static void walk_infos(struct info_walk *walk, struct infos infos, struct info_n
             kind++;
         if (kind == COUNT_OF(arrays))
             add_attribute(walk, info, &context);
-        else if (info->value.type != PMIX_DATA_ARRAY ||
-                 (info->value.data.darray && info->value.data.darray->size &&
-                  !value_infos(&info->value).count))
+        else if (!holds_infos(&info->value))
             builder_fail(walk->builder, PMIX_ERR_BAD_PARAM, info->key, "is no data array of infos");
         else
             arrays[kind].walk(walk, value_infos(&info->value), context);
-    }
-}
-
-static void recall_column(struct job_builder *builder, const struct job_attribute *attribute)
-{
-    const struct segment *previous = builder->source->previous;
-    struct builder_column *column = column_for(builder, job_text(previous, attribute->key));
-
-    for (uint32_t i = 0; column && i < attribute->size; i++) {
-        struct job_run run =
-            *(const struct job_run *)job_item(previous, TABLE_RUNS, attribute->value + i);
-
-        if (run.type == PMIX_UNDEF) {
-            builder_append(builder, &builder->values.buf, previous->bytes + run.value, run.step);
-            run.value = (uint32_t)(builder->values.buf.size - run.step);
-        }
-        if (run.ranks.first + run.ranks.count > builder->highest)
-            builder->highest = run.ranks.first + run.ranks.count;
-        column_add_run(builder, column, run);
-    }
-}
-
-void builder_recall(struct job_builder *builder, const uint32_t *nodes)
-{
-    const struct segment *previous = builder->source->previous;
-    const struct job_attribute *attribute;
-
-    for (uint32_t i = 0; (attribute = job_item(previous, TABLE_ATTRIBUTES, i)) && !builder->error;
-         i++) {
-        const char *key = job_text(previous, attribute->key);
-
-        if (attribute->realm == REALM_COLUMN && !nodes) {
-            recall_column(builder, attribute);
-        } else if (attribute->given && attribute->realm == REALM_NAME && nodes) {
-            node_set_name(builder, nodes[attribute->value], key, FROM_PREVIOUS);
-        } else if (attribute->given && attribute->realm < REALM_COLUMN &&
-                   (attribute->realm == REALM_NODE) == (nodes != NULL)) {
-            builder_fail(builder,
-                         job_value(previous, attribute->type, attribute->value, attribute->size,
-                                   &builder->kept[i]),
-                         NULL, NULL);
-            attribute_set(builder, attribute->realm,
-                          nodes ? nodes[attribute->subject] : attribute->subject, key,
-                          &builder->kept[i], FROM_PREVIOUS);
-        }
     }
 }
 
@@ -331,6 +302,27 @@ static void choose_session(struct job_builder *builder)
     attributes_settle(builder, REALM_SESSION, builder->header.session);
 }
 
+static void sort_columns(struct job_builder *builder)
+{
+    struct list_walk walk = columns_walk(builder);
+
+    for (struct builder_column *column; (column = list_walk_next(&walk));) {
+        if (builder->error == PMIX_SUCCESS)
+            column_sort(builder, column);
+    }
+}
+
+static void check_size(struct job_builder *builder)
+{
+    const struct builder_attribute *size = attribute_find(builder, REALM_JOB, 0, PMIX_JOB_SIZE);
+    int64_t number = -1;
+
+    if (size && (!value_integer(&size->value, &number) || number < 0))
+        builder_fail(builder, PMIX_ERR_BAD_PARAM, PMIX_JOB_SIZE, "is no number of ranks");
+    else if (number > LIMIT_RANKS || builder->source->local_count > LIMIT_RANKS)
+        builder_fail(builder, PMIX_ERR_OUT_OF_RESOURCE, "the job", "is past the limit on ranks");
+}
+
 void builder_collect(struct job_builder *builder)
 {
     const struct job_source *source = builder->source;
@@ -338,11 +330,7 @@ void builder_collect(struct job_builder *builder)
     struct info_walk walk = {builder, FROM_SHARED, .hostnames = column_for(builder, PMIX_HOSTNAME)};
 
     walk_infos(&walk, source->shared, top);
-    if (source->previous)
-        builder->kept = builder_alloc(builder, job_count(source->previous, TABLE_ATTRIBUTES),
-                                      sizeof *builder->kept);
-    if (builder->kept)
-        builder_recall(builder, NULL);
+    recall_job(builder);
     walk.origin = FROM_HOST;
     walk.apps = 0;
     walk_infos(&walk, source->infos, top);
@@ -351,15 +339,7 @@ void builder_collect(struct job_builder *builder)
     column_drop(builder, column_find(builder, PMIX_RANK));
     column_drop(builder, column_find(builder, PMIX_NSPACE));
     column_drop(builder, column_find(builder, PMIX_PROCID));
-    for (struct list *at = list_first(&builder->columns); at && !builder->error;
-         at = list_next(&builder->columns, at))
-        column_sort(builder, CONTAINER_OF(at, struct builder_column, link));
+    sort_columns(builder);
     choose_session(builder);
-
-    const struct builder_attribute *size = attribute_find(builder, REALM_JOB, 0, PMIX_JOB_SIZE);
-    int64_t number = -1;
-    if (size && (!value_integer(&size->value, &number) || number < 0))
-        builder_fail(builder, PMIX_ERR_BAD_PARAM, PMIX_JOB_SIZE, "is no number of ranks");
-    else if (number > LIMIT_RANKS || source->local_count > LIMIT_RANKS)
-        builder_fail(builder, PMIX_ERR_OUT_OF_RESOURCE, "the job", "is past the limit on ranks");
+    check_size(builder);
 }

@@ -1,8 +1,11 @@
 /* Works out the job's size and its applications, and adds the defaults that are cheaper to store
  * than to derive. */
-#include "store/builder/builder.h"
+#include "store/builder/complete.h"
 
 #include "base/limits.h"
+#include "store/builder/attributes.h"
+#include "store/builder/columns.h"
+#include "store/builder/nodes.h"
 
 #include <stdlib.h>
 
@@ -20,16 +23,19 @@ static uint32_t app_run_count(const struct job_builder *builder)
 
 static void add_app_run(struct job_builder *builder, uint32_t app, uint32_t first, uint32_t count)
 {
-    struct job_app_run app_run = {{first, count}, app, 0};
-    struct job_app_run *last =
-        builder->app_runs.size ? app_run_at(builder, app_run_count(builder) - 1) : NULL;
+    struct job_app_run run = {{first, count}, app, 0};
 
     if (count == 0)
         return;
-    if (last && last->app == app && last->ranks.first + last->ranks.count == first)
-        last->ranks.count += count;
-    else
-        builder_append(builder, &builder->app_runs, &app_run, sizeof app_run);
+    if (app_run_count(builder) > 0) {
+        struct job_app_run *last = app_run_at(builder, app_run_count(builder) - 1);
+
+        if (last->app == app && last->ranks.first + last->ranks.count == first) {
+            last->ranks.count += count;
+            return;
+        }
+    }
+    builder_append(builder, &builder->app_runs, &run, sizeof run);
 }
 
 static int by_app(const void *left, const void *right)
@@ -51,11 +57,8 @@ static uint32_t app_runs_from_arrays(struct job_builder *builder)
 {
     uint64_t next = 0, end = 0;
 
-    for (struct list *at = list_first(&builder->attributes); at;
-         at = list_next(&builder->attributes, at)) {
-        const struct builder_attribute *attribute =
-            CONTAINER_OF(at, struct builder_attribute, link);
-
+    struct list_walk walk = attributes_walk(builder);
+    for (const struct builder_attribute *attribute; (attribute = list_walk_next(&walk));) {
         if (attribute->realm == REALM_APP && attribute->subject != JOB_NONE &&
             strcmp(attribute->key, PMIX_APP_SIZE) == 0)
             add_app_run(builder, attribute->subject, 0,
@@ -65,12 +68,13 @@ static uint32_t app_runs_from_arrays(struct job_builder *builder)
         return 0;
     qsort(builder->app_runs.bytes, app_run_count(builder), sizeof(struct job_app_run), by_app);
     for (uint32_t i = 0; i < app_run_count(builder); i++) {
-        struct job_app_run *app_run = app_run_at(builder, i);
+        struct job_app_run *run = app_run_at(builder, i);
 
-        app_run->ranks.first =
-            attribute_number(builder, REALM_APP, app_run->app, PMIX_APPLDR, (uint32_t)next);
-        next = (uint64_t)app_run->ranks.first + app_run->ranks.count;
-        end = next > end ? next : end;
+        run->ranks.first =
+            attribute_number(builder, REALM_APP, run->app, PMIX_APPLDR, (uint32_t)next);
+        next = (uint64_t)run->ranks.first + run->ranks.count;
+        if (next > end)
+            end = next;
     }
     if (end > LIMIT_RANKS)
         builder_fail(builder, PMIX_ERR_OUT_OF_RESOURCE, PMIX_APP_SIZE,
@@ -83,27 +87,32 @@ static uint32_t ranks_in(const struct builder_column *column)
 {
     uint32_t count = 0;
 
-    for (uint32_t i = 0; column && i < BUF_COUNT(column->runs, struct job_run); i++)
-        count += ((const struct job_run *)column->runs.bytes)[i].ranks.count;
+    for (uint32_t i = 0; i < column_run_count(column); i++)
+        count += column_run(column, i)->ranks.count;
     return count;
 }
 
 /* Returns whether they are of more than one application. */
 static bool app_runs_from_column(struct job_builder *builder, const struct builder_column *column)
 {
-    bool several = false;
-
     builder->app_runs.size = 0;
-    for (uint32_t i = 0; i < BUF_COUNT(column->runs, struct job_run); i++) {
-        const struct job_run *run = (const struct job_run *)column->runs.bytes + i;
-        uint32_t together = run->step ? 1 : run->ranks.count;
+    for (uint32_t i = 0; i < column_run_count(column); i++) {
+        const struct job_run *run = column_run(column, i);
 
-        for (uint32_t k = 0; run->type != PMIX_UNDEF && k < run->ranks.count; k += together)
-            add_app_run(builder, run->value + k * run->step, run->ranks.first + k, together);
+        if (run->type == PMIX_UNDEF)
+            continue;
+        if (run->step == 0) {
+            add_app_run(builder, run->value, run->ranks.first, run->ranks.count);
+            continue;
+        }
+        for (uint32_t k = 0; k < run->ranks.count; k++)
+            add_app_run(builder, run->value + k * run->step, run->ranks.first + k, 1);
     }
-    for (uint32_t i = 1; i < app_run_count(builder); i++)
-        several |= app_run_at(builder, i)->app != app_run_at(builder, 0)->app;
-    return several;
+    for (uint32_t i = 1; i < app_run_count(builder); i++) {
+        if (app_run_at(builder, i)->app != app_run_at(builder, 0)->app)
+            return true;
+    }
+    return false;
 }
 
 static void find_app_runs(struct job_builder *builder)
@@ -115,12 +124,15 @@ static void find_app_runs(struct job_builder *builder)
     if (column && (builder->app_runs.size == 0 || ranks_in(column) >= extent)) {
         if (app_runs_from_column(builder, column))
             return;
-        app = builder->app_runs.size ? app_run_at(builder, 0)->app : app;
+        if (builder->app_runs.size > 0)
+            app = app_run_at(builder, 0)->app;
         builder->app_runs.size = 0;
     }
     if (builder->app_runs.size > 0)
         return;
-    add_app_run(builder, app, 0, extent ? extent : LIMIT_RANKS);
+    if (extent == 0)
+        extent = LIMIT_RANKS; /* whatever its size turns out to be */
+    add_app_run(builder, app, 0, extent);
     if (!column)
         attributes_settle(builder, REALM_APP, app);
 }
@@ -144,52 +156,64 @@ static void complete_apps(struct job_builder *builder)
     attribute_drop(builder, REALM_APP, JOB_NONE, PMIX_APP_SIZE);
     attribute_drop(builder, REALM_APP, JOB_NONE, PMIX_APPLDR);
     for (uint32_t i = 0; builder->header.size > 0 && i < app_run_count(builder); i++) {
-        struct job_app_run *app_run = app_run_at(builder, i);
+        struct job_app_run *run = app_run_at(builder, i);
 
-        app_run->first_app_rank =
-            attribute_number(builder, REALM_SCRATCH, app_run->app, COUNTED, 0);
-        pmix_value_t counted =
-            job_number(PMIX_UINT32, app_run->first_app_rank + app_run->ranks.count);
-        attribute_set(builder, REALM_SCRATCH, app_run->app, COUNTED, &counted, FROM_US);
+        run->first_app_rank = attribute_number(builder, REALM_SCRATCH, run->app, COUNTED, 0);
+        pmix_value_t counted = job_number(PMIX_UINT32, run->first_app_rank + run->ranks.count);
+        attribute_set(builder, REALM_SCRATCH, run->app, COUNTED, &counted, FROM_US);
     }
     for (uint32_t i = 0; builder->header.size > 0 && i < app_run_count(builder); i++) {
-        const struct job_app_run *app_run = app_run_at(builder, i);
-        uint32_t app = app_run->app;
+        const struct job_app_run *run = app_run_at(builder, i);
+        uint32_t app = run->app;
 
-        if (app_run->first_app_rank > 0)
+        if (run->first_app_rank > 0)
             continue;
         apps++;
         attribute_default(builder, REALM_APP, app, PMIX_APPNUM, app);
-        attribute_default(builder, REALM_APP, app, PMIX_APPLDR, app_run->ranks.first);
+        attribute_default(builder, REALM_APP, app, PMIX_APPLDR, run->ranks.first);
         attribute_default(builder, REALM_APP, app, PMIX_APP_SIZE,
                           attribute_number(builder, REALM_SCRATCH, app, COUNTED, 0));
         default_slots(builder, REALM_APP, app,
                       attribute_number(builder, REALM_APP, app, PMIX_APP_SIZE, 0));
     }
-    attribute_default(builder, REALM_JOB, 0, PMIX_JOB_NUM_APPS, apps ? apps : JOB_NONE);
+    if (apps > 0)
+        attribute_default(builder, REALM_JOB, 0, PMIX_JOB_NUM_APPS, apps);
 }
 
 static void find_size(struct job_builder *builder, uint32_t end_of_apps)
 {
     struct job_header *header = &builder->header;
     uint32_t highest = BUF_COUNT(builder->node_of, uint32_t);
+    uint32_t guess = end_of_apps;
 
-    highest = builder->highest > highest ? builder->highest : highest;
+    if (builder->highest > highest)
+        highest = builder->highest;
+
+    /* The highest rank tells the size only if the host has mentioned every rank below it. */
     bool gapless = header->placed == highest || builder->described >= highest;
-    uint32_t guess = end_of_apps >= highest || !gapless ? end_of_apps : highest;
+    if (gapless && highest > guess)
+        guess = highest;
     header->size = attribute_number(builder, REALM_JOB, 0, PMIX_JOB_SIZE, guess);
-    header->extent = header->size && highest > header->size ? highest : header->size;
-    header->all_nodes |= header->size > 0 && header->placed >= header->size;
+    header->extent = header->size;
+    if (header->size == 0)
+        return;
+    if (highest > header->size)
+        header->extent = highest;
+    if (header->placed >= header->size)
+        header->all_nodes = true;
 }
 
 static uint32_t first_global_rank(const struct job_builder *builder)
 {
     const struct builder_column *column = column_find(builder, PMIX_GLOBAL_RANK);
-    const struct job_run *run = column ? (const struct job_run *)column->runs.bytes : NULL;
 
-    return run && run->type != PMIX_UNDEF && run->value >= run->ranks.first
-               ? run->value - run->ranks.first
-               : 0;
+    if (!column || column_run_count(column) == 0)
+        return 0;
+
+    const struct job_run *run = column_run(column, 0);
+    if (run->type == PMIX_UNDEF || run->value < run->ranks.first)
+        return 0;
+    return run->value - run->ranks.first;
 }
 
 /* A node's leader follows from placement. Its sizes are kept where the host says otherwise. */
@@ -197,7 +221,7 @@ static void drop_local_sizes(struct job_builder *builder)
 {
     static const char *const keys[] = {PMIX_LOCAL_SIZE, PMIX_NODE_SIZE};
 
-    for (uint32_t i = 0; i < BUF_COUNT(builder->nodes, struct builder_node); i++) {
+    for (uint32_t i = 0; i < builder_node_count(builder); i++) {
         uint32_t size = builder_node(builder, i)->size;
 
         if (size == 0 || (i != builder->here && builder->reports.size == 0))
@@ -219,7 +243,10 @@ void builder_complete(struct job_builder *builder)
     complete_apps(builder);
     drop_local_sizes(builder);
 
-    uint32_t size = builder->header.size ? builder->header.size : JOB_NONE;
+    uint32_t size = builder->header.size;
+    if (size == 0)
+        size = JOB_NONE; /* which sets no default */
+
     uint32_t slots = default_slots(builder, REALM_JOB, 0, size);
     slots = attribute_number(builder, REALM_SESSION, session, PMIX_UNIV_SIZE, slots);
     attribute_default(builder, REALM_SESSION, session, PMIX_UNIV_SIZE,

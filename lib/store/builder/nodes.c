@@ -1,8 +1,9 @@
-/* The nodes of a builder. Hosts speak of one node by its short name, its full name, an alias or its
+/* Hosts speak of one node by its short name, its full name, an alias or its
  * id, in any letter case, and all of these must meet. */
-#include "store/builder/builder.h"
+#include "store/builder/nodes.h"
 
 #include "base/limits.h"
+#include "store/builder/attributes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,8 +27,9 @@ static uint32_t node_spelt(const struct job_builder *builder, const char *name)
 
     if (node != JOB_NONE)
         return node;
-    return shorten(name, brief) ? attribute_number(builder, REALM_NAME, 0, brief, JOB_NONE)
-                                : attribute_number(builder, REALM_SHORT_NAME, 0, name, JOB_NONE);
+    if (shorten(name, brief))
+        return attribute_number(builder, REALM_NAME, 0, brief, JOB_NONE);
+    return attribute_number(builder, REALM_SHORT_NAME, 0, name, JOB_NONE);
 }
 
 uint32_t node_named(const struct job_builder *builder, const char *name)
@@ -45,9 +47,12 @@ uint32_t node_named(const struct job_builder *builder, const char *name)
 
 uint32_t node_with_id(const struct job_builder *builder, uint32_t id)
 {
-    bool is_index = id < builder->listed && builder_node(builder, id)->id == JOB_NONE;
+    uint32_t node = JOB_NONE;
 
-    return attribute_number(builder, REALM_NODEID, id, "", is_index ? id : JOB_NONE);
+    /* A node of the map that has no id of its own goes by its index. */
+    if (id < builder->listed && builder_node(builder, id)->id == JOB_NONE)
+        node = id;
+    return attribute_number(builder, REALM_NODEID, id, "", node);
 }
 
 static void add_spelling(struct job_builder *builder, uint32_t node, const char *name,
@@ -96,7 +101,7 @@ void node_set_id(struct job_builder *builder, uint32_t node, uint32_t id)
 
 uint32_t node_add(struct job_builder *builder, const char *name)
 {
-    uint32_t node = BUF_COUNT(builder->nodes, struct builder_node);
+    uint32_t node = builder_node_count(builder);
 
     if (node == LIMIT_NODES)
         builder_fail(builder, PMIX_ERR_OUT_OF_RESOURCE, "the job", "is past the limit on nodes");
@@ -124,9 +129,9 @@ uint32_t node_for(struct job_builder *builder, const char *name, uint32_t id)
 uint32_t node_aliases(struct job_builder *builder, uint32_t node, const pmix_value_t *list,
                       enum attribute_origin origin)
 {
-    const char *at = list && list->type == PMIX_STRING ? list->data.string : NULL;
-
-    while (at && *at) {
+    if (!list || list->type != PMIX_STRING || !list->data.string)
+        return node;
+    for (const char *at = list->data.string; *at;) {
         char name[LIMIT_NODE_NAME + 1];
         size_t size = strcspn(at, ",");
 
@@ -137,7 +142,9 @@ uint32_t node_aliases(struct job_builder *builder, uint32_t node, const pmix_val
             else if (node_named(builder, name) != JOB_NONE)
                 return node_named(builder, name);
         }
-        at += size + (at[size] == ',');
+        at += size;
+        if (*at == ',')
+            at++;
     }
     return node;
 }
@@ -154,8 +161,7 @@ static void number_nodes(struct job_builder *builder)
 {
     uint32_t spare = builder->header.node_count;
 
-    for (uint32_t i = 0; i < BUF_COUNT(builder->nodes, struct builder_node) && !builder->error;
-         i++) {
+    for (uint32_t i = 0; i < builder_node_count(builder) && !builder->error; i++) {
         struct builder_node *node = builder_node(builder, i);
 
         if (node->id != JOB_NONE || node->position >= builder->header.node_count)
@@ -170,7 +176,7 @@ static void number_nodes(struct job_builder *builder)
 /* First the map's nodes, then others that have ranks, by id, and then the rest. */
 void nodes_order(struct job_builder *builder)
 {
-    uint32_t count = BUF_COUNT(builder->nodes, struct builder_node), next = 0;
+    uint32_t count = builder_node_count(builder), next = 0;
     struct buf others = {0};
 
     for (uint32_t i = 0; i < count; i++) {

@@ -1,8 +1,12 @@
 /* Works out which rank is on which node, and which node this is. Sources are read from the most
  * trusted down, and the first to place a rank wins: the maps, the nodes' lists of peers, each
  * rank's own host name or node id, this node's list of peers, and an earlier registration. */
-#include "store/builder/builder.h"
+#include "store/builder/place.h"
 
+#include "store/builder/attributes.h"
+#include "store/builder/columns.h"
+#include "store/builder/nodes.h"
+#include "store/builder/recall.h"
 #include "store/notation.h"
 
 #include <stdlib.h>
@@ -75,7 +79,7 @@ static void read_node_map(struct job_builder *builder)
     for (size_t at = 0; at < builder->names.size && builder->error == PMIX_SUCCESS;
          at += strlen(builder->names.bytes + at) + 1)
         node_add(builder, builder->names.bytes + at);
-    builder->listed = BUF_COUNT(builder->nodes, struct builder_node);
+    builder->listed = builder_node_count(builder);
     builder->header.all_nodes = builder->listed > 0;
 }
 
@@ -93,8 +97,7 @@ static bool read_proc_map(struct job_builder *builder)
         while (builder->error == PMIX_SUCCESS && next_ranks(&text, &first, &last)) {
             if (node >= builder->listed && builder->header.all_nodes)
                 builder_fail(builder, PMIX_ERR_BAD_PARAM, key, "has more nodes than the node map");
-            while (node >= BUF_COUNT(builder->nodes, struct builder_node) &&
-                   builder->error == PMIX_SUCCESS)
+            while (node >= builder_node_count(builder) && builder->error == PMIX_SUCCESS)
                 node_add(builder, NULL);
             if (builder->error != PMIX_SUCCESS)
                 break;
@@ -106,8 +109,10 @@ static bool read_proc_map(struct job_builder *builder)
         node++;
     } while (builder->error == PMIX_SUCCESS && next_node(&text));
     check_notation(builder, key, &text);
-    builder->header.all_nodes |= builder->header.placed > 0;
-    return builder->header.placed > 0;
+    if (builder->header.placed == 0)
+        return false;
+    builder->header.all_nodes = true;
+    return true;
 }
 
 static void read_peers(struct job_builder *builder, uint32_t node, const pmix_value_t *peers)
@@ -130,14 +135,18 @@ static const pmix_value_t *said_of_here(const struct job_builder *builder, const
 {
     const struct builder_attribute *attribute = attribute_find(builder, REALM_NODE, JOB_NONE, key);
 
-    return attribute ? &attribute->value : NULL;
+    if (!attribute)
+        return NULL;
+    return &attribute->value;
 }
 
 static const char *name_said_of_here(const struct job_builder *builder)
 {
     const pmix_value_t *name = said_of_here(builder, PMIX_HOSTNAME);
 
-    return name && name->type == PMIX_STRING ? name->data.string : NULL;
+    if (!name || name->type != PMIX_STRING)
+        return NULL;
+    return name->data.string;
 }
 
 /* The list of peers comes first: several of a host's daemons may share a machine's name. */
@@ -170,9 +179,11 @@ static void find_here(struct job_builder *builder)
 /* The node that has ranks, if only one does. */
 static uint32_t only_node(const struct job_builder *builder)
 {
-    uint32_t found = builder->listed == 1 ? 0 : JOB_NONE;
+    uint32_t found = JOB_NONE;
 
-    for (uint32_t node = 0; node < BUF_COUNT(builder->nodes, struct builder_node); node++) {
+    if (builder->listed == 1)
+        found = 0;
+    for (uint32_t node = 0; node < builder_node_count(builder); node++) {
         if (builder_node(builder, node)->size == builder->header.placed &&
             builder->header.placed > 0)
             found = node;
@@ -211,9 +222,14 @@ static bool is_worth_keeping(const pmix_info_t *info, bool of_app)
     struct job_key key = job_key_of(info->key, strnlen(info->key, PMIX_MAX_KEYLEN));
     const struct job_rule *rule = job_rule_of(&key);
 
-    if (rule)
-        return !(rule->flags & KEY_OF_RANK && rule->realm == REALM_NODE) &&
-               !(rule->flags & KEY_HERE && of_app) && strcmp(rule->key, PMIX_LOCAL_PEERS) != 0;
+    if (rule) {
+        /* Placement answers for a node's name, id and peers. */
+        if (rule->flags & KEY_OF_RANK && rule->realm == REALM_NODE)
+            return false;
+        if (rule->flags & KEY_HERE && of_app)
+            return false;
+        return strcmp(rule->key, PMIX_LOCAL_PEERS) != 0;
+    }
     return strcmp(info->key, PMIX_PROC_INFO_ARRAY) != 0 &&
            strcmp(info->key, PMIX_APP_INFO_ARRAY) != 0 &&
            strcmp(info->key, PMIX_JOB_INFO_ARRAY) != 0;
@@ -258,32 +274,13 @@ static void read_reports(struct job_builder *builder, bool named, bool mapped)
     }
 }
 
-/* Walks the integers of a column, which may be NULL, from a cursor of all zeros. */
-struct column_cursor {
-    uint32_t run, offset;
-    uint32_t rank, value;
-};
-
-static inline bool next_cell(const struct builder_column *column, struct column_cursor *at)
-{
-    for (; column && at->run < BUF_COUNT(column->runs, struct job_run); at->run++, at->offset = 0) {
-        const struct job_run *run = (const struct job_run *)column->runs.bytes + at->run;
-
-        if (run->type != PMIX_UNDEF && at->offset < run->ranks.count) {
-            at->rank = run->ranks.first + at->offset;
-            at->value = run->value + at->offset++ * run->step;
-            return true;
-        }
-    }
-    return false;
-}
-
 static void read_hostnames(struct job_builder *builder, const struct builder_column *column)
 {
     const char **names = (const char **)builder->hostnames.bytes;
     uint32_t last = JOB_NONE, node = JOB_NONE;
 
-    for (struct column_cursor at = {0}; builder->error == PMIX_SUCCESS && next_cell(column, &at);) {
+    for (struct column_cursor at = {0};
+         builder->error == PMIX_SUCCESS && column_next_cell(column, &at);) {
         uint32_t mapped = builder_node_of(builder, at.rank);
 
         if (mapped == JOB_NONE) {
@@ -301,13 +298,17 @@ static void read_hostnames(struct job_builder *builder, const struct builder_col
  * only if no two nodes would share one. */
 static void adopt_ids(struct job_builder *builder, const struct builder_column *column)
 {
-    uint32_t count = BUF_COUNT(builder->nodes, struct builder_node);
-    uint32_t *claims =
-        column ? builder_alloc(builder, count, sizeof *claims) : NULL; /* 1 + an id */
+    uint32_t count = builder_node_count(builder);
     struct map claimed = {0};
-    bool sound = claims != NULL;
+    bool sound = true;
 
-    for (struct column_cursor at = {0}; sound && next_cell(column, &at);) {
+    if (!column)
+        return;
+
+    uint32_t *claims = builder_alloc(builder, count, sizeof *claims); /* 1 + an id */
+    if (!claims)
+        return;
+    for (struct column_cursor at = {0}; sound && column_next_cell(column, &at);) {
         uint32_t node = builder_node_of(builder, at.rank);
 
         if (node == JOB_NONE || claims[node])
@@ -331,44 +332,12 @@ static void read_rank_columns(struct job_builder *builder, bool mapped)
     if (!mapped || builder->names.size == 0)
         read_hostnames(builder, names);
     adopt_ids(builder, ids);
-    for (struct column_cursor at = {0}; !mapped && !builder->error && next_cell(ids, &at);) {
+    for (struct column_cursor at = {0}; !mapped && !builder->error && column_next_cell(ids, &at);) {
         if (builder_node_of(builder, at.rank) == JOB_NONE && at.value != JOB_NONE)
             place(builder, node_for(builder, NULL, at.value), at.rank, at.rank);
     }
     column_drop(builder, names);
     column_drop(builder, ids);
-}
-
-/* Returns the index that each of the previous segment's nodes has now, or NULL. */
-static uint32_t *recall_nodes(struct job_builder *builder)
-{
-    const struct segment *previous = builder->source->previous;
-    uint32_t *nodes =
-        previous ? builder_alloc(builder, job_count(previous, TABLE_NODES), sizeof *nodes) : NULL;
-    bool remapped = builder->listed > 0;
-    struct job_key none = job_key_of("", 0);
-    const struct job_node *old;
-
-    for (uint32_t i = 0; nodes && (old = job_item(previous, TABLE_NODES, i)); i++) {
-        const char *name = job_node_name(previous, i);
-        uint32_t id = job_attribute(previous, REALM_NODEID, old->id, &none) ? old->id : JOB_NONE;
-
-        nodes[i] =
-            remapped ? node_for(builder, name, name ? id : old->id) : node_add(builder, name);
-        node_set_id(builder, nodes[i], id);
-    }
-    if (!nodes || builder->error != PMIX_SUCCESS) {
-        free(nodes);
-        return NULL;
-    }
-    if (!remapped && job_header(previous)->all_nodes) {
-        builder->listed = job_node_count(previous);
-        builder->header.all_nodes = true;
-    }
-    if (!builder->source->foreign)
-        builder->was_here = nodes[job_header(previous)->this_node];
-    builder_recall(builder, nodes);
-    return nodes;
 }
 
 static void recall_ranks(struct job_builder *builder, const uint32_t *nodes)
@@ -384,20 +353,18 @@ static void recall_ranks(struct job_builder *builder, const uint32_t *nodes)
     }
 }
 
-/* Drops a column of local ranks if placement gives the same. */
-static void drop_if_derived(struct job_builder *builder, const char *key)
+/* Whether each rank's value is its place among its node's ranks. `counts` has a zero for each node.
+ */
+static bool follows_placement(const struct job_builder *builder,
+                              const struct builder_column *column, uint32_t *counts)
 {
-    struct builder_column *column = column_find(builder, key);
-    uint32_t *counts =
-        column
-            ? builder_alloc(builder, BUF_COUNT(builder->nodes, struct builder_node), sizeof *counts)
-            : NULL;
     uint32_t counted = 0;
-    bool same = counts != NULL;
 
-    for (uint32_t i = 0; same && i < BUF_COUNT(column->runs, struct job_run); i++)
-        same = ((const struct job_run *)column->runs.bytes)[i].type == PMIX_UINT16;
-    for (struct column_cursor at = {0}; same && next_cell(column, &at);) {
+    for (uint32_t i = 0; i < column_run_count(column); i++) {
+        if (column_run(column, i)->type != PMIX_UINT16)
+            return false;
+    }
+    for (struct column_cursor at = {0}; column_next_cell(column, &at);) {
         uint32_t node = JOB_NONE;
 
         for (; counted <= at.rank; counted++) {
@@ -405,9 +372,22 @@ static void drop_if_derived(struct job_builder *builder, const char *key)
             if (node != JOB_NONE)
                 counts[node]++;
         }
-        same = node != JOB_NONE && counts[node] == at.value + 1;
+        if (node == JOB_NONE || counts[node] != at.value + 1)
+            return false;
     }
-    if (same)
+    return true;
+}
+
+/* Drops a column of local ranks if placement gives the same. */
+static void drop_if_derived(struct job_builder *builder, const char *key)
+{
+    struct builder_column *column = column_find(builder, key);
+
+    if (!column)
+        return;
+
+    uint32_t *counts = builder_alloc(builder, builder_node_count(builder), sizeof *counts);
+    if (counts && follows_placement(builder, column, counts))
         column_drop(builder, column);
     free(counts);
 }
@@ -415,9 +395,11 @@ static void drop_if_derived(struct job_builder *builder, const char *key)
 /* With nothing to go by but the job's size, one node may still be known to hold it all. */
 static void place_whole_job(struct job_builder *builder)
 {
-    uint32_t size = attribute_number(builder, REALM_JOB, 0, PMIX_JOB_SIZE,
-                                     builder->described >= builder->highest ? builder->highest : 0);
+    uint32_t size = 0;
 
+    if (builder->described >= builder->highest)
+        size = builder->highest;
+    size = attribute_number(builder, REALM_JOB, 0, PMIX_JOB_SIZE, size);
     if (size == 0 || builder->header.placed > 0)
         return;
     if (builder->listed == 1)

@@ -1,7 +1,12 @@
 /* Turns a finished builder into a segment: the header, text and encoded values, and then the
- * tables. This is where each rank's node is folded into runs. */
-#include "store/builder/builder.h"
+ * tables. This is where each rank's node is folded into block-cyclic runs. */
+#include "store/builder/write.h"
 
+#include "store/builder/attributes.h"
+#include "store/builder/columns.h"
+#include "store/builder/nodes.h"
+
+#include <assert.h>
 #include <stdlib.h>
 
 struct segment_parts {
@@ -67,7 +72,8 @@ static struct job_cyclic_run find_run(struct segment_parts *out, struct job_node
         if (nodes[node].first_share > run.first_share || block_at(node_of, rank, end) != run.block)
             break;
         builder_append(out->builder, &out->tables[TABLE_SHARES], &share, sizeof share);
-        nodes[node].first_share = run.first_share + ++run.shares;
+        run.shares++;
+        nodes[node].first_share = run.first_share + run.shares;
         nodes[node].shares++;
     }
     for (uint32_t round = rank - first; rank < end && node_of[rank] == node_of[rank - round];)
@@ -76,18 +82,24 @@ static struct job_cyclic_run find_run(struct segment_parts *out, struct job_node
     return run;
 }
 
+/* Adds the run's ranks to the sizes of its nodes. */
 static void count_run(const struct job_cyclic_run *run, const struct job_node_share *shares,
                       struct job_node *nodes)
 {
     uint32_t round = run->block * run->shares;
-    uint32_t rest = round ? run->ranks.count % round : 0;
 
-    for (uint32_t i = 0; round && i < run->shares; i++) {
-        uint32_t extra = rest < run->block ? rest : run->block;
+    if (round == 0)
+        return;
 
-        nodes[shares[run->first_share + i].node].size +=
-            run->ranks.count / round * run->block + extra;
-        rest -= extra;
+    uint32_t in_whole_rounds = run->ranks.count / round * run->block;
+    uint32_t rest = run->ranks.count % round;
+    for (uint32_t i = 0; i < run->shares; i++) {
+        uint32_t in_last_round = run->block;
+
+        if (in_last_round > rest)
+            in_last_round = rest;
+        nodes[shares[run->first_share + i].node].size += in_whole_rounds + in_last_round;
+        rest -= in_last_round;
     }
 }
 
@@ -113,7 +125,7 @@ static void index_shares(struct segment_parts *out, struct job_node *nodes, uint
 static void write_placement(struct segment_parts *out)
 {
     struct job_builder *builder = out->builder;
-    uint32_t count = BUF_COUNT(builder->nodes, struct builder_node);
+    uint32_t count = builder_node_count(builder);
     struct job_node *nodes = zeroed_table(out, TABLE_NODES, count * sizeof *nodes);
     if (!nodes)
         return;
@@ -121,7 +133,8 @@ static void write_placement(struct segment_parts *out)
     for (uint32_t i = 0; i < count; i++) {
         const struct builder_node *node = builder_node(builder, i);
 
-        nodes[node->position].name = node->name ? write_text(out, node->name) : 0;
+        if (node->name)
+            nodes[node->position].name = write_text(out, node->name);
         nodes[node->position].id = node->id;
     }
     for (uint32_t rank = 0; rank < BUF_COUNT(builder->node_of, uint32_t);) {
@@ -148,14 +161,17 @@ static void write_attribute(struct segment_parts *out, const struct builder_attr
         .key_size = (uint16_t)from->key_size,
         .realm = (uint8_t)from->realm,
         .given = from->origin >= FROM_PREVIOUS,
-        .subject = from->realm == REALM_NODE ? builder_node(builder, from->subject)->position
-                                             : from->subject,
+        .subject = from->subject,
     };
 
+    if (from->realm == REALM_NODE)
+        attribute.subject = builder_node(builder, from->subject)->position;
     if (from->realm < REALM_COLUMN && job_is_number(from->value.type)) {
         attribute.type = from->value.type;
-        attribute.value =
-            attribute.type == PMIX_UINT16 ? from->value.data.uint16 : from->value.data.uint32;
+        if (attribute.type == PMIX_UINT16)
+            attribute.value = from->value.data.uint16;
+        else
+            attribute.value = from->value.data.uint32;
     } else if (from->realm < REALM_COLUMN) {
         attribute.value = (uint32_t)out->bytes.buf.size;
         put_value(&out->bytes, &from->value);
@@ -196,6 +212,19 @@ static void write_column(struct segment_parts *out, const struct builder_column 
     builder_append(out->builder, &out->tables[TABLE_ATTRIBUTES], &attribute, sizeof attribute);
 }
 
+static void write_attributes(struct segment_parts *out)
+{
+    struct list_walk walk = attributes_walk(out->builder);
+
+    for (const struct builder_attribute *attribute; (attribute = list_walk_next(&walk));) {
+        if (attribute->realm != REALM_SCRATCH && out->builder->error == PMIX_SUCCESS)
+            write_attribute(out, attribute);
+    }
+    walk = columns_walk(out->builder);
+    for (const struct builder_column *column; (column = list_walk_next(&walk));)
+        write_column(out, column);
+}
+
 static void index_attributes(struct segment_parts *out)
 {
     const struct job_attribute *attributes =
@@ -210,7 +239,7 @@ static void index_attributes(struct segment_parts *out)
         uint32_t at = job_first_slot(&key, attributes[i].realm, attributes[i].subject, slot_count);
 
         while (slots[at])
-            at = at + 1 == slot_count ? 0 : at + 1;
+            at = job_next_slot(at, slot_count);
         slots[at] = i + 1;
     }
 }
@@ -241,6 +270,7 @@ void builder_write(struct job_builder *builder, struct buf *bytes)
     struct segment_parts out = {.builder = builder, .tables[TABLE_APP_RUNS] = builder->app_runs};
     struct job_header *header = &builder->header;
 
+    assert(builder->here < builder_node_count(builder));
     builder->app_runs = (struct buf){0};
     header->magic = JOB_MAGIC;
     header->version = JOB_VERSION;
@@ -249,16 +279,7 @@ void builder_write(struct job_builder *builder, struct buf *bytes)
     write_bytes(&out, header, sizeof *header);
     header->nspace = write_text(&out, builder->source->nspace);
     write_placement(&out);
-    for (struct list *at = list_first(&builder->attributes); at && builder->error == PMIX_SUCCESS;
-         at = list_next(&builder->attributes, at)) {
-        const struct builder_attribute *attribute =
-            CONTAINER_OF(at, struct builder_attribute, link);
-
-        if (attribute->realm != REALM_SCRATCH)
-            write_attribute(&out, attribute);
-    }
-    for (struct list *at = list_first(&builder->columns); at; at = list_next(&builder->columns, at))
-        write_column(&out, CONTAINER_OF(at, struct builder_column, link));
+    write_attributes(&out);
     index_attributes(&out);
     write_tables(&out);
     if (builder->error != PMIX_SUCCESS) {
