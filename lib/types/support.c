@@ -1,3 +1,4 @@
+/* The directives that each call honours. A required one that is not in its row fails the call. */
 #include "types/support.h"
 
 #include "base/list.h"
@@ -111,7 +112,9 @@ static const struct support {
 
 const char *support_function(size_t index)
 {
-    return index < COUNT_OF(supported) ? supported[index].function : NULL;
+    if (index >= COUNT_OF(supported))
+        return NULL;
+    return supported[index].function;
 }
 
 const char *const *support_keys(const char *function)
@@ -127,9 +130,11 @@ static bool honours(const char *function, const char *key)
 {
     const char *const *known = support_keys(function);
 
-    while (known && *known && !PMIx_Check_key(*known, key))
-        known++;
-    return known && *known;
+    for (; known && *known; known++) {
+        if (PMIx_Check_key(*known, key))
+            return true;
+    }
+    return false;
 }
 
 pmix_status_t support_check(const char *function, struct infos directives)
@@ -139,7 +144,7 @@ pmix_status_t support_check(const char *function, struct infos directives)
     for (size_t i = 0; i < directives.count; i++) {
         const pmix_info_t *info = &directives.items[i];
 
-        if (info->flags & PMIX_INFO_REQD && !honours(function, info->key))
+        if ((info->flags & PMIX_INFO_REQD) && !honours(function, info->key))
             return PMIX_ERR_NOT_SUPPORTED;
     }
     return PMIX_SUCCESS;
