@@ -3,7 +3,7 @@
  */
 #include "base/limits.h"
 #include "server/collective/collective.h"
-#include "server/collective/connect.h"
+#include "server/collective/connection.h"
 #include "server/core/user.h"
 #include "server/pmi/job.h"
 #include "server/transport/native/native.h"

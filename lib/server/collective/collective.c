@@ -4,6 +4,9 @@
 #include "server/collective/collective.h"
 
 #include "base/hash.h"
+#include "server/collective/count.h"
+#include "server/collective/participant.h"
+#include "server/collective/rival.h"
 #include "server/modules.h"
 #include "wire/msg.h"
 
@@ -11,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum transition {
+enum collective_event {
     ALL_ARRIVED,  /* every local member has a call queued, or need not be waited for */
     LOCAL_FAILED, /* a member has died, and the local calls have been failed */
     CONFIRM,      /* the host has answered, and some node had a time limit */
@@ -21,7 +24,7 @@ enum transition {
 
 static const struct {
     enum collective_state from;
-    enum transition by;
+    enum collective_event by;
     enum collective_state to;
 } transitions[] = {
     {COLLECTIVE_GATHERING, ALL_ARRIVED, COLLECTIVE_RUNNING},
@@ -34,46 +37,20 @@ static const struct {
     {COLLECTIVE_REPORTING, FINISH, COLLECTIVE_GATHERING},
 };
 
-/* What has become of a participant's call in the round. */
-enum call_state {
-    CALL_NONE,
-    CALL_WAITING,
-    CALL_ORPHANED,  /* its member has finalized; it still counts */
-    CALL_LOST,      /* its member has died; it counts unless the round is voided */
-    CALL_WITHDRAWN, /* the member's next call takes its place */
-    CALL_EXPIRED,   /* so it does here, but the round is voided if it can be */
-};
-
-struct participant {
-    uint64_t serial;       /* the member's */
-    const struct job *job; /* and its job; only compared, since that may have gone */
-    struct collective *collective;
-    struct list queue;
-    size_t orphans;  /* queued calls that still count, though the member has finalized since */
-    size_t failures; /* calls that failed here and that other nodes must hear of */
-    size_t behind;   /* rounds that succeeded after its call had timed out */
-    bool hurries;    /* its oldest call has asked for collective_hurry */
-
-    enum call_state call_state;
-    struct collective_call *call; /* while that is CALL_WAITING */
-    unsigned call_flags;
-};
-
 /* What a collective that needs a dead rank fails with. */
 #define MEMBER_DIED PMIX_ERR_PROC_TERM_WO_SYNC
 
 /* How long past its time limit a call waits for the confirmation. It must stay below the grace that
- * a client gives its server (patience_ms). */
+ * a client gives its server. */
 enum {
     CONFIRMATION_MS = 1000
 };
 
 static struct map collectives; /* by key */
-static struct list yielded;
 
 static void advance(struct task *task);
 
-static void change_state(struct collective *collective, enum transition by)
+static void change_state(struct collective *collective, enum collective_event by)
 {
     for (size_t i = 0; i < COUNT_OF(transitions); i++) {
         if (transitions[i].from == collective->state && transitions[i].by == by) {
@@ -84,25 +61,9 @@ static void change_state(struct collective *collective, enum transition by)
     assert(!"the collective's state has no such transition");
 }
 
-static void schedule(struct collective *collective)
+void collective_schedule(struct collective *collective)
 {
     progress_post(&collective->task, advance);
-}
-
-static bool has_arrived(const struct participant *participant)
-{
-    return participant && (participant->orphans || !list_empty(&participant->queue));
-}
-
-static struct participant *find_participant(const struct collective *collective,
-                                            const struct local_client *client)
-{
-    return map_get(&collective->participants, &client->serial, sizeof client->serial);
-}
-
-static struct collective_call *first_call(const struct list *calls)
-{
-    return LIST_FIRST_ITEM(calls, struct collective_call, wait.node);
 }
 
 /* Makes `*slot` the call, or NULL. A call lasts as long as its request, so that is held. */
@@ -132,75 +93,15 @@ static void collective_free(void *value)
     free(collective);
 }
 
-static bool is_absent(const struct collective *collective, const struct local_client *client)
-{
-    return client && local_client_gone(client) &&
-           !has_arrived(find_participant(collective, client));
-}
-
-static void count_job(struct collective *collective, const struct job *job)
-{
-    uint32_t size = job_rank_count(job);
-
-    collective->expected += job->local_count;
-    if (size > job->local_count)
-        collective->crosses_nodes = true;
-    if (size == 0 && collective->kind->host_can())
-        collective->crosses_nodes = true; /* only the host knows */
-    for (struct list *node = list_first(&job->gone); node; node = list_next(&job->gone, node)) {
-        if (!has_arrived(
-                find_participant(collective, CONTAINER_OF(node, struct local_client, gone_node))))
-            collective->absent++;
-    }
-}
-
-static void count_rank(struct collective *collective, const struct job *job, pmix_rank_t rank)
-{
-    enum place place = job_place(job, rank);
-
-    if (place == PLACE_UNKNOWN)
-        collective->counted = false;
-    else if (place == PLACE_ELSEWHERE)
-        collective->crosses_nodes = true;
-    else
-        collective->expected++;
-    if (place == PLACE_NOWHERE || is_absent(collective, job_client(job, rank)))
-        collective->absent++;
-}
-
-static void count_members(struct collective *collective)
-{
-    collective->expected = collective->absent = 0;
-    collective->counted = true;
-    collective->crosses_nodes = collective->stale = false;
-    for (size_t i = 0; i < collective->set.count; i++) {
-        const pmix_proc_t *proc = &collective->set.procs[i];
-        const struct job *job = jobs_find(proc->nspace);
-
-        if (job && job->registered && proc->rank == PMIX_RANK_WILDCARD) {
-            count_job(collective, job);
-        } else if (job && job->registered) {
-            count_rank(collective, job, proc->rank);
-        } else if (jobs_departed(proc->nspace)) {
-            collective->expected++;
-            collective->absent++;
-        } else if ((job && job->clients.count) || !collective->kind->host_can()) {
-            collective->counted = false; /* it can only be a job that is yet to be registered */
-        } else {
-            collective->crosses_nodes = true;
-        }
-    }
-}
-
 /* Returns how many calls that was. */
 static size_t fail_participant(struct participant *participant, pmix_status_t status)
 {
     struct collective *collective = participant->collective;
     size_t calls = participant->orphans;
 
-    if (has_arrived(participant))
+    if (participant_has_arrived(participant))
         collective->arrived--;
-    for (struct collective_call *call; (call = first_call(&participant->queue));) {
+    for (struct collective_call *call; (call = participant_oldest_call(participant));) {
         hold_call(&collective->last_failed, call);
         wait_end(&call->wait);
         request_reply(call->wait.req, status);
@@ -226,53 +127,6 @@ static void fail_queued(struct collective *collective, pmix_status_t status, boo
     collective->stale = true;
 }
 
-static void enter_round(struct participant *participant, struct collective_call *call)
-{
-    assert(collective_has_round(participant->collective));
-    list_remove(&call->wait.node);
-    list_append(&participant->collective->present, &call->wait.node);
-    participant->call_state = CALL_WAITING;
-    participant->call = call;
-    participant->call_flags = call->flags;
-}
-
-/* Moves the oldest call of a participant that has arrived into the round. */
-static void take_call(struct participant *participant)
-{
-    struct collective *collective = participant->collective;
-
-    if (participant->orphans) {
-        participant->orphans--;
-        participant->call_state = CALL_ORPHANED;
-        collective->stale = true; /* if it has gone since, it is absent from now on */
-    } else {
-        enter_round(participant, first_call(&participant->queue));
-    }
-    if (!has_arrived(participant))
-        collective->arrived--;
-}
-
-/* The reverse, for whatever is left of the call. */
-static void return_call(struct participant *participant)
-{
-    struct collective *collective = participant->collective;
-    bool had_arrived = has_arrived(participant);
-
-    if (participant->call_state == CALL_WAITING) {
-        list_remove(&participant->call->wait.node);
-        if (list_empty(&participant->queue))
-            list_append(&participant->queue, &participant->call->wait.node);
-        else
-            list_append(list_first(&participant->queue), &participant->call->wait.node);
-    } else if (participant->call_state == CALL_ORPHANED) {
-        participant->orphans++;
-    } else if (participant->call_state == CALL_LOST) {
-        collective->lost_flags |= participant->call_flags;
-    }
-    if (!had_arrived && has_arrived(participant))
-        collective->arrived++;
-}
-
 static void run_round(struct collective *collective, pmix_status_t status,
                       struct collective_call *lead)
 {
@@ -292,8 +146,8 @@ static void begin_round(struct collective *collective)
     change_state(collective, ALL_ARRIVED);
     for (struct participant *participant;
          (participant = map_next(&collective->participants, &cursor));) {
-        if (has_arrived(participant))
-            take_call(participant);
+        if (participant_has_arrived(participant))
+            participant_take_call(participant);
 
         struct collective_call *call = participant->call;
         if (!call)
@@ -334,10 +188,9 @@ static void advance(struct task *task)
 {
     struct collective *collective = CONTAINER_OF(task, struct collective, task);
 
-    for (struct list *node; (node = list_pop(&yielded));)
-        collective_run_again(CONTAINER_OF(node, struct collective, yielding));
+    collectives_wake_yielded();
     if (collective->stale)
-        count_members(collective);
+        collective_count_members(collective);
 
     if (collective->crosses_nodes && !collective->kind->host_can())
         fail_queued(collective, PMIX_ERR_NOT_SUPPORTED, false);
@@ -356,7 +209,7 @@ static void advance(struct task *task)
     }
 }
 
-static void end_round(struct collective *collective, enum transition by)
+static void end_round(struct collective *collective, enum collective_event by)
 {
     size_t cursor = 0;
 
@@ -366,7 +219,8 @@ static void end_round(struct collective *collective, enum transition by)
          (participant = map_next(&collective->participants, &cursor));) {
         participant->call_state = CALL_NONE;
         participant->call = NULL;
-        collective->hurried |= participant->hurries;
+        if (participant->hurries)
+            collective->hurried = true;
     }
     exchange_clear(&collective->exchange);
     buf_free(&collective->scratch);
@@ -375,11 +229,10 @@ static void end_round(struct collective *collective, enum transition by)
     collective->timed = false;
     collective->expired = false;
     collective->goes_first = false;
-    schedule(collective);
+    collective_schedule(collective);
 }
 
-/* The round has succeeded on other nodes, so each call that timed out is made up for by the next.
- */
+/* The round has succeeded on other nodes, so the next call makes up for one that timed out. */
 static void catch_up(struct collective *collective)
 {
     size_t cursor = 0;
@@ -388,8 +241,8 @@ static void catch_up(struct collective *collective)
          (participant = map_next(&collective->participants, &cursor));) {
         if (participant->call_state != CALL_EXPIRED)
             continue;
-        if (has_arrived(participant)) {
-            take_call(participant);
+        if (participant_has_arrived(participant)) {
+            participant_take_call(participant);
         } else {
             participant->behind++;
             collective->behind++;
@@ -403,8 +256,8 @@ void collective_finish(struct collective *collective, pmix_status_t status)
 
     if (status == PMIX_SUCCESS && collective->expired && kind->catches_up)
         catch_up(collective);
-    for (const struct collective_call *call; (call = first_call(&collective->present));) {
-        struct request *req = call->wait.req;
+    while (!list_empty(&collective->present)) {
+        struct request *req = LIST_FIRST_ITEM(&collective->present, struct wait, node)->req;
 
         if (status == PMIX_SUCCESS && kind->fill)
             kind->fill(collective, req);
@@ -420,7 +273,7 @@ void collective_void(struct collective *collective)
 
     for (struct participant *participant;
          (participant = map_next(&collective->participants, &cursor));)
-        return_call(participant);
+        participant_return_call(participant);
     collective->stale = true;
     end_round(collective, VOID);
 }
@@ -468,16 +321,7 @@ void collective_run_again(struct collective *collective)
     progress_post(&collective->again, run_again);
 }
 
-static bool is_busy(const struct collective *collective)
-{
-    if (collective_has_round(collective) || collective->failures_reported < collective->failures)
-        return true;
-    return collective->arrived &&
-           (collective->stale || collective->arrived >= collective->expected);
-}
-
-/* For kinds that use no label. */
-static struct collective *find(const char *kind_name, const struct procset *set)
+struct collective *collective_find(const char *kind_name, const struct procset *set)
 {
     size_t cursor = 0;
 
@@ -488,21 +332,16 @@ static struct collective *find(const char *kind_name, const struct procset *set)
     return NULL;
 }
 
-struct collective *collective_rival(const struct collective *collective, const char *kind_name)
-{
-    struct collective *rival = find(kind_name, &collective->set);
-
-    return rival && is_busy(rival) ? rival : NULL;
-}
-
 bool collective_is_behind(const struct local_client *client, const struct collective_kind *kind,
                           const struct procset *set)
 {
-    const struct collective *collective = find(kind->name, set);
-    const struct participant *participant =
-        collective ? find_participant(collective, client) : NULL;
+    const struct collective *collective = collective_find(kind->name, set);
 
-    return participant && participant->behind;
+    if (!collective)
+        return false;
+
+    const struct participant *participant = participant_find(collective, client);
+    return participant && participant->behind > 0;
 }
 
 static void forget_behind(struct collective *collective)
@@ -513,26 +352,15 @@ static void forget_behind(struct collective *collective)
          (participant = map_next(&collective->participants, &cursor));)
         participant->behind = 0;
     collective->behind = 0;
-    schedule(collective);
+    collective_schedule(collective);
 }
 
 void collective_forget_behind(const struct collective_kind *kind, const struct procset *set)
 {
-    struct collective *collective = find(kind->name, set);
+    struct collective *collective = collective_find(kind->name, set);
 
     if (collective)
         forget_behind(collective);
-}
-
-void collective_yield(struct collective *collective)
-{
-    list_append(&yielded, &collective->yielding);
-}
-
-void collective_put_first(struct collective *collective)
-{
-    collective->goes_first = true;
-    schedule(collective); /* it may have yielded */
 }
 
 static enum call_state fate_of(const struct request *req)
@@ -543,7 +371,9 @@ static enum call_state fate_of(const struct request *req)
         return CALL_EXPIRED;
     if (!req->peer->closed)
         return CALL_NONE;
-    return req->peer->finalized ? CALL_ORPHANED : CALL_LOST;
+    if (req->peer->finalized)
+        return CALL_ORPHANED;
+    return CALL_LOST;
 }
 
 /* Accounts for a call whose wait has ended. */
@@ -557,16 +387,17 @@ static void leave(struct collective_call *call)
     if (participant->call == call) {
         participant->call = NULL;
         participant->call_state = fate_of(req);
-        collective->expired |= participant->call_state == CALL_EXPIRED;
+        if (participant->call_state == CALL_EXPIRED)
+            collective->expired = true;
     } else if (req->peer->closed && req->peer->finalized) {
         participant->orphans++;
     } else {
         if (req->peer->closed)
             collective->lost_flags |= call->flags;
-        if (!has_arrived(participant))
+        if (!participant_has_arrived(participant))
             collective->arrived--;
         collective->stale = true;
-        schedule(collective);
+        collective_schedule(collective);
     }
 }
 
@@ -618,59 +449,52 @@ void collective_hurry(struct request *req)
     participant->hurries = true;
     if (participant->call != call) {
         participant->collective->hurried = true;
-        schedule(participant->collective);
+        collective_schedule(participant->collective);
     }
 }
 
-/* Consumes the set. */
+/* If it succeeds, it has taken the key and the set. */
+static struct collective *create(const struct collective_kind *kind, struct writer key,
+                                 struct procset set)
+{
+    struct collective *collective = calloc(1, sizeof *collective);
+
+    if (!collective || !map_put(&collectives, key.buf.bytes, key.buf.size, collective)) {
+        free(collective);
+        return NULL;
+    }
+
+    struct reader in = reader_of(key.buf.bytes, key.buf.size);
+    collective->kind = kind;
+    collective->label = get_str(&in); /* the key starts with it, and keeps it */
+    collective->set = set;
+    collective->key = key;
+    collective->hash = hash_bytes(key.buf.bytes, key.buf.size, 0) | 1; /* 0 is a direct modex's */
+    collective->stale = true;
+    return collective;
+}
+
+/* Finds or adds it. Consumes the set. NULL if memory is short. */
 static struct collective *obtain(const struct collective_kind *kind, const char *label,
                                  struct procset set)
 {
+    struct collective *known = NULL;
+    struct collective *created = NULL;
     struct writer key = {0};
 
     put_str(&key, label);
     put_str(&key, kind->name);
     put_items(&key, PMIX_PROC, set.procs, set.count);
-
-    struct collective *known = NULL;
-    struct collective *fresh = NULL;
-    if (key.error == PMIX_SUCCESS)
+    if (key.error == PMIX_SUCCESS) {
         known = map_get(&collectives, key.buf.bytes, key.buf.size);
-    if (key.error == PMIX_SUCCESS && !known)
-        fresh = calloc(1, sizeof *fresh);
-    if (!fresh || !map_put(&collectives, key.buf.bytes, key.buf.size, fresh)) {
-        free(fresh);
-        free(set.procs);
-        buf_free(&key.buf);
-        return known;
+        if (!known)
+            created = create(kind, key, set);
     }
-
-    struct reader in = reader_of(key.buf.bytes, key.buf.size);
-    fresh->kind = kind;
-    fresh->label = get_str(&in);
-    fresh->set = set;
-    fresh->key = key;
-    fresh->hash = hash_bytes(key.buf.bytes, key.buf.size, 0) | 1;
-    fresh->stale = true;
-    return fresh;
-}
-
-static struct participant *obtain_participant(struct collective *collective,
-                                              const struct local_client *client)
-{
-    struct participant *participant = map_ensure(&collective->participants, &client->serial,
-                                                 sizeof client->serial, sizeof *participant);
-
-    if (participant) {
-        participant->job = client->job;
-        participant->collective = collective;
-    }
-    return participant;
-}
-
-static bool has_vacancy(const struct participant *participant)
-{
-    return participant->call_state == CALL_WITHDRAWN || participant->call_state == CALL_EXPIRED;
+    if (created)
+        return created;
+    free(set.procs);
+    buf_free(&key.buf);
+    return known;
 }
 
 static pmix_status_t answer_behind(struct participant *participant, struct request *req)
@@ -681,7 +505,7 @@ static pmix_status_t answer_behind(struct participant *participant, struct reque
     collective->behind--;
     if (collective->kind->fill)
         collective->kind->fill(collective, req);
-    schedule(collective);
+    collective_schedule(collective);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -699,29 +523,21 @@ pmix_status_t collective_join(struct collective_call *call, struct request *req,
     struct collective *collective = obtain(kind, label, set);
     if (!collective)
         return PMIX_ERR_NOMEM;
-    struct participant *participant = obtain_participant(collective, client);
+    struct participant *participant = participant_obtain(collective, client);
     if (collective->stale || collective->absent || collective->arrived + 1 >= collective->expected)
-        schedule(collective);
+        collective_schedule(collective);
     if (!participant)
         return PMIX_ERR_NOMEM;
     if (participant->behind)
         return answer_behind(participant, req);
 
     wait_begin(&call->wait, &call_ops, req);
-    call->participant = participant;
     call->timed = timeout_ms(req->directives) > 0;
     if (collective->absent > 0)
         collective->stale = true; /* a lost member may be back */
     if (call->flags & COLLECTIVE_TOLERANT)
         collective->tolerant = true;
-    if (has_arrived(participant)) {
-        list_append(&participant->queue, &call->wait.node);
-    } else if (has_vacancy(participant)) {
-        enter_round(participant, call);
-    } else {
-        list_append(&participant->queue, &call->wait.node);
-        collective->arrived++;
-    }
+    participant_add_call(participant, call);
     return PMIX_SUCCESS;
 }
 
@@ -733,11 +549,11 @@ struct collective *collectives_next(size_t *cursor)
 const struct request *collective_arrival(const struct collective *collective,
                                          const struct local_client *client)
 {
-    const struct participant *participant = find_participant(collective, client);
+    const struct participant *participant = participant_find(collective, client);
 
     if (!participant || list_empty(&participant->queue))
         return NULL;
-    return first_call(&participant->queue)->wait.req;
+    return participant_oldest_call(participant)->wait.req;
 }
 
 static void recount(struct job *job)
@@ -747,7 +563,7 @@ static void recount(struct job *job)
     for (struct collective *collective; (collective = collectives_next(&cursor));) {
         if (procset_has_nspace(&collective->set, job->name)) {
             collective->stale = true;
-            schedule(collective);
+            collective_schedule(collective);
         }
     }
 }
@@ -768,7 +584,8 @@ static void on_job_removed(struct job *job)
 
         if (!procset_has_nspace(&collective->set, job->name))
             continue;
-        collective->failures = collective->failures_reported = 0;
+        collective->failures = 0;
+        collective->failures_reported = 0;
         for (struct participant *participant;
              (participant = map_next(&collective->participants, &participant_cursor));) {
             participant->failures = 0;

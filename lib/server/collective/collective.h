@@ -48,7 +48,7 @@ struct collective_call {
     struct wait wait; /* in its participant's queue, or among the round's calls */
     unsigned flags;
 
-    /* The rest is collective.c's. */
+    /* The rest is this folder's. */
     bool timed; /* it has a time limit */
     struct participant *participant;
 };
@@ -75,7 +75,7 @@ struct collective {
     struct buf scratch;           /* the kind's; emptied when the round ends */
     struct exchange exchange;
 
-    /* The rest is collective.c's. */
+    /* The rest is not for kinds. */
     struct writer key;
     struct map participants; /* by their members' serials */
     size_t arrived;          /* participants with a call queued */
@@ -87,8 +87,9 @@ struct collective {
     size_t failures;         /* rounds that have failed here, which other nodes must hear of */
     size_t failures_reported;
     struct collective_call *last_failed; /* its request is held, to lead the report */
-    struct task task, again;
-    struct list yielding;
+    struct task task;
+    struct task again;    /* for collective_run_again */
+    struct list yielding; /* rival.c's */
 };
 
 static inline bool collective_has_round(const struct collective *collective)
@@ -119,11 +120,6 @@ void collective_run_again(struct collective *collective);
 struct list_walk collective_walk(const struct collective *collective);
 /* The lead's, which it owns. Empty if the round has no lead. */
 struct infos collective_directives(const struct collective *collective);
-/* The collective of the named kind and the same set, if it has a round running or due. */
-struct collective *collective_rival(const struct collective *collective, const char *kind_name);
-/* Has the kind run the round once more when a rival's may have ended. */
-void collective_yield(struct collective *collective);
-void collective_put_first(struct collective *collective);
 /* Whether the member's next call of that kind on the set will succeed at once. */
 bool collective_is_behind(const struct local_client *client, const struct collective_kind *kind,
                           const struct procset *set);
@@ -137,6 +133,13 @@ void collective_forget_behind(const struct collective_kind *kind, const struct p
 void collective_confirm(struct collective *collective);
 /* Ends the round as if it had not begun. */
 void collective_void(struct collective *collective);
+
+/* For this folder. */
+
+/* Has a task see whether a round can begin. */
+void collective_schedule(struct collective *collective);
+/* For kinds that use no label. NULL if there is none. */
+struct collective *collective_find(const char *kind_name, const struct procset *set);
 
 /* For those who look on. */
 

@@ -143,9 +143,13 @@ static void answer_free(struct exchange_answer *answer)
 
 static unsigned own_terms(const struct collective *collective)
 {
-    if (collective->state == COLLECTIVE_CONFIRMING)
-        return collective->expired ? TERMS_EXPIRED : 0;
-    return collective->timed ? TERMS_TIMED : 0;
+    bool is_confirming = collective->state == COLLECTIVE_CONFIRMING;
+
+    if (is_confirming && collective->expired)
+        return TERMS_EXPIRED;
+    if (!is_confirming && collective->timed)
+        return TERMS_TIMED;
+    return 0;
 }
 
 /* It is unfit unless the host has returned terms of other nodes. */

@@ -1,9 +1,11 @@
 /* Fences. One whose members are all on this node never reaches the host. */
 #include "server/collective/collective.h"
+#include "server/collective/rival.h"
 #include "server/core/job_refs.h"
 #include "server/core/quirks.h"
+#include "server/modex/commit.h"
 #include "server/modex/get.h"
-#include "server/modex/modex.h"
+#include "server/modex/node_data.h"
 #include "server/modules.h"
 #include "types/support.h"
 
@@ -19,20 +21,31 @@ static bool host_can(void)
 }
 
 /* Even a fence that collects nothing replaces local records that clients may hold out of date. */
-static void finish(struct collective *fence, pmix_status_t status)
+static pmix_status_t publish(const struct collective *fence)
 {
     const struct procset *set = &fence->set;
+    bool collects = fence->flags & FENCE_COLLECTS;
+    pmix_status_t status = PMIX_SUCCESS;
 
     for (size_t i = 0; i < set->count && status == PMIX_SUCCESS; i = procset_next_nspace(set, i)) {
         struct job *job = jobs_find(set->procs[i].nspace);
 
-        if (job && (fence->flags & FENCE_COLLECTS || job->outdated))
+        if (!job)
+            continue;
+        if (collects || job->outdated)
             status = modex_publish(job);
-        if (job && fence->flags & FENCE_COLLECTS)
+        if (collects)
             gets_job_changed(job);
     }
+    return status;
+}
+
+static void finish(struct collective *fence, pmix_status_t status)
+{
     if (status == PMIX_SUCCESS)
-        gets_fence_succeeded(set);
+        status = publish(fence);
+    if (status == PMIX_SUCCESS)
+        gets_fence_succeeded(&fence->set);
     collective_finish(fence, status);
 }
 
@@ -49,13 +62,16 @@ static bool crossed_connect(struct collective *fence)
 
 static void on_answer(struct collective *fence, const struct exchange_answer *answer)
 {
-    pmix_status_t status = fence->status != PMIX_SUCCESS ? fence->status : answer->status;
-    size_t other_nodes = 0;
+    pmix_status_t status = fence->status;
+    size_t nodes;
 
     if (status == PMIX_SUCCESS)
-        status =
-            modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &other_nodes);
-    if (status == PMIX_ERR_COMM_FAILURE && answer->status == PMIX_SUCCESS && crossed_connect(fence))
+        status = answer->status;
+    if (status == PMIX_SUCCESS)
+        status = modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &nodes);
+
+    bool met_other_fence = answer->status == PMIX_SUCCESS && status == PMIX_ERR_COMM_FAILURE;
+    if (met_other_fence && crossed_connect(fence))
         collective_run_again(fence);
     else
         finish(fence, status);
@@ -91,15 +107,16 @@ static void ask_host(struct collective *fence)
 
 static void run(struct collective *fence)
 {
-    const struct collective *connect =
-        fence->crosses_nodes ? collective_rival(fence, "connect") : NULL;
+    if (!fence->crosses_nodes) {
+        finish(fence, support_check("PMIx_Fence", collective_directives(fence)));
+        return;
+    }
 
+    const struct collective *connect = collective_rival(fence, "connect");
     if (connect && connect->goes_first)
         collective_yield(fence);
-    else if (fence->crosses_nodes)
-        ask_host(fence);
     else
-        finish(fence, support_check("PMIx_Fence", collective_directives(fence)));
+        ask_host(fence);
 }
 
 static void fill(struct collective *fence, struct request *req)

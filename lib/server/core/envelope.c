@@ -38,8 +38,13 @@ void envelope_end(struct writer *out, const struct envelope_format *format)
 bool envelope_open(struct envelope *envelope, struct reader *in,
                    const struct envelope_format *format)
 {
-    *envelope = (struct envelope){.version = get_uint(in), .body = in};
-    if (envelope->version != format->version) {
+    uint64_t version = get_uint(in);
+
+    *envelope = (struct envelope){.version = format->version, .body = in};
+    if (in->error != PMIX_SUCCESS)
+        return false;
+    if (version != format->version) {
+        envelope->version = version;
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
         return false;
     }

@@ -14,7 +14,7 @@ struct envelope_format {
 
 /* One that is being read. It must not be moved, since `body` may point into it. */
 struct envelope {
-    uint64_t version;
+    uint64_t version; /* the format's own, unless the envelope says otherwise */
     uint64_t node;
     struct reader *body;
     struct reader sized_body;

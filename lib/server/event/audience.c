@@ -2,7 +2,7 @@
  * stays with the user who has sent it, and one of the host's with those who may see its job. */
 #include "server/event/audience.h"
 
-#include "server/collective/connect.h"
+#include "server/collective/connection.h"
 #include "server/core/access.h"
 #include "server/core/job.h"
 

@@ -6,7 +6,7 @@
 #include "server/core/job.h"
 #include "server/event/relay.h"
 #include "server/event/subscriber.h"
-#include "server/group/group.h"
+#include "server/group/message.h"
 #include "server/modules.h"
 
 #include <string.h>

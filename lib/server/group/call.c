@@ -245,6 +245,6 @@ static pmix_status_t on_verdict(struct request *req)
     return PMIX_OPERATION_SUCCEEDED;
 }
 
-const struct module group_message_module = {
+const struct module group_call_module = {
     .routes = ROUTES({CMD_GROUP_QUESTION, on_verdict}),
 };

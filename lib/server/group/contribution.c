@@ -5,7 +5,7 @@
 #include "server/core/envelope.h"
 #include "server/group/call.h"
 #include "server/modex/blob.h"
-#include "server/modex/modex.h"
+#include "server/modex/node_data.h"
 
 #include <limits.h>
 #include <string.h>

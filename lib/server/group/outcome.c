@@ -3,7 +3,8 @@
 #include "server/group/outcome.h"
 
 #include "server/group/call.h"
-#include "server/modex/modex.h"
+#include "server/modex/commit.h"
+#include "server/modex/node_data.h"
 
 #include <stdlib.h>
 #include <string.h>

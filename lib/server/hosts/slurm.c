@@ -78,19 +78,41 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
 
 /* The step's own folder is its user's, so the log lies in the one above, slurmd's spool folder,
  * provided that the user cannot write there. */
+static bool is_safe_from_user(int spool_fd)
+{
+    struct stat spool;
+    struct stat own;
+
+    if (fstat(spool_fd, &spool) != 0 || lstat(server.tmpdir, &own) != 0)
+        return false;
+    if (spool.st_mode & (S_IWGRP | S_IWOTH))
+        return false;
+    return spool.st_uid == 0 || spool.st_uid != own.st_uid;
+}
+
+/* -1 if it cannot be opened, or is not safe. */
 static int open_spool_folder(void)
 {
     char *path = strndup(server.tmpdir, (size_t)(strrchr(server.tmpdir, '/') - server.tmpdir));
-    int fd = path ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
-    struct stat spool, own;
 
+    if (!path)
+        return -1;
+
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     free(path);
-    if (fd >= 0 && (fstat(fd, &spool) != 0 || lstat(server.tmpdir, &own) != 0 ||
-                    spool.st_mode & 022 || (spool.st_uid != 0 && spool.st_uid == own.st_uid))) {
+    if (fd >= 0 && !is_safe_from_user(fd)) {
         close(fd);
         return -1;
     }
     return fd;
+}
+
+static bool must_set_aside(const struct stat *log)
+{
+    if (log->st_size > LIMIT_TRACE_LOG_BYTES)
+        return true;
+    /* Writing to anything but a plain file of our own could harm another. */
+    return !S_ISREG(log->st_mode) || log->st_uid != server.uid || log->st_nlink != 1;
 }
 
 /* Of a job's variables, Slurm passes the server only PMIX_DEBUG, and it discards standard error.
@@ -98,16 +120,16 @@ static int open_spool_folder(void)
 static void trace_if_asked(void)
 {
     const char *setting = getenv("PMIX_DEBUG");
-    int spool = setting && *setting && strcmp(setting, "0") != 0 ? open_spool_folder() : -1;
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     struct stat log;
 
-    if (spool < 0)
+    if (!setting || !*setting || strcmp(setting, "0") == 0)
         return;
 
-    if (fstatat(spool, TRACE_LOG, &log, AT_SYMLINK_NOFOLLOW) == 0 &&
-        (log.st_size > LIMIT_TRACE_LOG_BYTES || !S_ISREG(log.st_mode) || log.st_uid != server.uid ||
-         log.st_nlink != 1))
+    int spool = open_spool_folder();
+    if (spool < 0)
+        return;
+    if (fstatat(spool, TRACE_LOG, &log, AT_SYMLINK_NOFOLLOW) == 0 && must_set_aside(&log))
         renameat(spool, TRACE_LOG, spool, TRACE_LOG ".old");
     trace_to_log(descriptor_lift(openat(spool, TRACE_LOG, flags, 0600)));
     close(spool);

@@ -1,13 +1,13 @@
 /* Slurm's direct modex carries a rank's number to that rank's node, and any bytes back. The request
  * tells neither who asks nor why. So from a node's first relayed fence on, it answers each request
- * for its leader, its lowest rank, at once, with an envelope that serves both a Get and a fence
+ * for its leader, its lowest rank, at once, with a message that serves both a Get and a fence
  * (docs/formats-wire.md). Whoever asked too early asks again after a pause, as a Get does anyway.
  *
  * Node 0 is the hub. It polls the others for their blobs, and they poll it for the result.
  *
- *   State       Of          Its envelopes have    Ends when
+ *   State       Of          Its messages have     Ends when
  *   IDLE        any node    no blob               the node enters a fence
- *   OFFERING    the others  the node's blob       the hub's envelope has this round's result
+ *   OFFERING    the others  the node's blob       the hub's message has this round's result
  *   GATHERING   the hub     no blob               every other node has given this round's blob
  *   RELEASING   the hub     the result            it holds a request from every other node
  *
@@ -18,12 +18,12 @@
 #include "server/core/quirks.h"
 #include "server/modex/blob.h"
 #include "server/modex/dmodex.h"
-#include "server/modex/modex.h"
+#include "server/modex/node_data.h"
 
 #include <stdlib.h>
 
 enum {
-    ENVELOPE_MARK = 0, /* where a blob has its version, which is never 0 */
+    MESSAGE_MARK = 0, /* where a blob has its version, which is never 0 */
     HUB = 0,
     /* A pause is this fraction of the time waited so far, within these bounds. */
     PAUSE_DIVISOR = 8,
@@ -31,7 +31,7 @@ enum {
     LONGEST_PAUSE_MS = 500,
 };
 
-struct envelope {
+struct relay_message {
     uint64_t round; /* of `fence`, or 0 */
     const char *fence;
     size_t fence_size;
@@ -41,7 +41,7 @@ struct envelope {
 };
 
 /* Our requests for another node's leader. */
-struct channel {
+struct relay_channel {
     pmix_rank_t rank; /* first, as its key */
     pmix_proc_t leader;
     bool fence_waits;
@@ -53,7 +53,7 @@ struct channel {
     struct task task;
 };
 
-struct get {
+struct relay_get {
     struct list node;
     pmix_modex_cbfunc_t cbfunc;
     void *cbdata;
@@ -65,7 +65,7 @@ struct relay_reply {
     pmix_proc_t leader;
     pmix_dmodex_response_fn_t cbfunc;
     void *cbdata;
-    struct writer envelope;
+    struct writer message;
     struct task task;
 };
 
@@ -120,18 +120,18 @@ static void put_record(struct writer *out, const pmix_proc_t *leader)
 static void call_back(struct task *task)
 {
     struct relay_reply *reply = CONTAINER_OF(task, struct relay_reply, task);
-    struct writer *envelope = &reply->envelope;
+    struct writer *message = &reply->message;
 
-    reply->cbfunc(envelope->error, envelope->buf.bytes, envelope->buf.size, reply->cbdata);
-    buf_free(&envelope->buf);
+    reply->cbfunc(message->error, message->buf.bytes, message->buf.size, reply->cbdata);
+    buf_free(&message->buf);
     free(reply);
 }
 
 static void send_reply(struct relay_reply *reply)
 {
-    struct writer *out = &reply->envelope;
+    struct writer *out = &reply->message;
 
-    put_uint(out, ENVELOPE_MARK);
+    put_uint(out, MESSAGE_MARK);
     if (relay.state == OFFERING || relay.state == RELEASING) {
         put_uint(out, relay.round);
         put_bytes(out, relay.blobs.buf.bytes, relay.blobs.buf.size);
@@ -146,26 +146,26 @@ static void send_reply(struct relay_reply *reply)
 }
 
 /* A plain blob or an error comes from a node that has not been in a relayed fence yet. */
-static struct envelope open_envelope(const struct upcall *answer, pmix_status_t *error)
+static struct relay_message read_message(const struct upcall *answer, pmix_status_t *error)
 {
     struct reader in = reader_of(answer->data, answer->size);
-    struct envelope envelope = {
+    struct relay_message message = {
         .status = answer->status,
         .record = answer->data,
         .record_size = answer->size,
     };
 
     *error = answer->status;
-    if (answer->status != PMIX_SUCCESS || !reader_more(&in) || get_uint(&in) != ENVELOPE_MARK)
-        return envelope;
-    envelope.round = get_uint(&in);
-    envelope.fence = get_bytes(&in, &envelope.fence_size);
-    envelope.status = get_status(&in);
-    envelope.record = get_bytes(&in, &envelope.record_size);
+    if (answer->status != PMIX_SUCCESS || !reader_more(&in) || get_uint(&in) != MESSAGE_MARK)
+        return message;
+    message.round = get_uint(&in);
+    message.fence = get_bytes(&in, &message.fence_size);
+    message.status = get_status(&in);
+    message.record = get_bytes(&in, &message.record_size);
     *error = in.error;
     if (in.error != PMIX_SUCCESS)
-        envelope.status = in.error;
-    return envelope;
+        message.status = in.error;
+    return message;
 }
 
 static void finish_fence(pmix_status_t status, const char *blobs, size_t size)
@@ -173,23 +173,23 @@ static void finish_fence(pmix_status_t status, const char *blobs, size_t size)
     size_t cursor = 0;
 
     relay.failure = status;
-    for (struct list *node; (node = list_pop(&relay.held));)
-        send_reply(CONTAINER_OF(node, struct relay_reply, node));
-    for (struct channel *channel; (channel = map_next(&relay.channels, &cursor));)
+    while (!list_empty(&relay.held))
+        send_reply(LIST_POP_ITEM(&relay.held, struct relay_reply, node));
+    for (struct relay_channel *channel; (channel = map_next(&relay.channels, &cursor));)
         channel->fence_waits = false;
     upcall_modex(status, blobs, size, relay.ticket, NULL, NULL);
     buf_free(&relay.blobs.buf);
     relay.state = IDLE;
 }
 
-static void take_fence_part(struct channel *channel, const struct envelope *envelope)
+static void take_fence_data(struct relay_channel *channel, const struct relay_message *message)
 {
     channel->fence_waits = false;
     if (relay.state == OFFERING) {
-        finish_fence(PMIX_SUCCESS, envelope->fence, envelope->fence_size);
+        finish_fence(PMIX_SUCCESS, message->fence, message->fence_size);
         return;
     }
-    put_raw(&relay.blobs, envelope->fence, envelope->fence_size);
+    put_raw(&relay.blobs, message->fence, message->fence_size);
     relay.missing--;
     if (relay.blobs.error != PMIX_SUCCESS) {
         finish_fence(relay.blobs.error, NULL, 0);
@@ -201,9 +201,7 @@ static void take_fence_part(struct channel *channel, const struct envelope *enve
 
 static void answer_gets(struct list *gets, pmix_status_t status, const char *record, size_t size)
 {
-    for (struct list *node; (node = list_pop(gets));) {
-        struct get *get = CONTAINER_OF(node, struct get, node);
-
+    for (struct relay_get *get; (get = LIST_POP_ITEM(gets, struct relay_get, node));) {
         get->cbfunc(status, record, size, get->cbdata, NULL, NULL);
         free(get);
     }
@@ -213,7 +211,7 @@ static void on_answer(struct upcall *answer);
 
 static void ask(struct task *task)
 {
-    struct channel *channel = CONTAINER_OF(task, struct channel, task);
+    struct relay_channel *channel = CONTAINER_OF(task, struct relay_channel, task);
     bool wanted = channel->fence_waits || !list_empty(&channel->gets);
 
     if (!wanted || channel->upcall.ticket)
@@ -228,10 +226,10 @@ static void ask(struct task *task)
 
 static void end_pause(struct timer *timer)
 {
-    progress_post(&CONTAINER_OF(timer, struct channel, pause)->task, ask);
+    progress_post(&CONTAINER_OF(timer, struct relay_channel, pause)->task, ask);
 }
 
-static void ask_later(struct channel *channel)
+static void ask_later(struct relay_channel *channel)
 {
     uint64_t ms = (now_ms() - channel->waiting_since_ms) / PAUSE_DIVISOR;
 
@@ -245,16 +243,16 @@ static void ask_later(struct channel *channel)
 
 static void on_answer(struct upcall *answer)
 {
-    struct channel *channel = CONTAINER_OF(answer, struct channel, upcall);
+    struct relay_channel *channel = CONTAINER_OF(answer, struct relay_channel, upcall);
     pmix_status_t error;
-    struct envelope envelope = open_envelope(answer, &error);
+    struct relay_message message = read_message(answer, &error);
 
-    answer_gets(&channel->gets_asked, envelope.status, envelope.record, envelope.record_size);
+    answer_gets(&channel->gets_asked, message.status, message.record, message.record_size);
 
     if (channel->fence_waits && error != PMIX_SUCCESS)
         finish_fence(error, NULL, 0);
-    else if (channel->fence_waits && envelope.round == relay.round)
-        take_fence_part(channel, &envelope);
+    else if (channel->fence_waits && message.round == relay.round)
+        take_fence_data(channel, &message);
 
     if (!list_empty(&channel->gets))
         progress_post(&channel->task, ask);
@@ -263,9 +261,10 @@ static void on_answer(struct upcall *answer)
 }
 
 /* NULL if memory is short. */
-static struct channel *obtain_channel(const char *nspace, pmix_rank_t rank)
+static struct relay_channel *obtain_channel(const char *nspace, pmix_rank_t rank)
 {
-    struct channel *channel = map_ensure(&relay.channels, &rank, sizeof rank, sizeof *channel);
+    struct relay_channel *channel =
+        map_ensure(&relay.channels, &rank, sizeof rank, sizeof *channel);
 
     if (channel)
         PMIx_Load_procid(&channel->leader, nspace, rank);
@@ -274,7 +273,7 @@ static struct channel *obtain_channel(const char *nspace, pmix_rank_t rank)
 
 static bool await_node(const struct job *step, uint32_t node)
 {
-    struct channel *channel = obtain_channel(step->name, job_node_rank(step->data, node, 0));
+    struct relay_channel *channel = obtain_channel(step->name, job_node_rank(step->data, node, 0));
 
     if (!channel)
         return false;
@@ -321,13 +320,13 @@ pmix_status_t slurm_relay_direct_modex(const pmix_proc_t *proc, const pmix_info_
     if (!is_leader(proc))
         return host_upcalls.direct_modex(proc, info, ninfo, cbfunc, cbdata);
 
-    struct channel *channel = obtain_channel(proc->nspace, proc->rank);
-    struct get *get = malloc(sizeof *get);
+    struct relay_channel *channel = obtain_channel(proc->nspace, proc->rank);
+    struct relay_get *get = malloc(sizeof *get);
     if (!channel || !get) {
         free(get);
         return PMIX_ERR_NOMEM;
     }
-    *get = (struct get){.cbfunc = cbfunc, .cbdata = cbdata};
+    *get = (struct relay_get){.cbfunc = cbfunc, .cbdata = cbdata};
     list_append(&channel->gets, &get->node);
     progress_post(&channel->task, ask);
     return PMIX_SUCCESS;
@@ -356,7 +355,7 @@ bool slurm_relay_take_request(const pmix_proc_t *proc, pmix_dmodex_response_fn_t
 
 static void channel_free(void *value)
 {
-    struct channel *channel = value;
+    struct relay_channel *channel = value;
 
     answer_gets(&channel->gets, PMIX_ERR_UNREACH, NULL, 0);
     timer_stop(&channel->pause);

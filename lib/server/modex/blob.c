@@ -2,18 +2,16 @@
 #include "server/modex/blob.h"
 
 #include "base/diag.h"
+#include "server/core/envelope.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum {
-    BLOB_VERSION = 1
-};
+static const struct envelope_format format = {.version = 1};
 
 void blob_begin(struct writer *out, struct blob_header header)
 {
-    put_uint(out, BLOB_VERSION);
-    put_uint(out, header.node);
+    envelope_begin(out, &format, header.node);
     put_uint(out, header.fence);
     put_int(out, header.status);
 }
@@ -55,6 +53,7 @@ void blob_put_owner(struct writer *out, uid_t owner)
 void blob_end(struct writer *out)
 {
     put_uint(out, SECTION_END);
+    envelope_end(out, &format);
 }
 
 static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
@@ -75,13 +74,12 @@ static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
     return PMIX_SUCCESS;
 }
 
-static struct blob_header get_header(struct reader *in)
+static struct blob_header get_header(const struct envelope *envelope)
 {
-    struct blob_header header;
+    struct blob_header header = {.node = envelope->node};
 
-    header.node = get_uint(in);
-    header.fence = get_uint(in);
-    header.status = get_status(in);
+    header.fence = get_uint(envelope->body);
+    header.status = get_status(envelope->body);
     return header;
 }
 
@@ -97,15 +95,17 @@ static struct kv_record get_body(struct reader *in)
 
 static void read_blob(struct reader *in, const struct blob_visitor *visitor, void *context)
 {
-    uint64_t version = get_uint(in);
+    struct envelope envelope;
 
-    if (in->error == PMIX_SUCCESS && version != BLOB_VERSION) {
-        diag("another node sent data of format %" PRIu64 ", and uvpmix %s reads format %d", version,
-             UVPMIX_VERSION, BLOB_VERSION);
-        reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
+    if (!envelope_open(&envelope, in, &format)) {
+        if (envelope.version != format.version)
+            diag("another node sent data of format %" PRIu64
+                 ", and uvpmix %s reads format %" PRIu64,
+                 envelope.version, UVPMIX_VERSION, format.version);
+        return;
     }
 
-    struct blob_header header = get_header(in);
+    struct blob_header header = get_header(&envelope);
     if (in->error == PMIX_SUCCESS)
         in->error = visitor->header(context, &header);
 
@@ -130,10 +130,12 @@ pmix_status_t blobs_read(const char *bytes, size_t size, const struct blob_visit
 /* False if the blob is unfit. */
 static bool survey_blob(struct reader *in, struct blob_survey *survey)
 {
-    if (get_uint(in) != BLOB_VERSION)
+    struct envelope envelope;
+
+    if (!envelope_open(&envelope, in, &format))
         return false;
 
-    struct blob_header header = get_header(in);
+    struct blob_header header = get_header(&envelope);
     if (header.fence != survey->fence || header.status != PMIX_SUCCESS)
         return false;
     if (get_uint(in) != SECTION_TERMS)

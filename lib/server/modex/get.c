@@ -5,7 +5,7 @@
 #include "server/modex/get.h"
 
 #include "server/core/job_refs.h"
-#include "server/group/group.h"
+#include "server/group/names.h"
 #include "server/modex/commit.h"
 #include "server/modex/fence_history.h"
 #include "server/modex/pending_get.h"

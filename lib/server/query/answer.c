@@ -2,7 +2,7 @@
 #include "server/query/query.h"
 
 #include "server/core/access.h"
-#include "server/group/group.h"
+#include "server/group/answers.h"
 #include "server/nspace/pset.h"
 #include "server/query/attributes.h"
 #include "server/query/inspect.h"

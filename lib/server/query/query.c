@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "server/core/processed.h"
-#include "server/group/group.h"
+#include "server/group/names.h"
 #include "server/modules.h"
 #include "types/support.h"
 #include "wire/msg.h"

@@ -1,6 +1,6 @@
 /* Spawn: the host starts the job, and the reply brings the parent its data. The request waits first
  * for the host, and then for that data if the job runs elsewhere. */
-#include "server/collective/connect.h"
+#include "server/collective/connection.h"
 #include "server/core/job_refs.h"
 #include "server/iof/cache.h"
 #include "server/modex/job_fetch.h"

@@ -1,6 +1,6 @@
 #include "server/session/hello.h"
 
-#include "server/collective/connect.h"
+#include "server/collective/connection.h"
 #include "server/core/admission.h"
 #include "server/core/job_refs.h"
 #include "server/core/user.h"
