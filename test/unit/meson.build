@@ -4,6 +4,7 @@ unit_tests = [
   'buf',
   'collective',
   'fence_history',
+  'invitation',
   'link',
   'loopback',
   'openpmix_captures',
