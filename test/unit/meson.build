@@ -3,6 +3,7 @@ unit_tests = [
   'blob',
   'buf',
   'collective',
+  'connection',
   'fence_history',
   'invitation',
   'link',

@@ -12,7 +12,7 @@
 struct connection {
     struct list node;
     struct writer key;          /* the set, encoded */
-    struct proc_ranges members; /* in the set's order */
+    struct proc_ranges members; /* in the set's order, without jobs that have been removed */
     struct budget *budget;
     size_t charged;
 };
@@ -77,8 +77,11 @@ static pmix_status_t insert(const struct procset *set, struct connection **added
     pmix_status_t status = find(set, &known);
 
     *added = NULL;
-    if (status != PMIX_SUCCESS || known)
+    if (status != PMIX_SUCCESS)
         return status;
+    /* One that has lost a job is replaced, since the set now names a new job. */
+    if (known && known->members.count == set->count)
+        return PMIX_SUCCESS;
 
     struct connection *connection = calloc(1, sizeof *connection);
     if (!connection)
@@ -92,6 +95,8 @@ static pmix_status_t insert(const struct procset *set, struct connection **added
         connection_free(connection);
         return status;
     }
+    if (known)
+        connection_free(known);
     list_append(&connections, &connection->node);
     *added = connection;
     return PMIX_SUCCESS;
@@ -145,36 +150,6 @@ static void tell_of_early_deaths(const struct procset *set)
     }
 }
 
-pmix_status_t connection_add(const struct procset *set)
-{
-    struct connection *added;
-    pmix_status_t status = insert_list((struct procs){set->procs, set->count}, &added);
-
-    if (added)
-        tell_of_early_deaths(set);
-    return status;
-}
-
-pmix_status_t connection_remove(const struct procset *set)
-{
-    struct connection *connection;
-    pmix_status_t status = find(set, &connection);
-
-    if (connection)
-        discard(connection);
-    return status;
-}
-
-pmix_status_t connection_check(const struct procset *set)
-{
-    struct connection *connection;
-    pmix_status_t status = find(set, &connection);
-
-    if (status == PMIX_SUCCESS && !connection)
-        return PMIX_ERR_INVALID_OPERATION;
-    return status;
-}
-
 /* A connection is of use while it has a local job, and another one to tell or to hear of. */
 static bool is_of_use(const struct connection *connection)
 {
@@ -197,6 +172,61 @@ static bool is_of_use(const struct connection *connection)
             has_local_job = true;
     }
     return has_local_job && (living > 1 || named == 1);
+}
+
+/* A later job may have the same name, and must not inherit this one's sight of the others. The key
+ * stays, so that the others can still disconnect. False if the connection has gone with the job. */
+static bool forget_job(struct connection *connection, const char *nspace)
+{
+    if (!is_of_use(connection)) {
+        discard(connection);
+        return false;
+    }
+    proc_ranges_remove_nspace(&connection->members, nspace);
+    return true;
+}
+
+/* Jobs may have been removed while the host had the connect. */
+static void forget_departed_jobs(struct connection *connection, const struct procset *set)
+{
+    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
+        const char *nspace = set->procs[i].nspace;
+
+        if (jobs_departed(nspace) && !forget_job(connection, nspace))
+            return;
+    }
+}
+
+pmix_status_t connection_add(const struct procset *set)
+{
+    struct connection *added;
+    pmix_status_t status = insert_list((struct procs){set->procs, set->count}, &added);
+
+    if (added) {
+        tell_of_early_deaths(set);
+        forget_departed_jobs(added, set);
+    }
+    return status;
+}
+
+pmix_status_t connection_remove(const struct procset *set)
+{
+    struct connection *connection;
+    pmix_status_t status = find(set, &connection);
+
+    if (connection)
+        discard(connection);
+    return status;
+}
+
+pmix_status_t connection_check(const struct procset *set)
+{
+    struct connection *connection;
+    pmix_status_t status = find(set, &connection);
+
+    if (status == PMIX_SUCCESS && !connection)
+        return PMIX_ERR_INVALID_OPERATION;
+    return status;
 }
 
 /* If memory is short the job runs all the same, and its parent hears nothing from us. */
@@ -282,10 +312,8 @@ static void on_job_removed(struct job *job)
     struct list_walk walk = LIST_WALK(&connections, struct connection, node);
 
     for (struct connection *connection; (connection = list_walk_next(&walk));) {
-        if (!proc_ranges_has_nspace(&connection->members, job->name))
-            continue;
-        if (!is_of_use(connection))
-            discard(connection);
+        if (proc_ranges_has_nspace(&connection->members, job->name))
+            forget_job(connection, job->name);
     }
 }
 
