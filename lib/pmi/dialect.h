@@ -105,9 +105,4 @@ const char *pmi_pairs_find(struct pmi_pairs pairs, const char *key);
 /* Decimal digits with an optional minus sign, and nothing else. Takes NULL. */
 bool pmi_parse_int(const char *text, int *number);
 
-/* Fills the request's `spawn`, or its `problem`. */
-void pmi_spawn_parse(struct pmi_request *request, const struct pmi_spawn_names *names,
-                     struct pmi_pairs pairs);
-void pmi_spawn_free(struct pmi_spawn *spawn);
-
 #endif

@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* clang-format off */
 static const struct pmi_command commands[] = {
@@ -46,7 +47,7 @@ static const struct pmi_command commands[] = {
 /* As far as the bytes go. */
 static bool may_start_with(const char *bytes, size_t size, const char *prefix)
 {
-    return strncmp(bytes, prefix, size < strlen(prefix) ? size : strlen(prefix)) == 0;
+    return strncmp(bytes, prefix, MIN(size, strlen(prefix))) == 0;
 }
 
 static void note_number(const char *line, size_t size, const char *prefix, int *number)
@@ -70,25 +71,40 @@ static bool ends_spawn(struct pmi_engine *engine, const char *line, size_t size)
            engine->blocks_sent >= engine->blocks_due;
 }
 
+static void forget_message(struct pmi_engine *engine)
+{
+    engine->line = 0;
+    engine->scanned = 0;
+    engine->blocks_due = 0;
+    engine->blocks_sent = 0;
+}
+
 static size_t frame(struct pmi_engine *engine, const char *bytes, size_t size)
 {
     bool blocks = bytes[0] == 'm';
-    size_t limit = blocks ? LIMIT_PMI_SPAWN_BYTES : LIMIT_PMI_MESSAGE_BYTES;
-    size_t reach = size < limit ? size : limit;
+    const char *opening = "cmd=";
+    size_t limit = LIMIT_PMI_MESSAGE_BYTES;
 
-    if (!may_start_with(bytes, size, blocks ? "mcmd=spawn\n" : "cmd=")) {
+    if (blocks) {
+        opening = "mcmd=spawn\n";
+        limit = LIMIT_PMI_SPAWN_BYTES;
+    }
+    if (!may_start_with(bytes, size, opening)) {
         pmi_complain(engine->problem, "a message does not start with a command");
         return 0;
     }
+
+    size_t reach = MIN(size, limit);
     for (const char *end; (end = memchr(bytes + engine->scanned, '\n', reach - engine->scanned));) {
         const char *line = bytes + engine->line;
+        size_t length = (size_t)(end - bytes) + 1;
 
-        engine->line = engine->scanned = (size_t)(end - bytes) + 1;
         if (!blocks || ends_spawn(engine, line, (size_t)(end - line))) {
-            engine->line = engine->scanned = 0;
-            engine->blocks_due = engine->blocks_sent = 0;
-            return (size_t)(end - bytes) + 1;
+            forget_message(engine);
+            return length;
         }
+        engine->line = length;
+        engine->scanned = length;
     }
     engine->scanned = reach;
     if (size >= limit)
@@ -101,11 +117,11 @@ static bool add_pair(struct pmi_pairs *pairs, char *text)
 {
     char *sign = strchr(text, '=');
 
-    if (sign) {
-        *sign = '\0';
-        pairs->items[pairs->count++] = (struct pmi_pair){text, sign + 1};
-    }
-    return sign != NULL;
+    if (!sign)
+        return false;
+    *sign = '\0';
+    pairs->items[pairs->count++] = (struct pmi_pair){text, sign + 1};
+    return true;
 }
 
 static void split_blocks(struct pmi_request *request, struct pmi_pairs *pairs)
@@ -129,6 +145,11 @@ static const struct pmi_parameter *parameter_at(const struct pmi_command *comman
     return NULL;
 }
 
+static unsigned bit_of(const struct pmi_command *command, const struct pmi_parameter *parameter)
+{
+    return 1U << (parameter - command->parameters);
+}
+
 /* The space that ends the field at `text`, or NULL. `seen` has a bit for each parameter. */
 static char *field_end(const struct pmi_command *command, char *text, unsigned *seen)
 {
@@ -137,14 +158,14 @@ static char *field_end(const struct pmi_command *command, char *text, unsigned *
 
     if (!parameter)
         return space;
-    *seen |= 1U << (parameter - command->parameters);
+    *seen |= bit_of(command, parameter);
     if (parameter->argument == ARG_NUMBER || parameter->argument == ARG_JOB ||
         parameter->argument == ARG_KEY)
         return space;
     for (; space; space = strchr(space + 1, ' ')) {
         const struct pmi_parameter *next = parameter_at(command, space + 1);
 
-        if (next && !(*seen & 1U << (next - command->parameters)))
+        if (next && !(*seen & bit_of(command, next)))
             break;
     }
     return space;
@@ -223,7 +244,9 @@ static bool open_reply(struct buf *out, const struct pmi_request *request, const
         return false;
     if (!error)
         return put_field(out, "rc", "0");
-    snprintf(word, sizeof word, "%s", *error ? error : "failed");
+    if (!*error)
+        error = "failed";
+    snprintf(word, sizeof word, "%s", error);
     for (char *at = word; *at; at++) {
         if (!is_plain(*at) || *at == '=')
             *at = '_';

@@ -80,11 +80,16 @@ static size_t frame(struct pmi_engine *engine, const char *bytes, size_t size)
 /* Undoes the doubling in place, and returns what follows the value. NULL if it never ends. */
 static char *take_value(char *value)
 {
-    for (char *from = value, *to = value; *from; *to++ = *from++) {
-        if (*from == ';' && *++from != ';') {
+    char *to = value;
+
+    for (char *from = value; *from; from++) {
+        if (from[0] == ';' && from[1] != ';') {
             *to = '\0';
-            return from;
+            return from + 1;
         }
+        if (from[0] == ';')
+            from++;
+        *to++ = *from;
     }
     return NULL;
 }
@@ -96,7 +101,9 @@ static void split(struct pmi_request *request, struct pmi_pairs *pairs)
     for (char *key = request->text, *next; *key; key = next) {
         char *sign = key + strcspn(key, "=;");
 
-        next = *sign == '=' ? take_value(sign + 1) : NULL;
+        next = NULL;
+        if (*sign == '=')
+            next = take_value(sign + 1);
         if (!next) {
             pmi_complain(request->problem, "a field is not key=value with a semicolon after it");
             return;
@@ -129,12 +136,17 @@ static bool put_field(struct buf *out, const char *name, const char *value)
 
 static bool open_reply(struct buf *out, const struct pmi_request *request, const char *error)
 {
-    static const char opening[] = "000000cmd=", suffix[] = "-response;";
+    static const char opening[] = "000000cmd="; /* close_reply puts the length there */
+    static const char suffix[] = "-response;";
 
-    return buf_append(out, opening, strlen(opening)) && put_escaped(out, request->name) &&
-           buf_append(out, suffix, strlen(suffix)) &&
-           (!request->thread || put_field(out, "thrid", request->thread)) &&
-           put_field(out, "rc", error ? "1" : "0") && (!error || put_field(out, "errmsg", error));
+    if (!buf_append(out, opening, strlen(opening)) || !put_escaped(out, request->name) ||
+        !buf_append(out, suffix, strlen(suffix)))
+        return false;
+    if (request->thread && !put_field(out, "thrid", request->thread))
+        return false;
+    if (!error)
+        return put_field(out, "rc", "0");
+    return put_field(out, "rc", "1") && put_field(out, "errmsg", error);
 }
 
 static bool close_reply(struct buf *out, size_t start)

@@ -1,7 +1,6 @@
-/* A spawn request. Both protocols list each program's fields together, with numbered fields for
- * its arguments and hints, and differ only in what they call them. */
+#include "pmi/spawn.h"
+
 #include "base/limits.h"
-#include "pmi/dialect.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,8 +10,10 @@ static void gather(struct pmi_request *request, struct pmi_pairs pairs, const ch
                    const char *prefix, int first, struct pmi_list *list)
 {
     const char *text = pmi_pairs_find(pairs, counter);
-    size_t skip = strlen(prefix), found = 0, filled = 0;
-    int count = 0, index;
+    size_t skip = strlen(prefix);
+    size_t found = 0;
+    size_t filled = 0;
+    int count = 0;
 
     if (text && (!pmi_parse_int(text, &count) || count < 0 || (size_t)count > pairs.count)) {
         pmi_complain(request->problem, "%s is not the number of its fields", counter);
@@ -25,6 +26,8 @@ static void gather(struct pmi_request *request, struct pmi_pairs pairs, const ch
     }
     list->count = (size_t)count;
     for (const struct pmi_pair *at = pairs.items; at < pairs.items + pairs.count; at++) {
+        int index;
+
         if (strncmp(at->key, prefix, skip) != 0 || !pmi_parse_int(at->key + skip, &index))
             continue;
         if (index >= first && index - first < count)
@@ -88,8 +91,10 @@ void pmi_spawn_parse(struct pmi_request *request, const struct pmi_spawn_names *
     size_t count = 0;
     int declared;
 
-    for (size_t i = 0; i < pairs.count; i++)
-        count += strcmp(pairs.items[i].key, names->opener) == 0;
+    for (size_t i = 0; i < pairs.count; i++) {
+        if (strcmp(pairs.items[i].key, names->opener) == 0)
+            count++;
+    }
     if (count == 0 || !pmi_parse_int(pmi_pairs_find(pairs, names->programs), &declared) ||
         (size_t)declared != count) {
         pmi_complain(request->problem, "%s is not the number of programs", names->programs);
@@ -100,14 +105,18 @@ void pmi_spawn_parse(struct pmi_request *request, const struct pmi_spawn_names *
         pmi_complain(request->problem, "out of memory");
         return;
     }
-    for (size_t start = next_program(pairs, names->opener, 0), end;
-         start < pairs.count && !request->problem[0]; start = end) {
-        end = next_program(pairs, names->opener, start + 1);
+
+    size_t start = next_program(pairs, names->opener, 0);
+    while (start < pairs.count && !request->problem[0]) {
+        size_t end = next_program(pairs, names->opener, start + 1);
+
         /* They come before the first program or with it, and MPICH 4 repeats them with each. */
         if (spawn->count == 0)
             parse_preput(request, names, (struct pmi_pairs){pairs.items, end});
         parse_program(request, names, (struct pmi_pairs){pairs.items + start, end - start},
-                      &spawn->programs[spawn->count++]);
+                      &spawn->programs[spawn->count]);
+        spawn->count++;
+        start = end;
     }
 }
 

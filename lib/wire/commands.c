@@ -202,7 +202,7 @@ static const struct command_spec commands[CMD_COUNT + 1] = {
         .reply = {RESULT(question, call, FIELD_NUMBER), EVENT_FIELDS(RESULT, question.event)}},
     [CMD_HOLD] = {"hold", AUDIENCE_RANKS,
         .request = {ARG(hold, held, FIELD_FLAG)}},
-    [CMD_BELL] = {"bell", AUDIENCE_NOBODY,
+    [CMD_FUTEX_BARRIER] = {"futex-barrier", AUDIENCE_NOBODY,
         .reply = {SOLE_RESULT(slot, FIELD_NUMBER)}},
     [CMD_COUNT] = {"unknown", .audience = AUDIENCE_NOBODY},
 };

@@ -63,7 +63,7 @@ enum command {
     CMD_NODE_ATTRIBUTE = 37, /* waits until a PMI-2 rank has put it */
     CMD_GROUP_QUESTION = 38, /* pushed, and answered by a request */
     CMD_HOLD = 39,           /* the rank waits in Init for a debugger, or no longer does */
-    CMD_BELL = 40,           /* pushed */
+    CMD_FUTEX_BARRIER = 40,  /* pushed */
     CMD_COUNT,               /* a message of a later release may have this, or more */
 };
 

@@ -51,7 +51,7 @@ static pmix_status_t native_flush(struct link *link)
 static void take_message(struct native_link *native, struct msg *msg)
 {
     trace_msg(FROM_SERVER, &native->link.server, msg);
-    if (msg->command == CMD_BELL) {
+    if (msg->command == CMD_FUTEX_BARRIER) {
         barrier_adopt(&native->barrier, msg);
         msg_free(msg);
     } else {

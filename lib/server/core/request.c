@@ -92,7 +92,6 @@ void request_reply(struct request *req, pmix_status_t status)
     req->settled = true;
     req->status = status;
     list_remove(&req->node);
-    list_remove(&req->waiting);
     timer_stop(&req->timer);
     if (req->resume)
         progress_cancel(&req->resuming);
@@ -104,8 +103,6 @@ void request_reply(struct request *req, pmix_status_t status)
         peer_turn_away(req->peer);
     if (wait && wait->ops->cancel)
         wait->ops->cancel(wait, status);
-    if (req->on_settled)
-        req->on_settled(req);
     request_release(req);
 }
 

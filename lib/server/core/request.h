@@ -43,15 +43,6 @@ struct request {
     struct task resuming;
     handler_fn *resume;
     handler_fn *on_answer;
-
-    /* OLD: each of these gives way to a struct wait. */
-    struct list waiting;
-    void (*on_settled)(struct request *req);
-    void *context;
-    unsigned flags;
-    const char *key;
-    void *state;
-    handler_fn *after_get;
 };
 
 /* For dispatch.c. */

@@ -31,7 +31,7 @@ struct wait *wait_of(const struct request *req, const struct wait_ops *ops)
 
 struct wait_description wait_describe(const struct request *req)
 {
-    struct wait_description description = {.key = req->key, .on_host = req->upcall.ticket != 0};
+    struct wait_description description = {.on_host = req->upcall.ticket != 0};
 
     if (req->wait && req->wait->ops->describe)
         req->wait->ops->describe(req->wait, &description);

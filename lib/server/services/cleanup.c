@@ -236,6 +236,7 @@ static void stop(void)
 
 const struct module cleanup_module = {
     .stop = stop,
+    .on_thread = user_tasks_finish,
     .client_gone = client_gone,
     .job_removed = clean_up_job,
 };

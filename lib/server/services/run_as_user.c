@@ -5,7 +5,6 @@
 
 #include "base/diag.h"
 #include "base/limits.h"
-#include "runtime/self.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -205,7 +204,7 @@ static void *runner_main(void *unused)
     return unused;
 }
 
-static void finish_user_tasks(void)
+void user_tasks_finish(void)
 {
     if (!runner.running)
         return;
@@ -220,8 +219,6 @@ static void finish_user_tasks(void)
 
 pmix_status_t user_task_start(struct user_task *user_task)
 {
-    static struct cleanup cleanup = {.on_thread = finish_user_tasks};
-
     if (!runner.running) {
         /* It inherits the progress thread's mask, which blocks every signal. */
         int error = pthread_create(&runner.thread, NULL, runner_main, NULL);
@@ -231,7 +228,6 @@ pmix_status_t user_task_start(struct user_task *user_task)
             return PMIX_ERR_OUT_OF_RESOURCE;
         }
         runner.running = true;
-        self_add_cleanup(&cleanup);
     }
     pthread_mutex_lock(&runner.lock);
     list_append(&runner.queue, &user_task->task.node);

@@ -35,5 +35,7 @@ struct user_task {
 /* For the progress thread. Tasks run in order, and Finalize waits for them. After a failure
  * `done` is not called. */
 pmix_status_t user_task_start(struct user_task *user_task);
+/* Runs the tasks that are left, and ends their thread. For the last Finalize. */
+void user_tasks_finish(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Barriers that end by the bell. Whether a given one does depends on the machine's load, so each
+/* Barriers that end by the futex. Whether a given one does depends on the machine's load, so each
  * test runs many, and what it checks must hold both ways. */
 #include "support/dynamics.h"
 #include "support/peers.h"
@@ -14,8 +14,8 @@ enum {
     EVENT = PMIX_EXTERNAL_ERR_BASE - 1
 };
 
-/* Segments are mapped privately, so this finds only a bell. */
-static bool has_bell(void)
+/* Segments are mapped privately, so this finds only the futex's page. */
+static bool has_futex_page(void)
 {
     for (char *line = strtok(read_text("/proc/self/maps"), "\n"); line; line = strtok(NULL, "\n")) {
         if (strstr(line, "rw-s") && strstr(line, "memfd:uvpmix"))
@@ -24,26 +24,26 @@ static bool has_bell(void)
     return false;
 }
 
-static void get_bell(void)
+static void get_futex_page(void)
 {
     barrier();
-    CHECK(!has_bell());
+    CHECK(!has_futex_page());
     barrier();
-    CHECK(has_bell());
+    CHECK(has_futex_page());
 }
 
 SCENARIO(come_and_go)
 {
     for (int life = 0; life < 4; life++) {
         CHECK_OK(PMIx_Init(&me, NULL, 0));
-        get_bell();
+        get_futex_page();
         barrier();
         CHECK_OK(PMIx_Finalize(NULL, 0));
-        CHECK(!has_bell());
+        CHECK(!has_futex_page());
     }
 }
 
-Test(bell, comes_with_the_second_barrier_and_goes_with_finalize)
+Test(futex_barrier, comes_with_the_second_barrier_and_goes_with_finalize)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = come_and_go}});
 }
@@ -52,10 +52,10 @@ RANK_SCENARIO(do_without)
 {
     for (int round = 0; round < 4; round++)
         barrier();
-    CHECK(!has_bell());
+    CHECK(!has_futex_page());
 }
 
-Test(bell, is_not_shared_with_another_user)
+Test(futex_barrier, is_not_shared_with_another_user)
 {
     need_root();
     RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = do_without, .uid = 65534}});
@@ -63,7 +63,7 @@ Test(bell, is_not_shared_with_another_user)
 
 RANK_SCENARIO(put_again_and_again)
 {
-    get_bell();
+    get_futex_page();
     for (int round = 0; round < ROUNDS; round++) {
         put_string("word", textf("%d", round));
         CHECK_OK(PMIx_Commit());
@@ -73,7 +73,7 @@ RANK_SCENARIO(put_again_and_again)
     }
 }
 
-Test(bell, leaves_a_reply_with_new_data_to_the_socket)
+Test(futex_barrier, leaves_a_reply_with_new_data_to_the_socket)
 {
     RUN_OK("pmixrun -n 2 %s", scenario_command(put_again_and_again));
 }
@@ -91,7 +91,7 @@ static void count_event(size_t id, pmix_status_t code, const pmix_proc_t *source
 
 RANK_SCENARIO(notify_before_each_barrier)
 {
-    get_bell();
+    get_futex_page();
     for (int round = 1; round <= ROUNDS; round++) {
         pmix_status_t id = PMIx_Register_event_handler(&(pmix_status_t){EVENT}, 1, NULL, 0,
                                                        count_event, NULL, NULL);
@@ -107,7 +107,7 @@ RANK_SCENARIO(notify_before_each_barrier)
     }
 }
 
-Test(bell, does_not_overtake_an_event)
+Test(futex_barrier, does_not_overtake_an_event)
 {
     RUN_OK("pmixrun -n 4 %s", scenario_command(notify_before_each_barrier));
 }
@@ -119,24 +119,24 @@ static void *run_barriers(void *unused)
     return unused;
 }
 
-RANK_SCENARIO(share_the_seat)
+RANK_SCENARIO(share_the_slot)
 {
     pthread_t other;
 
-    get_bell();
+    get_futex_page();
     CHECK_EQ(pthread_create(&other, NULL, run_barriers, NULL), 0);
     run_barriers(NULL);
     CHECK_EQ(pthread_join(other, NULL), 0);
 }
 
-Test(bell, serves_two_threads_of_a_rank)
+Test(futex_barrier, serves_two_threads_of_a_rank)
 {
-    RUN_OK("pmixrun -n 3 %s", scenario_command(share_the_seat));
+    RUN_OK("pmixrun -n 3 %s", scenario_command(share_the_slot));
 }
 
 RANK_SCENARIO(wait_long_and_lose_a_member)
 {
-    get_bell();
+    get_futex_page();
     if (me.rank == 0) {
         CHECK_STATUS(PMIx_Fence(NULL, 0, INFOS(INT_INFO(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
         mark("timed out");
@@ -149,17 +149,17 @@ RANK_SCENARIO(wait_long_and_lose_a_member)
         CHECK_STATUS(PMIx_Fence(NULL, 0, NULL, 0), PMIX_ERR_PROC_TERM_WO_SYNC);
 }
 
-Test(bell, reports_a_timeout_and_a_death)
+Test(futex_barrier, reports_a_timeout_and_a_death)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 3, .scenario = wait_long_and_lose_a_member}}, .deaths = 1);
 }
 
 RANK_SCENARIO(outlive_the_server)
 {
-    get_bell();
-    mark(textf("seated%u", me.rank));
+    get_futex_page();
+    mark(textf("has_slot%u", me.rank));
     if (me.rank == 1) {
-        await_mark("seated0");
+        await_mark("has_slot0");
         pid_t host = getppid();
         CHECK_EQ(kill(host, SIGKILL), 0);
         EVENTUALLY(!process_lives(host));
@@ -185,7 +185,7 @@ SCENARIO(host_until_killed)
     await_client(client);
 }
 
-Test(bell, does_not_hide_the_servers_death)
+Test(futex_barrier, does_not_hide_the_servers_death)
 {
     CHECK_EQ(RUN("%s", scenario_command(host_until_killed))->status, 128 + SIGKILL);
     await_mark("survived0");
@@ -217,7 +217,7 @@ static void send_barrier(int fd, char id, const char segment_id[9])
     CHECK(send_frame(fd, BYTES(request)));
 }
 
-/* Rank 0 pins the bell's frames and layout, which later releases must still serve. */
+/* Rank 0 pins the barrier's frames and layout, which later releases must still serve. */
 SCENARIO(sit_by_hand)
 {
     struct frame data, frame;
@@ -252,7 +252,7 @@ SCENARIO(sit_by_hand)
     ask(fd, BYTES(FINALIZE), BYTES("\x02\x05\x00\xc0"), &frame);
     await_close(fd);
 
-    /* The rank's next life has another seat, so a ticket that this one leaves takes no reply. */
+    /* The rank's next life has another slot, so a ticket that this one leaves takes no reply. */
     page[8] = 0x8000000300000003;
     CHECK_OK(PMIx_Init(&me, NULL, 0));
     CHECK_OK(PMIx_Commit());
@@ -262,7 +262,7 @@ SCENARIO(sit_by_hand)
     CHECK_OK(PMIx_Finalize(NULL, 0));
 }
 
-Test(bell, keeps_its_format_and_gives_no_seat_twice)
+Test(futex_barrier, keeps_its_format_and_gives_no_slot_twice)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = sit_by_hand}});
 }

@@ -309,7 +309,7 @@ static void fence_and_go_on(const struct members *members)
     begun(call, PMIx_Fence_nb(members->procs, members->count, NULL, 0, on_op, call));
 }
 
-/* Those of the whole job end by its bell. */
+/* Those of the whole job end by its futex. */
 static void meet_again_and_again(const struct members *members)
 {
     const pmix_proc_t *procs = members->count == RANKS ? NULL : members->procs;

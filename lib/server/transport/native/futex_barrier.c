@@ -68,7 +68,7 @@ static struct futex_barrier *barrier_with_free_slot(struct job *job)
     return job->futex_barrier;
 }
 
-bool barrier_join(struct barrier_slot *slot, const struct peer *peer, struct msg *push)
+bool barrier_join(struct futex_slot *slot, const struct peer *peer, struct msg *push)
 {
     struct job *job = peer->client->job;
 
@@ -87,7 +87,7 @@ bool barrier_join(struct barrier_slot *slot, const struct peer *peer, struct msg
     slot->index = barrier->slots_given++;
     assert(slot->index < barrier->slot_count);
 
-    *push = (struct msg){.command = CMD_BELL};
+    *push = (struct msg){.command = CMD_FUTEX_BARRIER};
     put_uint(&push->out, slot->index);
     msg_attach(push, barrier->page);
     return true;
@@ -112,7 +112,7 @@ static bool is_bare_success(const struct msg *reply)
 }
 
 /* Wakes the rank if it sleeps on this fence. True if it needs nothing from the socket then. */
-static bool answer_fence(struct barrier_slot *slot, const struct msg *reply)
+static bool answer_fence(struct futex_slot *slot, const struct msg *reply)
 {
     _Atomic uint64_t *shared = &futex_page_of(slot->barrier->page)->slots[slot->index];
     uint64_t expected = futex_ticket(reply->id, slot->messages);
@@ -131,7 +131,7 @@ static bool answer_fence(struct barrier_slot *slot, const struct msg *reply)
     return outcome == SLOT_SUCCEEDED;
 }
 
-bool barrier_delivers(struct barrier_slot *slot, const struct msg *msg)
+bool barrier_delivers(struct futex_slot *slot, const struct msg *msg)
 {
     if (slot->barrier && msg->command == CMD_FENCE && answer_fence(slot, msg))
         return true;
@@ -139,7 +139,7 @@ bool barrier_delivers(struct barrier_slot *slot, const struct msg *msg)
     return false;
 }
 
-void barrier_leave(struct barrier_slot *slot)
+void barrier_leave(struct futex_slot *slot)
 {
     barrier_unref(slot->barrier);
     slot->barrier = NULL;

@@ -7,16 +7,16 @@
 #include "wire/msg.h"
 
 /* A peer's share of its job's barrier. All zeros is a new connection, which has no slot. */
-struct barrier_slot {
+struct futex_slot {
     struct futex_barrier *barrier;
     uint32_t index;
     uint32_t messages; /* sent on the connection, ever: the futex must not overtake one */
 };
 
 /* Gives the rank a slot if it may have one, and then the push that tells it so. */
-bool barrier_join(struct barrier_slot *slot, const struct peer *peer, struct msg *push);
+bool barrier_join(struct futex_slot *slot, const struct peer *peer, struct msg *push);
 /* For every message to the peer. True if its slot now says it all, so it need not be sent. */
-bool barrier_delivers(struct barrier_slot *slot, const struct msg *msg);
-void barrier_leave(struct barrier_slot *slot);
+bool barrier_delivers(struct futex_slot *slot, const struct msg *msg);
+void barrier_leave(struct futex_slot *slot);
 
 #endif

@@ -24,7 +24,7 @@ enum {
 struct native_peer {
     struct socket_peer socket;
     struct conn conn; /* it borrows the socket's descriptor */
-    struct barrier_slot barrier;
+    struct futex_slot barrier;
 };
 
 static struct native_peer *native_of(const struct peer *peer)
@@ -42,7 +42,7 @@ static void free_buffers(struct conn *conn)
 static pmix_status_t queue(struct conn *conn, struct msg *msg)
 {
     struct msg failure = {.command = msg->command, .id = msg->id};
-    bool is_awaited = msg->id != 0 || msg->command == CMD_BELL;
+    bool is_awaited = msg->id != 0 || msg->command == CMD_FUTEX_BARRIER;
     pmix_status_t status = conn_queue(conn, msg);
 
     if (status == PMIX_SUCCESS || !is_awaited)

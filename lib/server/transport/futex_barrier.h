@@ -1,2 +1,0 @@
-/* The futex barrier is the native transport's: see native/futex_barrier.h. */
-#include "server/transport/native/futex_barrier.h"
