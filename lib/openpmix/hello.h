@@ -30,7 +30,7 @@ pmix_status_t openpmix_hello_read(const char *bytes, size_t size, struct openpmi
 void openpmix_hello_write(struct openpmix_writer *out, const pmix_proc_t *proc, uid_t uid,
                           gid_t gid);
 
-/* Returns how many of the bytes to send. Close the socket after a refusal: some clients hang. */
+/* Returns how many of the bytes to send. After a refusal, some clients hang until the close. */
 size_t openpmix_answer_write(char bytes[OPENPMIX_ANSWER_SIZE], pmix_status_t status,
                              uint32_t index);
 /* Reads what has come of an answer. False if more is needed. */

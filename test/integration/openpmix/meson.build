@@ -10,3 +10,15 @@ test('openpmix_port', port,
   suite: 'integration',
   timeout: 600,
 )
+
+# Ranks on OpenPMIx's own libraries. Only the server is ours, so they run under a sanitizer too.
+every_call = executable('every_call', '../../consumers/programs/every_call.c',
+  dependencies: pmix_dep,
+)
+test('openpmix_clients',
+  executable('openpmix_clients', 'clients.c', dependencies: support_dep),
+  args: ['--jobs=1', '--tap=@0@/clients.tap'.format(meson.current_build_dir())],
+  depends: every_call,
+  suite: 'integration',
+  timeout: 600,
+)

@@ -68,6 +68,7 @@ static void check_refused(pmix_proc_t proc, uid_t claimed, pmix_status_t status)
     int fd = raw_dial();
 
     CHECK_STATUS(raw_hello(fd, proc, claimed), status);
+    raw_request(fd, TAG, OPENPMIX_JOB_DATA, &nothing); /* as 5.0 does */
     raw_await_close(fd);
 }
 
@@ -159,6 +160,25 @@ SCENARIO(crowd_the_port)
 Test(port, has_the_limits_for_strangers)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = crowd_the_port}});
+}
+
+SCENARIO(be_refused_and_stay)
+{
+    int refused[LIMIT_STRANGERS + 1];
+    char byte;
+
+    for (size_t i = 0; i < COUNT_OF(refused); i++) {
+        refused[i] = raw_dial();
+        CHECK_STATUS(raw_hello(refused[i], *proc_of("job0", 7), 0), PMIX_ERR_NOT_FOUND);
+    }
+    raw_await_close(refused[0]);
+    CHECK_EQ(recv(refused[1], &byte, 1, MSG_DONTWAIT), -1);
+    finalize(raw_greet());
+}
+
+Test(port, awaits_a_refused_clients_request_but_not_too_many)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = be_refused_and_stay}});
 }
 
 static pmix_status_t check_process(const pmix_proc_t *proc, void *object, pmix_info_t info[],

@@ -48,12 +48,12 @@ void raw_send(int fd, struct openpmix_writer *out)
 
 pmix_status_t raw_answer(int fd)
 {
-    char answer[OPENPMIX_ANSWER_SIZE];
-    ssize_t size = recv(fd, answer, sizeof answer, MSG_WAITALL);
+    char answer[OPENPMIX_ANSWER_SIZE] = "";
     pmix_status_t status;
     uint32_t index;
 
-    CHECK(size > 0 && openpmix_answer_read(answer, (size_t)size, &status, &index));
+    for (size_t size = 0; !openpmix_answer_read(answer, size, &status, &index); size++)
+        CHECK_EQ(recv(fd, answer + size, 1, 0), 1);
     return status;
 }
 

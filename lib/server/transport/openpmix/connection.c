@@ -5,6 +5,7 @@
 #include "server/core/job.h"
 #include "server/transport/openpmix/calls.h"
 #include "server/transport/openpmix/handshake.h"
+#include "server/transport/openpmix/linger.h"
 #include "wire/loopback.h"
 
 #include <stdlib.h>
@@ -131,6 +132,8 @@ static void close_connection(struct peer *peer)
 {
     struct connection *connection = connection_of(peer);
 
+    if (connection->must_linger)
+        linger_begin(socket_peer_take_fd(&connection->socket));
     socket_peer_close(&connection->socket);
     stream_free(&connection->stream);
     buf_free(&connection->groups);

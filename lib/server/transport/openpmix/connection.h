@@ -14,6 +14,7 @@ struct connection {
     struct socket_peer socket;
     struct stream stream;
     struct openpmix_dialect dialect;
+    bool must_linger;  /* it was refused, and will not notice: see linger.h */
     struct buf groups; /* its process's supplementary ones, of gid_t */
 
     struct map calls;  /* those that await a reply, by tag */

@@ -6,6 +6,7 @@
 #include "server/core/access.h"
 #include "server/core/dispatch.h"
 #include "server/core/job.h"
+#include "server/transport/openpmix/linger.h"
 #include "server/transport/openpmix/process.h"
 #include "wire/loopback.h"
 #include "wire/trace.h"
@@ -88,6 +89,7 @@ void handshake_begin(struct connection *connection, const char *bytes, size_t si
     pmix_status_t status = openpmix_hello_read(bytes, size, &hello);
     ino_t inode;
 
+    connection->dialect = hello.dialect;
     if (!loopback_peer_socket(connection->socket.fd, &peer->uid, &inode)) {
         refuse_unknown_user(connection, errno);
     } else if (!admits_other_users && !user_sees_all(peer->uid)) {
@@ -95,7 +97,6 @@ void handshake_begin(struct connection *connection, const char *bytes, size_t si
     } else if (status != PMIX_SUCCESS) {
         refuse(connection, status, hello.refusal);
     } else {
-        connection->dialect = hello.dialect;
         find_process(connection, hello.proc.nspace, inode);
         dispatch_hello(peer, &hello);
     }
@@ -122,10 +123,12 @@ void handshake_answer(struct connection *connection, const struct reply *reply)
 
     trace_typed(TO_PEER, &peer->proc,
                 &(struct trace_head){CMD_HELLO, reply->id, reply->status, reply->reason}, NULL);
-    if (reply->status != PMIX_SUCCESS)
+    if (reply->status != PMIX_SUCCESS) {
         complain(peer, reply);
-    else if (peer->gid == UNKNOWN_GROUP && peer->client)
+        connection->must_linger = release_needs_linger(connection->dialect.release);
+    } else if (peer->gid == UNKNOWN_GROUP && peer->client) {
         peer->gid = peer->client->gid; /* the host's word, for a process that was not found */
+    }
 
     if (buf_append(&bytes, answer, openpmix_answer_write(answer, reply->status, 0)))
         connection_send(connection, &bytes);

@@ -4,6 +4,7 @@ lib_sources += files(
   'connection.c',
   'encoded.c',
   'handshake.c',
+  'linger.c',
   'port.c',
   'process.c',
   'shares.c',

@@ -5,6 +5,7 @@
 #include "server/modules.h"
 #include "server/transport/openpmix/encoded.h"
 #include "server/transport/openpmix/handshake.h"
+#include "server/transport/openpmix/linger.h"
 #include "wire/environment.h"
 #include "wire/loopback.h"
 
@@ -101,6 +102,7 @@ static pmix_status_t start(struct infos directives)
 static void stop(void)
 {
     acceptor_stop(&acceptor);
+    linger_stop();
     uri[0] = '\0';
     encoded_forget(NULL);
 }
