@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-struct connection {
+struct connected_set {
     struct list node;
     struct writer key;          /* the set, encoded */
     struct proc_ranges members; /* in the set's order, without jobs that have been removed */
@@ -22,7 +22,7 @@ static struct list connections;
 
 static void connection_free(void *value)
 {
-    struct connection *connection = value;
+    struct connected_set *connection = value;
 
     list_remove(&connection->node);
     if (connection->charged)
@@ -32,14 +32,14 @@ static void connection_free(void *value)
     free(connection);
 }
 
-static void discard(struct connection *connection)
+static void discard(struct connected_set *connection)
 {
     map_remove(&connections_by_key, connection->key.buf.bytes, connection->key.buf.size);
     connection_free(connection);
 }
 
 /* `*found` is NULL if the set is not connected. It fails if memory is short. */
-static pmix_status_t find(const struct procset *set, struct connection **found)
+static pmix_status_t find(const struct procset *set, struct connected_set **found)
 {
     struct writer key = {0};
 
@@ -51,7 +51,7 @@ static pmix_status_t find(const struct procset *set, struct connection **found)
     return key.error;
 }
 
-static pmix_status_t fill(struct connection *connection, const struct procset *set)
+static pmix_status_t fill(struct connected_set *connection, const struct procset *set)
 {
     put_items(&connection->key, PMIX_PROC, set->procs, set->count);
     if (connection->key.error != PMIX_SUCCESS)
@@ -71,9 +71,9 @@ static pmix_status_t fill(struct connection *connection, const struct procset *s
 }
 
 /* The set is in canonical form. `*added` is NULL if it was connected already. */
-static pmix_status_t insert(const struct procset *set, struct connection **added)
+static pmix_status_t insert(const struct procset *set, struct connected_set **added)
 {
-    struct connection *known;
+    struct connected_set *known;
     pmix_status_t status = find(set, &known);
 
     *added = NULL;
@@ -83,7 +83,7 @@ static pmix_status_t insert(const struct procset *set, struct connection **added
     if (known && known->members.count == set->count)
         return PMIX_SUCCESS;
 
-    struct connection *connection = calloc(1, sizeof *connection);
+    struct connected_set *connection = calloc(1, sizeof *connection);
     if (!connection)
         return PMIX_ERR_NOMEM;
 
@@ -103,7 +103,7 @@ static pmix_status_t insert(const struct procset *set, struct connection **added
 }
 
 /* The sizes of jobs may have become known since the list was made, so it is normalized again. */
-static pmix_status_t insert_list(struct procs procs, struct connection **added)
+static pmix_status_t insert_list(struct procs procs, struct connected_set **added)
 {
     struct procset set;
     pmix_status_t status = procset_copy(&set, procs.items, procs.count);
@@ -151,7 +151,7 @@ static void tell_of_early_deaths(const struct procset *set)
 }
 
 /* A connection is of use while it has a local job, and another one to tell or to hear of. */
-static bool is_of_use(const struct connection *connection)
+static bool is_of_use(const struct connected_set *connection)
 {
     const struct proc_ranges *members = &connection->members;
     size_t named = 0;
@@ -176,7 +176,7 @@ static bool is_of_use(const struct connection *connection)
 
 /* A later job may have the same name, and must not inherit this one's sight of the others. The key
  * stays, so that the others can still disconnect. False if the connection has gone with the job. */
-static bool forget_job(struct connection *connection, const char *nspace)
+static bool forget_job(struct connected_set *connection, const char *nspace)
 {
     if (!is_of_use(connection)) {
         discard(connection);
@@ -187,7 +187,7 @@ static bool forget_job(struct connection *connection, const char *nspace)
 }
 
 /* Jobs may have been removed while the host had the connect. */
-static void forget_departed_jobs(struct connection *connection, const struct procset *set)
+static void forget_departed_jobs(struct connected_set *connection, const struct procset *set)
 {
     for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
         const char *nspace = set->procs[i].nspace;
@@ -199,7 +199,7 @@ static void forget_departed_jobs(struct connection *connection, const struct pro
 
 pmix_status_t connection_add(const struct procset *set)
 {
-    struct connection *added;
+    struct connected_set *added;
     pmix_status_t status = insert_list((struct procs){set->procs, set->count}, &added);
 
     if (added) {
@@ -211,7 +211,7 @@ pmix_status_t connection_add(const struct procset *set)
 
 pmix_status_t connection_remove(const struct procset *set)
 {
-    struct connection *connection;
+    struct connected_set *connection;
     pmix_status_t status = find(set, &connection);
 
     if (connection)
@@ -221,7 +221,7 @@ pmix_status_t connection_remove(const struct procset *set)
 
 pmix_status_t connection_check(const struct procset *set)
 {
-    struct connection *connection;
+    struct connected_set *connection;
     pmix_status_t status = find(set, &connection);
 
     if (status == PMIX_SUCCESS && !connection)
@@ -233,7 +233,7 @@ pmix_status_t connection_check(const struct procset *set)
 void connect_family(const pmix_proc_t *parent, const char *child)
 {
     pmix_proc_t family[2] = {*parent};
-    struct connection *added;
+    struct connected_set *added;
 
     PMIx_Load_procid(&family[1], child, PMIX_RANK_WILDCARD);
     insert_list((struct procs){family, COUNT_OF(family)}, &added);
@@ -243,9 +243,9 @@ void connect_family(const pmix_proc_t *parent, const char *child)
 
 bool is_connected_with(const pmix_proc_t *proc, const char *nspace)
 {
-    struct list_walk walk = LIST_WALK(&connections, struct connection, node);
+    struct list_walk walk = LIST_WALK(&connections, struct connected_set, node);
 
-    for (const struct connection *connection; (connection = list_walk_next(&walk));) {
+    for (const struct connected_set *connection; (connection = list_walk_next(&walk));) {
         if (proc_ranges_has_nspace(&connection->members, nspace) &&
             proc_ranges_has(&connection->members, proc->nspace, proc->rank))
             return true;
@@ -269,7 +269,7 @@ bool job_parent(const struct job *job, pmix_proc_t *parent)
 }
 
 /* If memory is short, some are left out. */
-static void append_members(struct buf *procs, const struct connection *connection)
+static void append_members(struct buf *procs, const struct connected_set *connection)
 {
     for (size_t i = 0; i < connection->members.count; i++) {
         pmix_proc_t member = proc_ranges_at(&connection->members, i);
@@ -282,12 +282,12 @@ static void append_members(struct buf *procs, const struct connection *connectio
  * reported: Open MPI's never disconnect, and their peers would take them for dead. */
 static void on_peer_closed(struct peer *peer)
 {
-    struct list_walk walk = LIST_WALK(&connections, struct connection, node);
+    struct list_walk walk = LIST_WALK(&connections, struct connected_set, node);
     struct buf others = {0};
 
     if (!peer->client || peer->finalized)
         return;
-    for (const struct connection *connection; (connection = list_walk_next(&walk));) {
+    for (const struct connected_set *connection; (connection = list_walk_next(&walk));) {
         if (proc_ranges_has(&connection->members, peer->proc.nspace, peer->proc.rank))
             append_members(&others, connection);
     }
@@ -309,9 +309,9 @@ static void on_job_changed(struct job *job)
 
 static void on_job_removed(struct job *job)
 {
-    struct list_walk walk = LIST_WALK(&connections, struct connection, node);
+    struct list_walk walk = LIST_WALK(&connections, struct connected_set, node);
 
-    for (struct connection *connection; (connection = list_walk_next(&walk));) {
+    for (struct connected_set *connection; (connection = list_walk_next(&walk));) {
         if (proc_ranges_has_nspace(&connection->members, job->name))
             forget_job(connection, job->name);
     }

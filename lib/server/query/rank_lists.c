@@ -1,51 +1,61 @@
-/* A run of consecutive ranks is written when it ends, so the cost is that of the text alone. */
+/* Writing out ranges of ranks. */
 #include "server/query/rank_lists.h"
 
 #include <string.h>
 
-static bool write_run(struct rank_lists *lists)
+static bool repeats_last(const struct proc_ranges *procs, const char *nspace, pmix_rank_t rank)
 {
-    if (lists->text.size > 0 && !buf_printf(&lists->text, ","))
+    if (procs->range_count == 0)
         return false;
-    if (lists->first >= PMIX_RANK_VALID)
-        return buf_printf(&lists->text, "*");
-    if (lists->first == lists->last)
-        return buf_printf(&lists->text, "%u", lists->first);
-    return buf_printf(&lists->text, "%u-%u", lists->first, lists->last);
-}
 
-static void end_run(struct rank_lists *lists)
-{
-    if (!write_run(lists))
-        info_array_fail(&lists->jobs, PMIX_ERR_NOMEM);
-}
-
-static void end_job(struct rank_lists *lists)
-{
-    if (!lists->nspace)
-        return;
-    end_run(lists);
-    info_array_add(&lists->jobs, lists->nspace, lists->text.bytes, PMIX_STRING);
-    buf_free(&lists->text);
+    const struct proc_range *last = &procs->ranges[procs->range_count - 1];
+    return rank == last->first + (last->count - 1) && strcmp(nspace, last->nspace) == 0;
 }
 
 void rank_lists_add(struct rank_lists *lists, const char *nspace, pmix_rank_t rank)
 {
-    if (!lists->nspace || strcmp(lists->nspace, nspace) != 0) {
-        end_job(lists);
-        lists->first = rank;
-    } else if (rank - lists->last > 1) {
-        end_run(lists);
-        lists->first = rank;
+    if (repeats_last(&lists->procs, nspace, rank))
+        return;
+    if (!proc_ranges_add(&lists->procs, nspace, rank))
+        lists->lacks_memory = true;
+}
+
+static bool write_range(struct buf *text, const struct proc_range *range)
+{
+    if (text->size > 0 && !buf_printf(text, ","))
+        return false;
+    if (range->first >= PMIX_RANK_VALID)
+        return buf_printf(text, "*");
+    if (range->count == 1)
+        return buf_printf(text, "%u", range->first);
+    return buf_printf(text, "%u-%u", range->first, range->first + (range->count - 1));
+}
+
+/* Adds the job whose ranges begin at `first`, and returns where the next job's do. */
+static size_t add_job(struct info_array *jobs, const struct proc_ranges *procs, size_t first)
+{
+    const char *nspace = procs->ranges[first].nspace;
+    struct buf text = {0};
+    size_t next = first;
+
+    for (; next < procs->range_count && procs->ranges[next].nspace == nspace; next++) {
+        if (!write_range(&text, &procs->ranges[next]))
+            info_array_fail(jobs, PMIX_ERR_NOMEM);
     }
-    lists->nspace = nspace;
-    lists->last = rank;
+    info_array_add(jobs, nspace, text.bytes, PMIX_STRING);
+    buf_free(&text);
+    return next;
 }
 
 void rank_lists_end(struct rank_lists *lists, struct info_array *into, const char *key)
 {
-    if (!lists->nspace)
-        return;
-    end_job(lists);
-    info_array_nest(into, key, &lists->jobs);
+    struct info_array jobs = {0};
+
+    for (size_t next = 0; next < lists->procs.range_count;)
+        next = add_job(&jobs, &lists->procs, next);
+    if (lists->procs.count > 0)
+        info_array_nest(into, key, &jobs);
+    if (lists->lacks_memory)
+        info_array_fail(into, PMIX_ERR_NOMEM);
+    proc_ranges_free(&lists->procs);
 }
