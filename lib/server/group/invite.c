@@ -14,6 +14,14 @@ static struct invitation *invitation_of(const struct request *req)
     return call->invitation;
 }
 
+/* A job that is only being asked for is in the table too, with nothing in it. */
+static bool is_known(const char *nspace)
+{
+    const struct job *job = jobs_find(nspace);
+
+    return job && (job->registered || job->data || job->clients.count);
+}
+
 /* Invitees on other nodes need the host to carry both messages and contributions. */
 static pmix_status_t check_reach(const struct procset *set)
 {
@@ -24,7 +32,7 @@ static pmix_status_t check_reach(const struct procset *set)
 
         if (procs_are_local((struct procs){proc, 1}))
             continue;
-        if (!jobs_find(proc->nspace))
+        if (!is_known(proc->nspace))
             return PMIX_ERR_NOT_FOUND;
         return PMIX_ERR_NOT_SUPPORTED;
     }

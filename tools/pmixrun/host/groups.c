@@ -34,6 +34,11 @@ void serve_group(const struct upcall *call)
         upcall_answer_infos(call, PMIX_ERR_NOT_SUPPORTED, &results);
         return;
     }
+    /* The library takes a job that it does not know to be on another node, and we have none. */
+    if (!info_true(upcall_info(call, PMIX_GROUP_LOCAL_ONLY))) {
+        upcall_answer_infos(call, PMIX_ERR_NOT_FOUND, &results);
+        return;
+    }
     if (call->code == PMIX_GROUP_CONSTRUCT &&
         info_true(upcall_info(call, PMIX_GROUP_ASSIGN_CONTEXT_ID))) {
         last_id++;
