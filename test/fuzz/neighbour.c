@@ -5,6 +5,7 @@
  * The input is a run of steps, each a number and bytes. The number says what happens, and which
  * rank does it. Both jobs have their rank 0 here and their rank 1 on the other node. */
 #include "fuzz.h"
+#include "server/core/job.h"
 #include "server/group/message.h"
 #include "server/group/registry.h"
 #include "server/modules.h"
