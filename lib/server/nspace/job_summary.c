@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct entry {
+struct summary_entry {
     struct list node;
     struct job_summary summary;
     char name[];
@@ -35,7 +35,7 @@ static struct job_summary job_summary_of(const struct buf *data)
 pmix_status_t job_summary_set(const char *nspace, const struct buf *data)
 {
     size_t length = strlen(nspace);
-    struct entry *entry = map_get(&by_name, nspace, length);
+    struct summary_entry *entry = map_get(&by_name, nspace, length);
 
     if (entry) {
         entry->summary = job_summary_of(data);
@@ -44,7 +44,7 @@ pmix_status_t job_summary_set(const char *nspace, const struct buf *data)
     entry = malloc(sizeof *entry + length + 1);
     if (!entry)
         return PMIX_ERR_NOMEM;
-    *entry = (struct entry){{&entries, NULL}, job_summary_of(data)};
+    *entry = (struct summary_entry){{&entries, NULL}, job_summary_of(data)};
     memcpy(entry->name, nspace, length + 1);
     if (!map_put(&by_name, entry->name, length, entry)) {
         free(entry);
@@ -56,7 +56,8 @@ pmix_status_t job_summary_set(const char *nspace, const struct buf *data)
 
 bool job_summary_find(const char *nspace, struct job_summary *summary)
 {
-    const struct entry *entry = map_get(&by_name, nspace, strnlen(nspace, PMIX_MAX_NSLEN + 1));
+    const struct summary_entry *entry =
+        map_get(&by_name, nspace, strnlen(nspace, PMIX_MAX_NSLEN + 1));
 
     if (entry)
         *summary = entry->summary;
@@ -66,7 +67,7 @@ bool job_summary_find(const char *nspace, struct job_summary *summary)
 bool job_summary_find_unlocked(const char *nspace, struct job_summary *summary)
 {
     for (struct list *node = list_first(&entries); node; node = list_next(&entries, node)) {
-        const struct entry *entry = CONTAINER_OF(node, struct entry, node);
+        const struct summary_entry *entry = CONTAINER_OF(node, struct summary_entry, node);
 
         if (strcmp(entry->name, nspace) == 0) {
             *summary = entry->summary;
@@ -78,7 +79,7 @@ bool job_summary_find_unlocked(const char *nspace, struct job_summary *summary)
 
 static void entry_free(void *value)
 {
-    struct entry *entry = value;
+    struct summary_entry *entry = value;
 
     if (entry)
         list_remove(&entry->node);

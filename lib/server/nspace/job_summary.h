@@ -10,7 +10,7 @@ struct job_summary {
     bool spawned;
 };
 
-/* Adds or replaces the outline, from what job_build has made. */
+/* Adds or replaces the summary, from what job_build has made. */
 pmix_status_t job_summary_set(const char *nspace, const struct buf *data);
 bool job_summary_find(const char *nspace, struct job_summary *summary);
 /* For a forked child, whose copy of the lock may be held for good. */

@@ -18,28 +18,28 @@ struct pset {
 };
 
 /* Names, each once. */
-struct names {
+struct name_set {
     struct map copies;
     pmix_status_t error;
 };
 
 /* The sets of one user's launches whose end is yet to be told. Users may choose the same names. */
-struct announced {
+struct announced_psets {
     uid_t user; /* first, as its key */
-    struct names names;
+    struct name_set names;
 };
 
 static struct map psets;         /* by name */
 static struct map announcements; /* by user */
 
-static bool names_have(const struct names *names, const char *name)
+static bool name_set_has(const struct name_set *names, const char *name)
 {
     return map_get(&names->copies, name, strlen(name));
 }
 
-static void names_add(struct names *names, const char *name)
+static void name_set_add(struct name_set *names, const char *name)
 {
-    if (!name || names_have(names, name))
+    if (!name || name_set_has(names, name))
         return;
 
     char *copy = strdup(name);
@@ -55,7 +55,7 @@ static int compare_names(const void *a, const void *b)
 }
 
 /* Consumes the names. */
-static pmix_status_t answer_sorted(const struct question *question, struct names *names)
+static pmix_status_t answer_sorted(const struct question *question, struct name_set *names)
 {
     char **list = calloc(names->copies.count + 1, sizeof *list);
     size_t count = 0;
@@ -86,7 +86,7 @@ static bool is_running(const struct job *job)
     return false;
 }
 
-static void add_sets_of_rank(struct names *names, const struct job *job, pmix_rank_t rank)
+static void add_sets_of_rank(struct name_set *names, const struct job *job, pmix_rank_t rank)
 {
     pmix_value_t value;
 
@@ -95,10 +95,10 @@ static void add_sets_of_rank(struct names *names, const struct job *job, pmix_ra
 
     const pmix_data_array_t *array = value.type == PMIX_DATA_ARRAY ? value.data.darray : NULL;
     for (size_t i = 0; array && array->type == PMIX_STRING && i < array->size; i++)
-        names_add(names, ((char **)array->array)[i]);
+        name_set_add(names, ((char **)array->array)[i]);
     char *rest = value.type == PMIX_STRING ? value.data.string : NULL;
     while (rest && *rest)
-        names_add(names, strsep(&rest, ","));
+        name_set_add(names, strsep(&rest, ","));
     PMIx_Value_destruct(&value);
 }
 
@@ -115,7 +115,7 @@ static uint32_t app_extent(const struct job *job, pmix_rank_t rank)
     return size > 0 && size < job_rank_count(job) ? (uint32_t)size : job_rank_count(job);
 }
 
-static void add_sets_of_job(struct names *names, const struct job *job)
+static void add_sets_of_job(struct name_set *names, const struct job *job)
 {
     uint32_t size = is_running(job) ? job_rank_count(job) : 0;
 
@@ -135,14 +135,14 @@ static bool may_see_set(const struct peer *peer, const struct pset *pset)
     return false;
 }
 
-static struct names names_in_sight(const struct peer *peer)
+static struct name_set names_in_sight(const struct peer *peer)
 {
-    struct names names = {0};
+    struct name_set names = {0};
     size_t cursor = 0;
 
     for (const struct pset *pset; (pset = map_next(&psets, &cursor));) {
         if (may_see_set(peer, pset))
-            names_add(&names, pset->name);
+            name_set_add(&names, pset->name);
     }
     cursor = 0;
     for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
@@ -154,7 +154,7 @@ static struct names names_in_sight(const struct peer *peer)
 
 pmix_status_t pset_count(const struct question *question)
 {
-    struct names names = names_in_sight(question->peer);
+    struct name_set names = names_in_sight(question->peer);
 
     info_array_fail(question->results, names.error);
     info_array_add(question->results, question->key, &names.copies.count, PMIX_SIZE);
@@ -164,7 +164,7 @@ pmix_status_t pset_count(const struct question *question)
 
 pmix_status_t pset_names(const struct question *question)
 {
-    struct names names = names_in_sight(question->peer);
+    struct name_set names = names_in_sight(question->peer);
 
     return answer_sorted(question, &names);
 }
@@ -172,7 +172,7 @@ pmix_status_t pset_names(const struct question *question)
 pmix_status_t psets_of_proc(const struct question *question)
 {
     const struct job *job = jobs_find(question->proc.nspace);
-    struct names names = {0};
+    struct name_set names = {0};
     size_t cursor = 0;
 
     if (!peer_may_see_nspace(question->peer, question->proc.nspace))
@@ -181,7 +181,7 @@ pmix_status_t psets_of_proc(const struct question *question)
         add_sets_of_rank(&names, job, question->proc.rank);
     for (const struct pset *pset; (pset = map_next(&psets, &cursor));) {
         if (procs_overlap(pset->members.array, pset->members.size, &question->proc, 1))
-            names_add(&names, pset->name);
+            name_set_add(&names, pset->name);
     }
     if (names.copies.count || names.error != PMIX_SUCCESS)
         return answer_sorted(question, &names);
@@ -198,14 +198,14 @@ static pmix_status_t add_launched(struct buf *members, const struct job *job, co
 
     PMIx_Load_procid(&proc, job->name, 0);
     for (uint32_t rank = 0, step; rank < size && status == PMIX_SUCCESS; rank += step) {
-        struct names names = {0};
+        struct name_set names = {0};
 
         step = briefly ? app_extent(job, rank) : 1;
         add_sets_of_rank(&names, job, rank);
         status = names.error;
 
         bool whole = briefly && rank == 0 && step == size;
-        uint32_t count = !names_have(&names, name) ? 0 : whole ? 1 : step;
+        uint32_t count = !name_set_has(&names, name) ? 0 : whole ? 1 : step;
         for (uint32_t i = 0; i < count && rank + i < size; i++) {
             proc.rank = whole ? PMIX_RANK_WILDCARD : rank + i;
             if (!buf_append(members, &proc, sizeof proc))
@@ -294,8 +294,8 @@ static pmix_status_t define(void *argument)
     if (!server.running || !server.host_peer)
         return PMIX_ERR_INIT;
 
-    struct names names = names_in_sight(server.host_peer);
-    bool taken = names_have(&names, pset->name) || jobs_find(pset->name);
+    struct name_set names = names_in_sight(server.host_peer);
+    bool taken = name_set_has(&names, pset->name) || jobs_find(pset->name);
 
     map_free(&names.copies, free);
     if (taken)
@@ -356,15 +356,16 @@ static uid_t user_of_job(const struct job *job)
 static void announce_launched(const struct job *job, char *name)
 {
     uid_t user = user_of_job(job);
-    struct announced *announced = map_ensure(&announcements, &user, sizeof user, sizeof *announced);
+    struct announced_psets *announced =
+        map_ensure(&announcements, &user, sizeof user, sizeof *announced);
     struct buf members = {0};
 
-    if (!announced || names_have(&announced->names, name))
+    if (!announced || name_set_has(&announced->names, name))
         return;
     if (add_launched(&members, job, name, true) == PMIX_SUCCESS) {
         struct pset pset = {name, {PMIX_PROC, members.size / sizeof(pmix_proc_t), members.bytes}};
 
-        names_add(&announced->names, name);
+        name_set_add(&announced->names, name);
         announce(PMIX_PROCESS_SET_DEFINE, &pset, user);
     }
     buf_free(&members);
@@ -372,7 +373,7 @@ static void announce_launched(const struct job *job, char *name)
 
 static void on_job_changed(struct job *job)
 {
-    struct names names = {0};
+    struct name_set names = {0};
     size_t cursor = 0;
 
     if (!job->data || job->sets_read == job->data->id)
@@ -389,21 +390,21 @@ static void on_job_changed(struct job *job)
 }
 
 /* A set ends with the last of its user's jobs that is in it. */
-static void announce_ends_of(struct announced *announced)
+static void announce_ends_of(struct announced_psets *announced)
 {
-    struct names living = {0};
-    struct names before = announced->names;
+    struct name_set living = {0};
+    struct name_set before = announced->names;
     size_t cursor = 0;
 
     for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
         if (user_of_job(job) == announced->user)
             add_sets_of_job(&living, job);
     }
-    announced->names = (struct names){0};
+    announced->names = (struct name_set){0};
     cursor = 0;
     for (char *name; (name = map_next(&before.copies, &cursor));) {
-        if (living.error != PMIX_SUCCESS || names_have(&living, name))
-            names_add(&announced->names, name);
+        if (living.error != PMIX_SUCCESS || name_set_has(&living, name))
+            name_set_add(&announced->names, name);
         else
             announce(PMIX_PROCESS_SET_DELETE, &(struct pset){.name = name}, announced->user);
     }
@@ -414,7 +415,7 @@ static void announce_ends_of(struct announced *announced)
 static void on_job_ended(struct job *job)
 {
     uid_t user = user_of_job(job);
-    struct announced *announced = map_get(&announcements, &user, sizeof user);
+    struct announced_psets *announced = map_get(&announcements, &user, sizeof user);
 
     if (announced && announced->names.copies.count)
         announce_ends_of(announced);
@@ -428,7 +429,7 @@ static void on_client_gone(struct local_client *client)
 
 static void announced_free(void *value)
 {
-    struct announced *announced = value;
+    struct announced_psets *announced = value;
 
     map_free(&announced->names.copies, free);
     free(announced);

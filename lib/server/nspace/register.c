@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-struct registration {
+struct nspace_call {
     struct host_call host_call;
     pmix_proc_t proc;
     int local_count;
@@ -25,16 +25,16 @@ struct registration {
 
 static void destruct(struct host_call *host_call)
 {
-    struct registration *call = CONTAINER_OF(host_call, struct registration, host_call);
+    struct nspace_call *call = CONTAINER_OF(host_call, struct nspace_call, host_call);
 
     buf_free(&call->data);
     buf_free(&call->infos.buf);
 }
 
-static struct registration *registration_create(const char *nspace, pmix_rank_t rank,
-                                                struct host_call host_call)
+static struct nspace_call *call_create(const char *nspace, pmix_rank_t rank,
+                                       struct host_call host_call)
 {
-    struct registration *call = calloc(1, sizeof *call);
+    struct nspace_call *call = calloc(1, sizeof *call);
 
     if (call) {
         call->host_call = host_call;
@@ -45,7 +45,7 @@ static struct registration *registration_create(const char *nspace, pmix_rank_t 
 }
 
 /* With shared_lock held. */
-static pmix_status_t build(struct registration *call, struct infos infos,
+static pmix_status_t build(struct nspace_call *call, struct infos infos,
                            const struct segment *previous)
 {
     struct job_source source = {
@@ -53,14 +53,14 @@ static pmix_status_t build(struct registration *call, struct infos infos,
         .hostname = server.hostname,
         .local_count = (uint32_t)call->local_count,
         .infos = infos,
-        .shared = shared_infos(),
+        .shared = resource_table_infos(),
         .previous = previous,
     };
 
     return job_build(&source, &call->data);
 }
 
-static pmix_status_t build_update(struct registration *call)
+static pmix_status_t build_update(struct nspace_call *call)
 {
     const struct job *job = jobs_find(call->proc.nspace);
     struct reader in = reader_of(call->infos.buf.bytes, call->infos.buf.size);
@@ -96,7 +96,7 @@ static void read_owner(struct job *job)
 
 static pmix_status_t add_job(struct host_call *host_call)
 {
-    struct registration *call = CONTAINER_OF(host_call, struct registration, host_call);
+    struct nspace_call *call = CONTAINER_OF(host_call, struct nspace_call, host_call);
     pmix_status_t status = call->infos.buf.size ? build_update(call) : PMIX_SUCCESS;
 
     if (status != PMIX_SUCCESS)
@@ -120,7 +120,7 @@ static pmix_status_t add_job(struct host_call *host_call)
 }
 
 /* The infos are only lent, and may be huge, so they are folded here rather than copied. */
-static pmix_status_t prepare(struct registration *call, struct infos infos)
+static pmix_status_t prepare(struct nspace_call *call, struct infos infos)
 {
     const char *nspace = call->proc.nspace;
     pmix_status_t status;
@@ -154,7 +154,7 @@ pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal
         return PMIX_ERR_OUT_OF_RESOURCE;
 
     struct host_call host_call = {add_job, .cbfunc = cbfunc, .cbdata = cbdata};
-    struct registration *call = registration_create(nspace, PMIX_RANK_WILDCARD, host_call);
+    struct nspace_call *call = call_create(nspace, PMIX_RANK_WILDCARD, host_call);
     if (!call)
         return PMIX_ERR_NOMEM;
     call->local_count = nlocalprocs;
@@ -169,7 +169,7 @@ pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal
 
 static pmix_status_t add_client(struct host_call *host_call)
 {
-    const struct registration *call = CONTAINER_OF(host_call, struct registration, host_call);
+    const struct nspace_call *call = CONTAINER_OF(host_call, struct nspace_call, host_call);
     struct job *job = jobs_obtain(call->proc.nspace);
     struct local_client *client =
         job ? local_client_register(job, call->proc.rank, call->uid, call->gid) : NULL;
@@ -189,7 +189,7 @@ pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gi
         return PMIX_ERR_BAD_PARAM;
 
     struct host_call host_call = {add_client, .cbfunc = cbfunc, .cbdata = cbdata};
-    struct registration *call = registration_create(proc->nspace, proc->rank, host_call);
+    struct nspace_call *call = call_create(proc->nspace, proc->rank, host_call);
     if (!call)
         return PMIX_ERR_NOMEM;
     call->uid = uid;
@@ -206,7 +206,7 @@ static pmix_status_t run_host_call(void *host_call)
 static pmix_status_t remove_job(struct host_call *host_call)
 {
     struct job *job =
-        jobs_find(CONTAINER_OF(host_call, struct registration, host_call)->proc.nspace);
+        jobs_find(CONTAINER_OF(host_call, struct nspace_call, host_call)->proc.nspace);
 
     if (job)
         job_remove(job);
@@ -216,7 +216,7 @@ static pmix_status_t remove_job(struct host_call *host_call)
 static pmix_status_t remove_client(struct host_call *host_call)
 {
     struct local_client *client =
-        local_client_find(&CONTAINER_OF(host_call, struct registration, host_call)->proc);
+        local_client_find(&CONTAINER_OF(host_call, struct nspace_call, host_call)->proc);
 
     if (client)
         local_client_deregister(client);
@@ -230,13 +230,13 @@ static void deregister(const char *nspace, pmix_rank_t rank, struct host_call ho
     pmix_status_t status = PMIX_ERR_BAD_PARAM;
 
     if (nspace_valid(nspace) && !host_call.cbfunc) {
-        struct registration call = {.host_call = host_call};
+        struct nspace_call call = {.host_call = host_call};
 
         PMIx_Load_procid(&call.proc, nspace, rank);
         if (server_ready())
             progress_call(run_host_call, &call.host_call);
     } else if (nspace_valid(nspace)) {
-        struct registration *call = registration_create(nspace, rank, host_call);
+        struct nspace_call *call = call_create(nspace, rank, host_call);
 
         status = call ? host_call_send(&call->host_call) : PMIX_ERR_NOMEM;
     }
@@ -275,7 +275,7 @@ static pmix_status_t start(struct infos directives)
         rank >= PMIX_RANK_VALID)
         return PMIX_ERR_BAD_PARAM;
 
-    struct registration call = {.local_count = 1, .uid = geteuid(), .gid = getegid()};
+    struct nspace_call call = {.local_count = 1, .uid = geteuid(), .gid = getegid()};
     pmix_info_t size = {PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = (uint32_t)rank + 1}};
     memcpy(call.proc.nspace, singleton, (size_t)(dot - singleton));
     call.proc.rank = (pmix_rank_t)rank;

@@ -1,5 +1,5 @@
 /* A scheduler has many nodes, and may give or take them one at a time. So the infos are found by
- * bookmarks, one for each of their names, and their order means nothing. */
+ * an index, with an entry for each of their names, and their order means nothing. */
 #include "server/nspace/resource_table.h"
 
 #include "base/hash.h"
@@ -14,7 +14,7 @@ enum {
 };
 
 /* Keys of which there may be several, and the keys inside that tell one from another. */
-static const struct identity {
+static const struct resource_identity {
     const char *key, *names[NAMES];
 } identities[] = {
     {PMIX_NODE_INFO_ARRAY, {PMIX_HOSTNAME, PMIX_NODEID}},
@@ -22,15 +22,15 @@ static const struct identity {
 };
 
 /* Only a hint: the info that it leads to is checked. */
-struct bookmark {
+struct index_entry {
     uint64_t label;
     size_t at;
 };
 
-static struct info_array shared;
-static struct map bookmarks; /* by label */
+static struct info_array table;
+static struct map table_index; /* by label */
 
-static const struct identity *identity_of(const pmix_info_t *info)
+static const struct resource_identity *identity_of(const pmix_info_t *info)
 {
     for (size_t i = 0; i < COUNT_OF(identities); i++) {
         if (PMIx_Check_key(info->key, identities[i].key))
@@ -62,7 +62,7 @@ static bool same_name(const pmix_value_t *one, const pmix_value_t *other)
 /* The same key, and for a node or a device the same one. */
 static bool is_about(const pmix_info_t *given, const pmix_info_t *held)
 {
-    const struct identity *identity = identity_of(given);
+    const struct resource_identity *identity = identity_of(given);
 
     if (!PMIx_Check_key(given->key, held->key))
         return false;
@@ -79,7 +79,7 @@ static bool is_about(const pmix_info_t *given, const pmix_info_t *held)
 /* A hash of the info's key and of one of its names. 0 if it lacks that name. */
 static uint64_t label_of(const pmix_info_t *info, size_t which)
 {
-    const struct identity *identity = identity_of(info);
+    const struct resource_identity *identity = identity_of(info);
     uint64_t hash = hash_bytes(info->key, strnlen(info->key, PMIX_MAX_KEYLEN), which);
     if (!identity)
         return which == 0 ? hash : 0;
@@ -91,12 +91,12 @@ static uint64_t label_of(const pmix_info_t *info, size_t which)
     return infos_find(inner, key) ? hash_mix(hash, (uint64_t)infos_integer(inner, key, 0)) : 0;
 }
 
-static bool mark(const pmix_info_t *info, size_t at)
+static bool add_to_index(const pmix_info_t *info, size_t at)
 {
     for (size_t which = 0; which < NAMES; which++) {
         uint64_t label = label_of(info, which);
-        struct bookmark *found =
-            label ? map_ensure(&bookmarks, &label, sizeof label, sizeof *found) : NULL;
+        struct index_entry *found =
+            label ? map_ensure(&table_index, &label, sizeof label, sizeof *found) : NULL;
 
         if (found)
             found->at = at;
@@ -106,43 +106,43 @@ static bool mark(const pmix_info_t *info, size_t at)
     return true;
 }
 
-static struct bookmark *bookmark_of(const pmix_info_t *info, size_t which)
+static struct index_entry *index_entry_of(const pmix_info_t *info, size_t which)
 {
     uint64_t label = label_of(info, which);
 
-    return map_get(&bookmarks, &label, sizeof label);
+    return map_get(&table_index, &label, sizeof label);
 }
 
 /* Where the info is that `given` is about, going by one name. The count if there is none. */
 static size_t find_by(const pmix_info_t *given, size_t which)
 {
-    const struct bookmark *found = bookmark_of(given, which);
+    const struct index_entry *found = index_entry_of(given, which);
 
-    return found && found->at < shared.count && is_about(given, &shared.items[found->at])
+    return found && found->at < table.count && is_about(given, &table.items[found->at])
                ? found->at
-               : shared.count;
+               : table.count;
 }
 
 static size_t find(const pmix_info_t *given)
 {
     size_t at = find_by(given, 0);
 
-    return at < shared.count ? at : find_by(given, 1);
+    return at < table.count ? at : find_by(given, 1);
 }
 
 /* The last info takes its place. */
 static void drop(size_t at)
 {
     for (size_t which = 0; which < NAMES; which++) {
-        const struct bookmark *found = bookmark_of(&shared.items[at], which);
+        const struct index_entry *found = index_entry_of(&table.items[at], which);
 
         if (found && found->at == at)
-            free(map_remove(&bookmarks, &found->label, sizeof found->label));
+            free(map_remove(&table_index, &found->label, sizeof found->label));
     }
-    PMIx_Info_destruct(&shared.items[at]);
-    shared.items[at] = shared.items[--shared.count];
-    if (at < shared.count)
-        mark(&shared.items[at], at);
+    PMIx_Info_destruct(&table.items[at]);
+    table.items[at] = table.items[--table.count];
+    if (at < table.count)
+        add_to_index(&table.items[at], at);
 }
 
 /* Lends a nested array for editing, until close_nested. */
@@ -165,18 +165,18 @@ static void add(struct info_array *held, size_t at, const pmix_info_t *given)
     size_t count = held->count;
 
     if (at < count && is_node(given)) {
-        struct info_array facts = open_nested(&held->items[at]);
-        struct infos news = value_infos(&given->value);
+        struct info_array attributes = open_nested(&held->items[at]);
+        struct infos added = value_infos(&given->value);
 
-        for (size_t i = 0; i < news.count; i++) {
+        for (size_t i = 0; i < added.count; i++) {
             size_t old = 0;
 
-            while (old < facts.count && !is_about(&news.items[i], &facts.items[old]))
+            while (old < attributes.count && !is_about(&added.items[i], &attributes.items[old]))
                 old++;
-            add(&facts, old, &news.items[i]);
+            add(&attributes, old, &added.items[i]);
         }
-        close_nested(&held->items[at], facts);
-        info_array_fail(held, facts.error);
+        close_nested(&held->items[at], attributes);
+        info_array_fail(held, attributes.error);
         return;
     }
     info_array_copy(held, (struct infos){given, 1});
@@ -188,26 +188,26 @@ static void add(struct info_array *held, size_t at, const pmix_info_t *given)
     }
 }
 
-pmix_status_t shared_add(const pmix_info_t *given)
+pmix_status_t resource_table_add(const pmix_info_t *given)
 {
     size_t at = find(given), twin = find_by(given, 1);
 
     if (stands_for_all(given) && given->value.type == PMIX_DATA_ARRAY)
         return PMIX_SUCCESS;
-    shared.error = PMIX_SUCCESS;
+    table.error = PMIX_SUCCESS;
     /* It has been known by each of its names apart, and is one from now on. */
-    if (twin < shared.count && twin != at) {
+    if (twin < table.count && twin != at) {
         if (is_node(given))
-            add(&shared, at, &shared.items[twin]);
-        if (shared.error != PMIX_SUCCESS)
-            return shared.error;
+            add(&table, at, &table.items[twin]);
+        if (table.error != PMIX_SUCCESS)
+            return table.error;
         drop(twin);
         at = find(given);
     }
-    if (!mark(given, at))
+    if (!add_to_index(given, at))
         return PMIX_ERR_NOMEM;
-    add(&shared, at, given);
-    return shared.error;
+    add(&table, at, given);
+    return table.error;
 }
 
 static bool names_device(const pmix_info_t *given)
@@ -222,13 +222,13 @@ static bool names_node(const pmix_info_t *given)
 }
 
 /* A node that is only named goes whole. */
-static bool lists_facts(const pmix_info_t *given)
+static bool lists_attributes(const pmix_info_t *given)
 {
-    struct infos facts = value_infos(&given->value);
+    struct infos attributes = value_infos(&given->value);
 
-    while (facts.count && names_node(&facts.items[facts.count - 1]))
-        facts.count--;
-    return is_node(given) && facts.count > 0;
+    while (attributes.count && names_node(&attributes.items[attributes.count - 1]))
+        attributes.count--;
+    return is_node(given) && attributes.count > 0;
 }
 
 static bool strip(pmix_info_t *held, const pmix_info_t *given, size_t *taken);
@@ -257,12 +257,12 @@ static bool strip(pmix_info_t *held, const pmix_info_t *given, size_t *taken)
         goes = name && same_name(name, &given->value);
     } else if (names_device(given) && !goes) {
         strip_inside(held, given, taken);
-    } else if (goes && lists_facts(given)) {
-        struct infos facts = value_infos(&given->value);
+    } else if (goes && lists_attributes(given)) {
+        struct infos attributes = value_infos(&given->value);
 
-        for (size_t i = 0; i < facts.count; i++) {
-            if (!names_node(&facts.items[i]))
-                strip_inside(held, &facts.items[i], taken);
+        for (size_t i = 0; i < attributes.count; i++) {
+            if (!names_node(&attributes.items[i]))
+                strip_inside(held, &attributes.items[i], taken);
         }
         goes = false;
     }
@@ -272,17 +272,17 @@ static bool strip(pmix_info_t *held, const pmix_info_t *given, size_t *taken)
 
 static void strip_at(size_t at, const pmix_info_t *given, size_t *taken)
 {
-    if (at < shared.count && strip(&shared.items[at], given, taken))
+    if (at < table.count && strip(&table.items[at], given, taken))
         drop(at);
 }
 
-size_t shared_remove(const pmix_info_t *given)
+size_t resource_table_remove(const pmix_info_t *given)
 {
     size_t taken = 0;
 
     /* A device may be inside any info, and its name may be that of many. */
     if (names_device(given) || (identity_of(given) && !is_node(given))) {
-        for (size_t at = shared.count; at-- > 0;)
+        for (size_t at = table.count; at-- > 0;)
             strip_at(at, given, &taken);
     } else {
         for (size_t which = 0; which < NAMES; which++)
@@ -291,13 +291,13 @@ size_t shared_remove(const pmix_info_t *given)
     return taken;
 }
 
-struct infos shared_infos(void)
+struct infos resource_table_infos(void)
 {
-    return info_array_view(&shared);
+    return info_array_view(&table);
 }
 
-void shared_free(void)
+void resource_table_free(void)
 {
-    info_array_free(&shared);
-    map_free(&bookmarks, free);
+    info_array_free(&table);
+    map_free(&table_index, free);
 }

@@ -4,13 +4,13 @@
 
 #include "types/types.h"
 
-struct infos shared_infos(void);
-/* A copy takes the place of the info with that key, or of that device. A node's facts add to those
- * that it has. */
-pmix_status_t shared_add(const pmix_info_t *given);
-/* Removes a key, a device, a node, or the facts that are listed in a node's array. An empty array
- * stands for every node, or every device. Returns how many infos went. */
-size_t shared_remove(const pmix_info_t *given);
-void shared_free(void);
+struct infos resource_table_infos(void);
+/* A copy takes the place of the info with that key, or of that device. A node's attributes add to
+ * those that it has. */
+pmix_status_t resource_table_add(const pmix_info_t *given);
+/* Removes a key, a device, a node, or the attributes that are listed in a node's array. An empty
+ * array stands for every node, or every device. Returns how many infos went. */
+size_t resource_table_remove(const pmix_info_t *given);
+void resource_table_free(void);
 
 #endif

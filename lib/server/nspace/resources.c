@@ -18,7 +18,7 @@ struct inventory {
     void *cbdata;
 };
 
-struct report {
+struct status_report {
     struct host_call host_call;
     pmix_status_t status;
 };
@@ -38,13 +38,14 @@ static pmix_status_t try_out(const pmix_info_t *info)
 static void leave_out_topology(const pmix_info_t *node)
 {
     const char *name = infos_string(value_infos(&node->value), PMIX_HOSTNAME);
-    pmix_info_t facts[] = {{PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = (char *)name}},
-                           {.key = PMIX_HWLOC_XML_V2}};
-    pmix_data_array_t array = {PMIX_INFO, COUNT_OF(facts), facts};
+    pmix_info_t attributes[] = {
+        {PMIX_HOSTNAME, .value = {PMIX_STRING, .data.string = (char *)name}},
+        {.key = PMIX_HWLOC_XML_V2}};
+    pmix_data_array_t array = {PMIX_INFO, COUNT_OF(attributes), attributes};
 
     if (name && strcmp(name, server.hostname) != 0)
-        shared_remove(&(pmix_info_t){PMIX_NODE_INFO_ARRAY,
-                                     .value = {PMIX_DATA_ARRAY, .data.darray = &array}});
+        resource_table_remove(&(pmix_info_t){PMIX_NODE_INFO_ARRAY,
+                                             .value = {PMIX_DATA_ARRAY, .data.darray = &array}});
 }
 
 static pmix_status_t share(struct infos infos, bool is_inventory)
@@ -53,7 +54,7 @@ static pmix_status_t share(struct infos infos, bool is_inventory)
 
     section_lock(&server.shared_lock);
     for (size_t i = 0; i < infos.count && status == PMIX_SUCCESS; i++) {
-        status = shared_add(&infos.items[i]);
+        status = resource_table_add(&infos.items[i]);
         if (is_inventory)
             leave_out_topology(&infos.items[i]);
     }
@@ -63,17 +64,17 @@ static pmix_status_t share(struct infos infos, bool is_inventory)
 
 static pmix_status_t give_status(struct host_call *host_call)
 {
-    return CONTAINER_OF(host_call, struct report, host_call)->status;
+    return CONTAINER_OF(host_call, struct status_report, host_call)->status;
 }
 
 /* The work is done on the caller's thread, so that the next job that it registers sees it. */
 static pmix_status_t host_call_report(pmix_status_t status, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    struct report *report = malloc(sizeof *report);
+    struct status_report *report = malloc(sizeof *report);
 
     if (!report)
         return PMIX_ERR_NOMEM;
-    *report = (struct report){{give_status, .cbfunc = cbfunc, .cbdata = cbdata}, status};
+    *report = (struct status_report){{give_status, .cbfunc = cbfunc, .cbdata = cbdata}, status};
     return host_call_send(&report->host_call);
 }
 
@@ -108,7 +109,7 @@ pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
         return PMIX_ERR_BAD_PARAM;
     section_lock(&server.shared_lock);
     for (size_t i = 0; i < ninfo; i++)
-        taken += shared_remove(&info[i]);
+        taken += resource_table_remove(&info[i]);
     section_unlock(&server.shared_lock);
     return host_call_report(taken || !ninfo ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, cbfunc, cbdata);
 }
@@ -203,7 +204,7 @@ static pmix_status_t start(struct infos directives)
 static void stop(void)
 {
     section_lock(&server.shared_lock);
-    shared_free();
+    resource_table_free();
     section_unlock(&server.shared_lock);
 }
 

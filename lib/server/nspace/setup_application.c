@@ -22,7 +22,7 @@ static const struct {
     {"shmem", "SHMEM_"},   {NULL, "UCX_"},          {NULL, "FI_"},
 };
 
-struct gathering {
+struct setup_result {
     struct task task;
     struct info_array infos;
     pmix_setup_application_cbfunc_t cbfunc;
@@ -30,24 +30,24 @@ struct gathering {
 };
 
 /* One call's directives, which never change once they are in the list. */
-struct setup {
-    struct setup *_Atomic next;
-    struct setup *next_retired;
+struct local_setup {
+    struct local_setup *_Atomic next;
+    struct local_setup *next_retired;
     pmix_nspace_t nspace;
     struct info_array directives;
 };
 
-struct delivery {
+struct setup_call {
     struct host_call host_call;
-    struct setup *setup;
-    struct info_array facts;
+    struct local_setup *setup;
+    struct info_array attributes;
 };
 
 /* setup_fork can take no lock, so it counts itself in, and a setup that has left the list is only
  * freed once there is no reader. */
-static struct setup *_Atomic setups;
+static struct local_setup *_Atomic setups;
 static atomic_uint readers;
-static struct setup *retired;
+static struct local_setup *retired;
 
 static bool is_about_environment(const pmix_info_t *info)
 {
@@ -143,20 +143,20 @@ static void allocate_key(struct info_array *infos, struct infos directives)
     }
 }
 
-static void gathering_free(pmix_status_t unused, void *pointer)
+static void result_free(pmix_status_t unused, void *pointer)
 {
-    struct gathering *gathering = pointer;
+    struct setup_result *result = pointer;
 
     (void)unused;
-    info_array_free(&gathering->infos);
-    free(gathering);
+    info_array_free(&result->infos);
+    free(result);
 }
 
 static void hand_over(struct task *task)
 {
-    struct gathering *done = CONTAINER_OF(task, struct gathering, task);
+    struct setup_result *done = CONTAINER_OF(task, struct setup_result, task);
 
-    done->cbfunc(PMIX_SUCCESS, done->infos.items, done->infos.count, done->cbdata, gathering_free,
+    done->cbfunc(PMIX_SUCCESS, done->infos.items, done->infos.count, done->cbdata, result_free,
                  done);
 }
 
@@ -172,28 +172,28 @@ pmix_status_t PMIx_server_setup_application(const pmix_nspace_t nspace, pmix_inf
     if (status != PMIX_SUCCESS || !nspace || !cbfunc)
         return status ? status : PMIX_ERR_BAD_PARAM;
 
-    struct gathering *gathering = malloc(sizeof *gathering);
-    if (!gathering)
+    struct setup_result *result = malloc(sizeof *result);
+    if (!result)
         return PMIX_ERR_NOMEM;
-    *gathering = (struct gathering){.cbfunc = cbfunc, .cbdata = cbdata};
+    *result = (struct setup_result){.cbfunc = cbfunc, .cbdata = cbdata};
 
     bool variables = infos_flag(directives, PMIX_SETUP_APP_ENVARS);
     bool others = infos_flag(directives, PMIX_SETUP_APP_NONENVARS);
     bool all = infos_flag(directives, PMIX_SETUP_APP_ALL);
     if (variables || all)
-        harvest(&gathering->infos, infos_string(directives, PMIX_PROGRAMMING_MODEL));
+        harvest(&result->infos, infos_string(directives, PMIX_PROGRAMMING_MODEL));
     if (variables || all || !others)
-        sort_infos(directives, &gathering->infos, NULL);
-    allocate_key(&gathering->infos, directives);
-    status = gathering->infos.error;
+        sort_infos(directives, &result->infos, NULL);
+    allocate_key(&result->infos, directives);
+    status = result->infos.error;
     if (status == PMIX_SUCCESS)
-        status = progress_post(&gathering->task, hand_over);
+        status = progress_post(&result->task, hand_over);
     if (status != PMIX_SUCCESS)
-        gathering_free(status, gathering);
+        result_free(status, result);
     return status;
 }
 
-static void setup_free(struct setup *setup)
+static void setup_free(struct local_setup *setup)
 {
     if (setup)
         info_array_free(&setup->directives);
@@ -202,31 +202,31 @@ static void setup_free(struct setup *setup)
 
 static pmix_status_t deliver(struct host_call *host_call)
 {
-    struct delivery *delivery = CONTAINER_OF(host_call, struct delivery, host_call);
-    const struct job *job = jobs_find(delivery->setup->nspace);
-    struct setup *_Atomic *end = &setups;
+    struct setup_call *call = CONTAINER_OF(host_call, struct setup_call, host_call);
+    const struct job *job = jobs_find(call->setup->nspace);
+    struct local_setup *_Atomic *end = &setups;
 
     if (!job || !job->registered)
         return PMIX_ERR_NOT_FOUND;
-    if (delivery->facts.count) {
-        pmix_status_t status = PMIx_server_register_nspace(job->name, -1, delivery->facts.items,
-                                                           delivery->facts.count, NULL, NULL);
+    if (call->attributes.count) {
+        pmix_status_t status = PMIx_server_register_nspace(job->name, -1, call->attributes.items,
+                                                           call->attributes.count, NULL, NULL);
         if (status != PMIX_OPERATION_SUCCEEDED)
             return status;
     }
     while (*end)
         end = &(*end)->next;
-    *end = delivery->setup;
-    delivery->setup = NULL;
+    *end = call->setup;
+    call->setup = NULL;
     return PMIX_SUCCESS;
 }
 
-static void delivery_destruct(struct host_call *host_call)
+static void call_destruct(struct host_call *host_call)
 {
-    struct delivery *delivery = CONTAINER_OF(host_call, struct delivery, host_call);
+    struct setup_call *call = CONTAINER_OF(host_call, struct setup_call, host_call);
 
-    setup_free(delivery->setup);
-    info_array_free(&delivery->facts);
+    setup_free(call->setup);
+    info_array_free(&call->attributes);
 }
 
 pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace, pmix_info_t info[],
@@ -235,24 +235,24 @@ pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace, pmix_i
     if (!nspace || (ninfo && !info))
         return PMIX_ERR_BAD_PARAM;
 
-    struct delivery *delivery = calloc(1, sizeof *delivery);
-    struct setup *setup = calloc(1, sizeof *setup);
-    if (!delivery || !setup) {
-        free(delivery);
+    struct setup_call *call = calloc(1, sizeof *call);
+    struct local_setup *setup = calloc(1, sizeof *setup);
+    if (!call || !setup) {
+        free(call);
         free(setup);
         return PMIX_ERR_NOMEM;
     }
-    delivery->host_call = (struct host_call){deliver, delivery_destruct, cbfunc, .cbdata = cbdata};
-    delivery->setup = setup;
+    call->host_call = (struct host_call){deliver, call_destruct, cbfunc, .cbdata = cbdata};
+    call->setup = setup;
     PMIx_Load_nspace(setup->nspace, nspace);
-    sort_infos((struct infos){info, ninfo}, &setup->directives, &delivery->facts);
+    sort_infos((struct infos){info, ninfo}, &setup->directives, &call->attributes);
 
     pmix_status_t status =
-        setup->directives.error ? setup->directives.error : delivery->facts.error;
+        setup->directives.error ? setup->directives.error : call->attributes.error;
     if (status == PMIX_SUCCESS)
-        return host_call_send(&delivery->host_call);
-    delivery_destruct(&delivery->host_call);
-    free(delivery);
+        return host_call_send(&call->host_call);
+    call_destruct(&call->host_call);
+    free(call);
     return status;
 }
 
@@ -306,7 +306,7 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
     pmix_status_t status = PMIX_SUCCESS;
 
     readers++;
-    for (const struct setup *setup = setups; setup; setup = setup->next) {
+    for (const struct local_setup *setup = setups; setup; setup = setup->next) {
         size_t count = strcmp(setup->nspace, proc->nspace) == 0 ? setup->directives.count : 0;
 
         for (size_t i = 0; i < count && status == PMIX_SUCCESS; i++)
@@ -319,7 +319,7 @@ static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
 static void free_retired(void)
 {
     while (retired && readers == 0) {
-        struct setup *setup = retired;
+        struct local_setup *setup = retired;
 
         retired = setup->next_retired;
         setup_free(setup);
@@ -328,9 +328,9 @@ static void free_retired(void)
 
 static void job_removed(struct job *job)
 {
-    struct setup *_Atomic *at = &setups;
+    struct local_setup *_Atomic *at = &setups;
 
-    for (struct setup *setup; (setup = *at);) {
+    for (struct local_setup *setup; (setup = *at);) {
         if (strcmp(setup->nspace, job->name) == 0) {
             *at = setup->next;
             setup->next_retired = retired;
