@@ -60,6 +60,7 @@ enum {
 struct kv_stack {
     struct segment *segments[KV_STACK_DEPTH];
     size_t depth;
+    bool on_heap; /* adding makes no memfd, as with segment_keep; kv_stack_free resets it */
 };
 
 /* Seals one new segment from those records that are newer than the stack's, if any are. It absorbs

@@ -19,6 +19,7 @@ struct owner {
 };
 
 struct kv_plan {
+    bool on_heap;
     struct kv_header header;
     struct buf picks;  /* newest first */
     struct map owners; /* by key */
@@ -229,7 +230,12 @@ static struct segment *write_segment(struct kv_plan *plan)
     if (!directories)
         return NULL;
 
-    struct segment_writer out = segment_start(header->ranks + slots * sizeof *directories);
+    size_t size = header->ranks + slots * sizeof *directories;
+    struct segment_writer out;
+    if (plan->on_heap)
+        out = segment_start_on_heap(size);
+    else
+        out = segment_start(size);
     segment_write(&out, header, sizeof *header);
     write_blocks(plan, directories, &out);
     index_keys(plan, directories + header->rank_slots);
@@ -265,6 +271,7 @@ static pmix_status_t push(struct kv_plan *plan, struct kv_stack *stack)
 pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *records, size_t count)
 {
     struct kv_plan plan = {
+        .on_heap = stack->on_heap,
         .header = {.magic = KV_MAGIC, .version = KV_VERSION, .header_size = sizeof plan.header},
     };
     struct timespec now;

@@ -127,17 +127,25 @@ static void flush(struct segment_writer *out)
         leave_file(out);
 }
 
+struct segment_writer segment_start_on_heap(size_t size)
+{
+    struct segment_writer out = {.size = size, .fd = -1};
+
+    out.failed = !buf_reserve(&out.pending, size);
+    return out;
+}
+
 struct segment_writer segment_start(size_t size)
 {
     struct segment_writer out = {.size = size, .fd = -1};
 
     if (size > SMALL_SEGMENT)
         out.fd = new_file();
-
-    size_t room = size;
-    if (out.fd >= 0 && room > CHUNK)
-        room = CHUNK;
-    out.failed = !buf_reserve(&out.pending, room);
+    if (out.fd < 0)
+        return segment_start_on_heap(size);
+    if (size > CHUNK)
+        size = CHUNK;
+    out.failed = !buf_reserve(&out.pending, size);
     return out;
 }
 
@@ -169,15 +177,20 @@ struct segment *segment_finish(struct segment_writer *out)
     else if (out->fd >= 0)
         leave_file(out);
     if (!segment && !out->failed)
-        segment = on_heap(next_id(), &out->pending);
+        segment = segment_keep(&out->pending);
     buf_free(&out->pending);
     return segment;
+}
+
+struct segment *segment_keep(struct buf *bytes)
+{
+    return on_heap(next_id(), bytes);
 }
 
 struct segment *segment_seal(struct buf *bytes)
 {
     if (bytes->size <= SMALL_SEGMENT)
-        return on_heap(next_id(), bytes);
+        return segment_keep(bytes);
 
     struct segment_writer out = segment_start(bytes->size);
     segment_write(&out, bytes->bytes, bytes->size);

@@ -21,6 +21,8 @@ struct segment {
 /* Empties `bytes`, whatever the result. Keeps them on the heap if they are few, or if no memfd can
  * be made. Call it with SIGXFSZ blocked. NULL if memory is short. */
 struct segment *segment_seal(struct buf *bytes);
+/* The same, but always on the heap: it holds no descriptor, and raises no signal. */
+struct segment *segment_keep(struct buf *bytes);
 
 /* Makes a segment whose size is known beforehand, without ever holding its bytes twice. */
 struct segment_writer {
@@ -32,6 +34,7 @@ struct segment_writer {
 
 /* These keep an error for segment_finish, which must follow, and is otherwise as segment_seal. */
 struct segment_writer segment_start(size_t size);
+struct segment_writer segment_start_on_heap(size_t size);
 void segment_write(struct segment_writer *out, const void *bytes, size_t size);
 struct segment *segment_finish(struct segment_writer *out);
 
