@@ -66,9 +66,9 @@ bool job_summary_find(const char *nspace, struct job_summary *summary)
 
 bool job_summary_find_unlocked(const char *nspace, struct job_summary *summary)
 {
-    for (struct list *node = list_first(&entries); node; node = list_next(&entries, node)) {
-        const struct summary_entry *entry = CONTAINER_OF(node, struct summary_entry, node);
+    struct list_walk walk = LIST_WALK(&entries, struct summary_entry, node);
 
+    for (const struct summary_entry *entry; (entry = list_walk_next(&walk));) {
         if (strcmp(entry->name, nspace) == 0) {
             *summary = entry->summary;
             return true;

@@ -1,6 +1,11 @@
 lib_sources += files(
+  'envar.c',
+  'job_psets.c',
   'job_summary.c',
+  'local_support.c',
+  'name_set.c',
   'pset.c',
+  'pset_events.c',
   'regex.c',
   'register.c',
   'resource_table.c',

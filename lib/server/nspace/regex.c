@@ -49,5 +49,7 @@ pmix_status_t PMIx_generate_ppn(const char *input, char **ppn)
     if (!written || in.error != PMIX_SUCCESS)
         buf_free(&out);
     *ppn = out.bytes;
-    return written ? in.error : PMIX_ERR_NOMEM;
+    if (!written)
+        return PMIX_ERR_NOMEM;
+    return in.error;
 }

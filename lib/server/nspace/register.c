@@ -1,4 +1,5 @@
-/* Registering and deregistering namespaces and clients. */
+/* Registering and deregistering namespaces and clients. A new job's data is built on the caller's
+ * thread, and all else takes effect on ours, in the order of the calls. */
 #include "base/limits.h"
 #include "base/section.h"
 #include "server/core/host_call.h"
@@ -64,15 +65,21 @@ static pmix_status_t build_update(struct nspace_call *call)
 {
     const struct job *job = jobs_find(call->proc.nspace);
     struct reader in = reader_of(call->infos.buf.bytes, call->infos.buf.size);
+    const struct segment *previous = NULL;
     size_t count;
 
     in.own_pointers = true;
     pmix_info_t *infos = get_items(&in, PMIX_INFO, &count);
+    if (job)
+        previous = job->data;
+    /* A negative count leaves the job's as it is. */
+    if (call->local_count < 0 && job)
+        call->local_count = (int)job->local_count;
     if (call->local_count < 0)
-        call->local_count = job ? (int)job->local_count : 0;
+        call->local_count = 0;
     section_lock(&server.shared_lock);
     if (in.error == PMIX_SUCCESS)
-        in.error = build(call, (struct infos){infos, count}, job ? job->data : NULL);
+        in.error = build(call, (struct infos){infos, count}, previous);
     /* Unless a later call has deregistered it. */
     if (in.error == PMIX_SUCCESS && job_summary_find(call->proc.nspace, &(struct job_summary){0}))
         in.error = job_summary_set(call->proc.nspace, &call->data);
@@ -97,13 +104,18 @@ static void read_owner(struct job *job)
 static pmix_status_t add_job(struct host_call *host_call)
 {
     struct nspace_call *call = CONTAINER_OF(host_call, struct nspace_call, host_call);
-    pmix_status_t status = call->infos.buf.size ? build_update(call) : PMIX_SUCCESS;
+    pmix_status_t status = PMIX_SUCCESS;
 
+    if (call->infos.buf.size > 0)
+        status = build_update(call);
     if (status != PMIX_SUCCESS)
         return status;
 
     struct segment *data = segment_seal(&call->data);
-    struct job *job = data ? jobs_obtain(call->proc.nspace) : NULL;
+    if (!data)
+        return PMIX_ERR_NOMEM;
+
+    struct job *job = jobs_obtain(call->proc.nspace);
     if (!job) {
         segment_unref(data);
         return PMIX_ERR_NOMEM;
@@ -171,9 +183,11 @@ static pmix_status_t add_client(struct host_call *host_call)
 {
     const struct nspace_call *call = CONTAINER_OF(host_call, struct nspace_call, host_call);
     struct job *job = jobs_obtain(call->proc.nspace);
-    struct local_client *client =
-        job ? local_client_register(job, call->proc.rank, call->uid, call->gid) : NULL;
 
+    if (!job)
+        return PMIX_ERR_NOMEM;
+
+    struct local_client *client = local_client_register(job, call->proc.rank, call->uid, call->gid);
     if (!client)
         return PMIX_ERR_NOMEM;
     client->host_object = call->host_object;
@@ -198,9 +212,13 @@ pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gi
     return host_call_send(&call->host_call);
 }
 
-static pmix_status_t run_host_call(void *host_call)
+static pmix_status_t run_host_call(void *argument)
 {
-    return server.running ? ((struct host_call *)host_call)->run(host_call) : PMIX_ERR_INIT;
+    struct host_call *host_call = argument;
+
+    if (!server.running)
+        return PMIX_ERR_INIT;
+    return host_call->run(host_call);
 }
 
 static pmix_status_t remove_job(struct host_call *host_call)
@@ -227,20 +245,25 @@ static pmix_status_t remove_client(struct host_call *host_call)
  * nobody to tell, so that form allocates nothing. */
 static void deregister(const char *nspace, pmix_rank_t rank, struct host_call host_call)
 {
-    pmix_status_t status = PMIX_ERR_BAD_PARAM;
-
-    if (nspace_valid(nspace) && !host_call.cbfunc) {
+    if (!host_call.cbfunc) {
         struct nspace_call call = {.host_call = host_call};
 
+        if (!nspace_valid(nspace) || !server_ready())
+            return;
         PMIx_Load_procid(&call.proc, nspace, rank);
-        if (server_ready())
-            progress_call(run_host_call, &call.host_call);
-    } else if (nspace_valid(nspace)) {
-        struct nspace_call *call = call_create(nspace, rank, host_call);
-
-        status = call ? host_call_send(&call->host_call) : PMIX_ERR_NOMEM;
+        progress_call(run_host_call, &call.host_call);
+        return;
     }
-    if (status != PMIX_SUCCESS && host_call.cbfunc)
+    if (!nspace_valid(nspace)) {
+        host_call.cbfunc(PMIX_ERR_BAD_PARAM, host_call.cbdata);
+        return;
+    }
+
+    struct nspace_call *call = call_create(nspace, rank, host_call);
+    pmix_status_t status = PMIX_ERR_NOMEM;
+    if (call)
+        status = host_call_send(&call->host_call);
+    if (status != PMIX_SUCCESS)
         host_call.cbfunc(status, host_call.cbdata);
 }
 
@@ -257,34 +280,50 @@ void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t 
 
 void PMIx_server_deregister_client(const pmix_proc_t *proc, pmix_op_cbfunc_t cbfunc, void *cbdata)
 {
-    deregister(proc ? proc->nspace : NULL, proc ? proc->rank : 0,
-               (struct host_call){remove_client, .cbfunc = cbfunc, .cbdata = cbdata});
+    struct host_call host_call = {remove_client, .cbfunc = cbfunc, .cbdata = cbdata};
+
+    if (proc)
+        deregister(proc->nspace, proc->rank, host_call);
+    else if (cbfunc)
+        cbfunc(PMIX_ERR_BAD_PARAM, cbdata);
 }
 
-/* PMIX_SINGLETON names, as "namespace.rank", a process that started this host and will connect. */
+/* Reads "namespace.rank" into a zeroed process. */
+static bool read_proc(const char *text, pmix_proc_t *proc)
+{
+    const char *dot = strrchr(text, '.');
+    char *end;
+
+    if (!dot || dot == text || dot - text > PMIX_MAX_NSLEN)
+        return false;
+
+    unsigned long rank = strtoul(dot + 1, &end, 10);
+    if (end == dot + 1 || *end || rank >= PMIX_RANK_VALID)
+        return false;
+    memcpy(proc->nspace, text, (size_t)(dot - text));
+    proc->rank = (pmix_rank_t)rank;
+    return true;
+}
+
+/* PMIX_SINGLETON names a process that started this host and will connect. */
 static pmix_status_t start(struct infos directives)
 {
     const char *singleton = infos_string(directives, PMIX_SINGLETON);
+    struct nspace_call call = {.local_count = 1, .uid = geteuid(), .gid = getegid()};
+
     if (!singleton)
         return PMIX_SUCCESS;
-
-    const char *dot = strrchr(singleton, '.');
-    char *end = NULL;
-    unsigned long rank = dot ? strtoul(dot + 1, &end, 10) : 0;
-    if (!dot || dot == singleton || dot - singleton > PMIX_MAX_NSLEN || end == dot + 1 || *end ||
-        rank >= PMIX_RANK_VALID)
+    if (!read_proc(singleton, &call.proc))
         return PMIX_ERR_BAD_PARAM;
 
-    struct nspace_call call = {.local_count = 1, .uid = geteuid(), .gid = getegid()};
-    pmix_info_t size = {PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = (uint32_t)rank + 1}};
-    memcpy(call.proc.nspace, singleton, (size_t)(dot - singleton));
-    call.proc.rank = (pmix_rank_t)rank;
-
+    pmix_info_t size = {PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = call.proc.rank + 1}};
     pmix_status_t status = prepare(&call, (struct infos){&size, 1});
     if (status == PMIX_SUCCESS)
         status = add_job(&call.host_call);
+    if (status == PMIX_SUCCESS)
+        status = add_client(&call.host_call);
     destruct(&call.host_call);
-    return status == PMIX_SUCCESS ? add_client(&call.host_call) : status;
+    return status;
 }
 
 static void stop(void)

@@ -81,27 +81,33 @@ static uint64_t label_of(const pmix_info_t *info, size_t which)
 {
     const struct resource_identity *identity = identity_of(info);
     uint64_t hash = hash_bytes(info->key, strnlen(info->key, PMIX_MAX_KEYLEN), which);
+    if (!identity && which > 0)
+        return 0; /* its key is its only name */
     if (!identity)
-        return which == 0 ? hash : 0;
+        return hash;
 
     struct infos inner = value_infos(&info->value);
-    const char *key = identity->names[which], *text = infos_string(inner, key);
+    const char *key = identity->names[which];
+    const char *text = infos_string(inner, key);
     if (text)
         return hash_bytes(text, strlen(text), hash);
-    return infos_find(inner, key) ? hash_mix(hash, (uint64_t)infos_integer(inner, key, 0)) : 0;
+    if (!infos_find(inner, key))
+        return 0;
+    return hash_mix(hash, (uint64_t)infos_integer(inner, key, 0));
 }
 
 static bool add_to_index(const pmix_info_t *info, size_t at)
 {
     for (size_t which = 0; which < NAMES; which++) {
         uint64_t label = label_of(info, which);
-        struct index_entry *found =
-            label ? map_ensure(&table_index, &label, sizeof label, sizeof *found) : NULL;
 
-        if (found)
-            found->at = at;
-        else if (label)
+        if (label == 0)
+            continue;
+
+        struct index_entry *entry = map_ensure(&table_index, &label, sizeof label, sizeof *entry);
+        if (!entry)
             return false;
+        entry->at = at;
     }
     return true;
 }
@@ -118,16 +124,18 @@ static size_t find_by(const pmix_info_t *given, size_t which)
 {
     const struct index_entry *found = index_entry_of(given, which);
 
-    return found && found->at < table.count && is_about(given, &table.items[found->at])
-               ? found->at
-               : table.count;
+    if (found && found->at < table.count && is_about(given, &table.items[found->at]))
+        return found->at;
+    return table.count;
 }
 
 static size_t find(const pmix_info_t *given)
 {
     size_t at = find_by(given, 0);
 
-    return at < table.count ? at : find_by(given, 1);
+    if (at == table.count)
+        at = find_by(given, 1);
+    return at;
 }
 
 /* The last info takes its place. */
@@ -248,8 +256,12 @@ static void strip_inside(pmix_info_t *holder, const pmix_info_t *given, size_t *
 /* Takes out of an info what `given` is about, or returns true if the info itself has to go. */
 static bool strip(pmix_info_t *held, const pmix_info_t *given, size_t *taken)
 {
-    bool goes =
-        stands_for_all(given) ? PMIx_Check_key(given->key, held->key) : is_about(given, held);
+    bool goes;
+
+    if (stands_for_all(given))
+        goes = PMIx_Check_key(given->key, held->key);
+    else
+        goes = is_about(given, held);
 
     if (names_device(given) && PMIx_Check_key(held->key, PMIX_FABRIC_DEVICE)) {
         const pmix_value_t *name = infos_find(value_infos(&held->value), given->key);
@@ -266,7 +278,8 @@ static bool strip(pmix_info_t *held, const pmix_info_t *given, size_t *taken)
         }
         goes = false;
     }
-    *taken += goes;
+    if (goes)
+        ++*taken;
     return goes;
 }
 

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* It lives until the host releases the infos. */
 struct inventory {
     struct task task;
     struct info_array infos;
@@ -89,7 +90,9 @@ static pmix_status_t register_infos(struct infos infos, bool is_inventory, pmix_
         return PMIX_ERR_BAD_PARAM;
     for (size_t i = 0; i < infos.count && status == PMIX_SUCCESS; i++)
         status = try_out(&infos.items[i]);
-    return status ? status : host_call_report(share(infos, is_inventory), cbfunc, cbdata);
+    if (status != PMIX_SUCCESS)
+        return status;
+    return host_call_report(share(infos, is_inventory), cbfunc, cbdata);
 }
 
 pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
@@ -111,7 +114,9 @@ pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
     for (size_t i = 0; i < ninfo; i++)
         taken += resource_table_remove(&info[i]);
     section_unlock(&server.shared_lock);
-    return host_call_report(taken || !ninfo ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND, cbfunc, cbdata);
+    if (ninfo > 0 && taken == 0)
+        return host_call_report(PMIX_ERR_NOT_FOUND, cbfunc, cbdata);
+    return host_call_report(PMIX_SUCCESS, cbfunc, cbdata);
 }
 
 static void add_topology(struct info_array *infos)
@@ -135,9 +140,12 @@ static void hand_over(struct task *task)
 {
     struct inventory *inventory = CONTAINER_OF(task, struct inventory, task);
     const struct info_array *infos = &inventory->infos;
+    size_t count = 0;
 
-    inventory->cbfunc(infos->error, infos->items, infos->error ? 0 : infos->count,
-                      inventory->cbdata, inventory_free, inventory);
+    if (infos->error == PMIX_SUCCESS)
+        count = infos->count;
+    inventory->cbfunc(infos->error, infos->items, count, inventory->cbdata, inventory_free,
+                      inventory);
 }
 
 pmix_status_t PMIx_server_collect_inventory(pmix_info_t directives[], size_t ndirs,
@@ -150,8 +158,11 @@ pmix_status_t PMIx_server_collect_inventory(pmix_info_t directives[], size_t ndi
 
     if (!server_ready())
         return PMIX_ERR_INIT;
-    if (status == PMIX_SUCCESS)
-        status = cbfunc ? topology_load(NULL, &topology) : PMIX_ERR_BAD_PARAM;
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (!cbfunc)
+        return PMIX_ERR_BAD_PARAM;
+    status = topology_load(NULL, &topology);
     if (status != PMIX_SUCCESS)
         return status;
 
@@ -177,9 +188,9 @@ pmix_status_t PMIx_server_deliver_inventory(pmix_info_t info[], size_t ninfo,
     pmix_status_t status =
         support_check("PMIx_server_deliver_inventory", (struct infos){directives, ndirs});
 
-    return status == PMIX_SUCCESS
-               ? register_infos((struct infos){info, ninfo}, true, cbfunc, cbdata)
-               : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return register_infos((struct infos){info, ninfo}, true, cbfunc, cbdata);
 }
 
 static pmix_status_t start(struct infos directives)
@@ -189,14 +200,18 @@ static pmix_status_t start(struct infos directives)
 
     info_array_add(&infos, PMIX_SERVER_RANK, &server.proc.rank, PMIX_PROC_RANK);
     info_array_add(&infos, PMIX_SERVER_NSPACE, server.proc.nspace, PMIX_STRING);
-    if (given)
-        info_array_fail(&infos, topology_adopt(given->type == PMIX_TOPO ? given->data.topo : NULL));
+    if (given && given->type == PMIX_TOPO)
+        info_array_fail(&infos, topology_adopt(given->data.topo));
+    else if (given)
+        info_array_fail(&infos, topology_adopt(NULL));
     if (infos_flag(directives, PMIX_SERVER_SHARE_TOPOLOGY))
         add_topology(&infos);
     if (server.host.log)
         info_array_add(&infos, KEY_HOST_LOGS, NULL, PMIX_BOOL);
 
-    pmix_status_t status = infos.error ? infos.error : share(info_array_view(&infos), false);
+    pmix_status_t status = infos.error;
+    if (status == PMIX_SUCCESS)
+        status = share(info_array_view(&infos), false);
     info_array_free(&infos);
     return status;
 }
