@@ -14,6 +14,7 @@ unit_tests = [
   'openpmix_hello',
   'openpmix_messages',
   'messages',
+  'pending_get',
   'pmi',
   'proc_list',
   'server',

@@ -370,3 +370,22 @@ Test(kv, keys_that_are_made_to_collide_are_refused_before_they_cost_much)
     kv_table_free(&table);
     buf_free(&out.buf);
 }
+
+Test(store_kv, a_large_stack_can_stay_on_the_heap)
+{
+    struct kv_stack stack = {.on_heap = true};
+    struct buf value = pattern(LARGE);
+    struct writer out = {0};
+
+    put_entry(&out, &(struct kv_entry){PMIX_GLOBAL, "large", value.bytes, value.size});
+    put_text(&out, "small", "text");
+    add_written(&stack, 0, 1, &out);
+    cr_assert_eq(stack.segments[0]->fd, -1);
+    cr_assert_str_eq(find(&stack, 0, "small"), "text");
+    kv_stack_free(&stack);
+
+    struct segment *kept = segment_keep(&value);
+    cr_assert_eq(kept->fd, -1);
+    cr_assert_eq(kept->size, LARGE);
+    segment_unref(kept);
+}
