@@ -32,7 +32,7 @@ static void withdrawal_free(struct upcall *upcall)
 
 static void withdraw_ended(struct task *task)
 {
-    struct withdrawal *call = malloc(sizeof *call + subscriptions.count * sizeof *call->codes);
+    struct withdrawal *call = calloc(1, sizeof *call + subscriptions.count * sizeof *call->codes);
     struct subscription *subscription;
     size_t count = 0;
 
