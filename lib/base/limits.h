@@ -94,7 +94,7 @@
 #define LIMIT_CLEANUP_PATHS 4096
 #define LIMIT_CLEANUP_DEPTH 128
 /* How long work with another user's rights may take. */
-#define LIMIT_CHORE_SECONDS 60
+#define LIMIT_RUN_AS_USER_SECONDS 60
 /* Heartbeats and files watched for one peer, and the size of the request for each. */
 #define LIMIT_MONITORS 64
 #define LIMIT_MONITOR_BYTES ((size_t)256 << 10)

@@ -159,7 +159,7 @@ static bool work_in_child(struct user_task *user_task)
     bool worked = false;
 
     if (stack && pipe2(child.pipe, O_CLOEXEC | O_NONBLOCK) == 0) {
-        uint64_t deadline = now_ms() + LIMIT_CHORE_SECONDS * 1000;
+        uint64_t deadline = now_ms() + LIMIT_RUN_AS_USER_SECONDS * 1000;
         pid_t pid = clone(child_main, stack + STACK_BYTES, 0, &child);
 
         close(child.pipe[1]);

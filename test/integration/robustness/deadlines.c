@@ -206,10 +206,10 @@ SCENARIO(do_chores_that_hang)
     start_host(&mock_module);
 
     pid_t child = start_a_chore_that_hangs("slow");
-    patience = LIMIT_CHORE_SECONDS / 3.0;
-    skip(LIMIT_CHORE_SECONDS / 2);
+    patience = LIMIT_RUN_AS_USER_SECONDS / 3.0;
+    skip(LIMIT_RUN_AS_USER_SECONDS / 2);
     CHECK(process_lives(child));
-    skip(LIMIT_CHORE_SECONDS / 2);
+    skip(LIMIT_RUN_AS_USER_SECONDS / 2);
     EVENTUALLY(!process_lives(child));
 
     /* One that its user stops is not waited for at all. */
