@@ -6,6 +6,7 @@ fuzz_targets = [
   'locality',
   'neighbour',
   'openpmix',
+  'openpmix_port',
   'packed',
   'pmi',
   'pmi_mapping',

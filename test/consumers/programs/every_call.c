@@ -27,6 +27,7 @@
 enum {
     NEWS = PMIX_EXTERNAL_ERR_BASE - 1,
     SILENCE = PMIX_EXTERNAL_ERR_BASE - 2,
+    ROUNDS = 40,
     LARGE_VALUE = 17 << 20, /* more than 3.2 takes unless it is told to */
 };
 
@@ -467,6 +468,34 @@ static void lose_first(void)
     CHECK(PMIx_Fence(NULL, 0, NULL, 0) != PMIX_SUCCESS);
 }
 
+/* Where others may be killed, a call may fail. It must not hang, nor give a wrong value. */
+static void go_on_after(pmix_status_t status)
+{
+    if (status != PMIX_SUCCESS && getenv("EXPECT_DEATHS"))
+        _exit(0);
+    CHECK_OK(status);
+}
+
+static void endure(void)
+{
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        pmix_info_t collect = INFO(PMIX_COLLECT_DATA, PMIX_BOOL, flag, round % 2);
+        pmix_rank_t other = (me.rank + 1 + round % (size - 1)) % size;
+        pmix_value_t *value;
+
+        put_text(PMIX_GLOBAL, text_of("round", round), text_of("of-", me.rank));
+        go_on_after(PMIx_Commit());
+        go_on_after(PMIx_Fence(NULL, 0, &collect, 1));
+        go_on_after(PMIx_Get(peer(other), text_of("round", round), NULL, 0, &value));
+        CHECK(strcmp(value->data.string, text_of("of-", other)) == 0);
+        if (round % 4 == 0) {
+            go_on_after(PMIx_Connect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0));
+            go_on_after(PMIx_Disconnect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0));
+        }
+    }
+    go_on_after(PMIx_Fence(NULL, 0, NULL, 0));
+}
+
 /* Rank 0 keeps out of a fence until the file "go" exists. */
 static void linger(void)
 {
@@ -481,20 +510,11 @@ static const struct part {
     const char *name;
     void (*run)(void);
 } parts[] = {
-    {"ask_host", ask_host},
-    {"clean_up", clean_up},
-    {"credentials", credentials},
-    {"events", events},
-    {"fall_silent", fall_silent},
-    {"groups", groups},
-    {"job_data", job_data},
-    {"large_value", large_value},
-    {"linger", linger},
-    {"lose_first", lose_first},
-    {"names", names},
-    {"query", query},
-    {"spawn", spawn},
-    {"values", values},
+    {"ask_host", ask_host}, {"clean_up", clean_up},     {"credentials", credentials},
+    {"endure", endure},     {"events", events},         {"fall_silent", fall_silent},
+    {"groups", groups},     {"job_data", job_data},     {"large_value", large_value},
+    {"linger", linger},     {"lose_first", lose_first}, {"names", names},
+    {"query", query},       {"spawn", spawn},           {"values", values},
     {"wire_up", wire_up},
 };
 
@@ -527,7 +547,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "tool") == 0)
         return attach_as_tool();
     oldest = atoi(argv[1]);
-    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    go_on_after(PMIx_Init(&me, NULL, 0));
     size = get(peer(PMIX_RANK_WILDCARD), PMIX_JOB_SIZE)->data.uint32;
     next = (me.rank + 1) % size;
 
@@ -535,6 +555,6 @@ int main(int argc, char **argv)
         meet_relative(proc_of(argv[3], (pmix_rank_t)atoi(argv[4])), &me);
     else
         run_parts(argv + 2);
-    CHECK_OK(PMIx_Finalize(NULL, 0));
+    go_on_after(PMIx_Finalize(NULL, 0));
     return 0;
 }

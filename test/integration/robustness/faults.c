@@ -4,6 +4,7 @@
  * UVPMIX_TEST_SEED=N runs one seed again and again. It fixes the calls and the faults, but not how
  * they interleave. UVPMIX_TEST_LONG=1 runs many more seeds. */
 #include "support/cluster.h"
+#include "support/openpmix.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -28,9 +29,14 @@ static unsigned draw(uint64_t *state, unsigned bound)
 }
 
 /* With the other seeds, every call must succeed. */
+static bool is_deadly(long seed)
+{
+    return seed % 4 != 0;
+}
+
 static bool deadly(void)
 {
-    return cluster.parameter % 4 != 0;
+    return is_deadly(cluster.parameter);
 }
 
 /* A value names its writer and step, and its length and filling follow from those. */
@@ -379,13 +385,13 @@ SCENARIO(call_at_random)
 }
 
 /* A node's ranks, as pidfds, by which a signal cannot reach another process. */
-static int victims[RANKS];
+static int victims[RANKS + OPENPMIX_COUNT];
 static unsigned victim_count;
 static atomic_uint ended_count;
 
 static void note_start(const pmix_proc_t *proc, pid_t pid)
 {
-    if (strcmp(proc->nspace, "job0") == 0)
+    if (strcmp(proc->nspace, "job0") == 0 || strcmp(proc->nspace, "stock") == 0)
         victims[victim_count++] = (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
@@ -450,9 +456,9 @@ static void torment(void)
     host_run_job(&(struct job){"next", .ranks = 2, .scenario = run_normally}, false);
 }
 
-static void run_seed(long seed)
+static void run_seed(long seed, bool with_openpmix)
 {
-    struct command *run = cluster_run(&(struct cluster){
+    struct cluster description = {
         .nodes = 2,
         .jobs = {{.ranks = RANKS, .scenario = call_at_random, .cyclic = seed % 2}},
         .registration = (enum registration)(seed % 3),
@@ -462,19 +468,45 @@ static void run_seed(long seed)
         .after_fork = note_start,
         .while_running = torment,
         .rank_ended = note_end,
-    });
+    };
 
-    if (run->status != 0)
+    if (with_openpmix)
+        description.jobs[1] = (struct job){"stock", OPENPMIX_COUNT, .command = "exec sh rank"};
+    if (is_deadly(seed))
+        setenv("EXPECT_DEATHS", "1", 1);
+    else
+        unsetenv("EXPECT_DEATHS");
+    if (cluster_run(&description)->status != 0)
         FAIL("the job failed; repeat it with UVPMIX_TEST_SEED=%ld", seed);
+}
+
+static void run_seeds(long count, bool with_openpmix)
+{
+    const char *chosen = getenv("UVPMIX_TEST_SEED");
+
+    if (syscall(SYS_pidfd_open, getpid(), 0) < 0)
+        cr_skip_test("needs pidfd_open, of Linux 5.3");
+    if (long_run())
+        count = 1000;
+    for (long seed = 1; seed <= count; seed++)
+        run_seed(chosen ? atol(chosen) : seed, with_openpmix);
 }
 
 Test(faults, leave_no_hang_crash_or_wrong_value)
 {
-    const char *chosen = getenv("UVPMIX_TEST_SEED");
-    long count = long_run() ? 1000 : SANITIZED ? 12 : 40;
+    run_seeds(SANITIZED ? 12 : 40, false);
+}
 
-    if (syscall(SYS_pidfd_open, getpid(), 0) < 0)
-        cr_skip_test("needs pidfd_open, of Linux 5.3");
-    for (long seed = 1; seed <= count; seed++)
-        run_seed(chosen ? atol(chosen) : seed);
+/* A second job has a rank on each release. Those can hang once their server is dead, so they are
+ * killed with it. */
+Test(faults, nor_among_clients_on_openpmix)
+{
+    const char *choice = "case $PMIX_RANK in\n";
+
+    for (enum openpmix release = OPENPMIX_3; release < OPENPMIX_COUNT; release++)
+        choice =
+            textf("%s%d) program=%s;;\n", choice, release, openpmix_program(release, "every_call"));
+    write_text("rank", textf("%sesac\nexec setpriv --pdeathsig KILL $program 3 endure\n", choice));
+    setenv("UVPMIX_REDIRECT", "0", 1);
+    run_seeds(8, true);
 }
