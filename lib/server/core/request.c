@@ -39,6 +39,7 @@ void request_hold(struct request *req)
 
 void request_release(struct request *req)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot tell that each caller has a hold */
     if (!req || --req->holds > 0)
         return;
     assert(req->settled && !req->wait && !req->upcall.ticket);

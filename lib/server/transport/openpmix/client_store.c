@@ -9,18 +9,18 @@
 #include <string.h>
 
 /* One reply, while it is written. */
-struct delivery {
+struct store_delivery {
     struct client_store *store;
     struct openpmix_writer *out;
     const pmix_proc_t *client;
 };
 
-static bool is_own_job(const struct delivery *delivery, const struct job_ref *job)
+static bool is_own_job(const struct store_delivery *delivery, const struct job_ref *job)
 {
     return strcmp(job->nspace, delivery->client->nspace) == 0;
 }
 
-static bool lacks_job_data(const struct delivery *delivery, const struct job_ref *job)
+static bool lacks_job_data(const struct store_delivery *delivery, const struct job_ref *job)
 {
     const struct client_store *store = delivery->store;
 
@@ -33,7 +33,7 @@ static bool lacks_job_data(const struct delivery *delivery, const struct job_ref
     return true;
 }
 
-static void put_job_data(const struct delivery *delivery, struct openpmix_writer *out,
+static void put_job_data(const struct store_delivery *delivery, struct openpmix_writer *out,
                          const struct job_ref *job, bool in_get)
 {
     struct client_store *store = delivery->store;
@@ -47,14 +47,14 @@ static void put_job_data(const struct delivery *delivery, struct openpmix_writer
         store->other_jobs[store->other_job_count++ % REMEMBERED_JOBS] = job->data.id;
 }
 
-static void put_own_job(const struct delivery *delivery, struct job_refs jobs)
+static void put_own_job(const struct store_delivery *delivery, struct job_refs jobs)
 {
     openpmix_put_string(delivery->out, delivery->client->nspace);
     if (jobs.count > 0)
         put_job_data(delivery, delivery->out, jobs.items, false);
 }
 
-static void put_connected_jobs(const struct delivery *delivery, struct job_refs jobs)
+static void put_connected_jobs(const struct store_delivery *delivery, struct job_refs jobs)
 {
     for (size_t i = 0; i < jobs.count; i++) {
         struct openpmix_writer blob = openpmix_writer_of(delivery->out->dialect);
@@ -69,7 +69,7 @@ static void put_connected_jobs(const struct delivery *delivery, struct job_refs 
 }
 
 /* A writer for the blob that the client files under that name. */
-static struct openpmix_writer start_blob(const struct delivery *delivery, const char *nspace,
+static struct openpmix_writer start_blob(const struct store_delivery *delivery, const char *nspace,
                                          pmix_rank_t rank)
 {
     struct openpmix_writer blob = openpmix_writer_of(delivery->out->dialect);
@@ -94,7 +94,7 @@ static bool names_realm(struct infos directives)
 
 /* Job data as it is sent lists only what the host gave each level. Our own clients also find what
  * follows from that, such as an application's key under one of its ranks. */
-static void put_derived_key(const struct delivery *delivery, struct openpmix_writer *out,
+static void put_derived_key(const struct store_delivery *delivery, struct openpmix_writer *out,
                             const struct job_ref *job, const struct get_args *get, pmix_rank_t rank)
 {
     struct job_query query = job_query_of(get->key, rank, PMIX_RANK_UNDEF);
@@ -112,7 +112,7 @@ static void put_derived_key(const struct delivery *delivery, struct openpmix_wri
 
 /* All of the rank's values, since one request may stand for several Gets. But the client's own may
  * be older than what it has put since, and the undefined rank has none of its own. */
-static void put_values(const struct delivery *delivery, struct openpmix_writer *out,
+static void put_values(const struct store_delivery *delivery, struct openpmix_writer *out,
                        const struct job_ref *job, const char *key, pmix_rank_t rank)
 {
     struct kv_stack stack = job_ref_stack(job);
@@ -136,7 +136,7 @@ static pmix_rank_t rank_meant(const struct get_args *get, const struct get_resul
     return get->proc.rank;
 }
 
-static void put_asked_rank(const struct delivery *delivery, struct openpmix_writer *blob,
+static void put_asked_rank(const struct store_delivery *delivery, struct openpmix_writer *blob,
                            const struct job_ref *job, const struct get_args *get, pmix_rank_t rank)
 {
     if (job->data.segment) {
@@ -149,7 +149,7 @@ static void put_asked_rank(const struct delivery *delivery, struct openpmix_writ
 }
 
 /* A fence's reply cannot carry what it has collected, so the next Get of a rank's value does. */
-static void put_values_ahead(const struct delivery *delivery, const struct job_ref *job,
+static void put_values_ahead(const struct store_delivery *delivery, const struct job_ref *job,
                              const struct get_args *get, pmix_rank_t asked)
 {
     struct client_store *store = delivery->store;
@@ -168,7 +168,7 @@ static void put_values_ahead(const struct delivery *delivery, const struct job_r
 }
 
 /* The client looks in its store again, so a reply without the key tells it that there is none. */
-static void put_get(const struct delivery *delivery, const struct get_args *get,
+static void put_get(const struct store_delivery *delivery, const struct get_args *get,
                     const struct get_results *results)
 {
     const struct job_ref *job = results->jobs.count > 0 ? results->jobs.items : NULL;
@@ -193,7 +193,7 @@ static void put_get(const struct delivery *delivery, const struct get_args *get,
         put_values_ahead(delivery, job, get, rank);
 }
 
-static void put_refresh(const struct delivery *delivery, const struct get_args *get,
+static void put_refresh(const struct store_delivery *delivery, const struct get_args *get,
                         const struct get_results *results)
 {
     pmix_rank_t rank = rank_meant(get, results);
@@ -206,7 +206,7 @@ void client_store_put(struct client_store *store, struct openpmix_writer *out,
                       const struct peer *peer, const struct openpmix_request *request,
                       const union results *results)
 {
-    const struct delivery delivery = {store, out, &peer->proc};
+    const struct store_delivery delivery = {store, out, &peer->proc};
     const union args *args = &request->args;
 
     switch (request->number) {
