@@ -1,7 +1,7 @@
 /* Any bytes as what the host brings from other nodes, in a fence and in a direct modex. What is
  * taken in must be fit to hand to clients. */
 #include "fuzz.h"
-#include "server/modex/modex.h"
+#include "server/modex/node_data.h"
 
 #include <string.h>
 

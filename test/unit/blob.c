@@ -1,7 +1,7 @@
 /* The blob of format 1. The servers of a job may be of different releases, so these bytes must
  * always be read: never change them. */
 #include "server/modex/blob.h"
-#include "server/modex/modex.h"
+#include "server/modex/node_data.h"
 
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
