@@ -95,15 +95,21 @@ static void carry_out(const struct order *order, const pmix_proc_t *target)
 /* No targets mean the caller's own job. Nothing is done unless every target exists. */
 static pmix_status_t give_order(const struct upcall *call, const struct order *order)
 {
-    pmix_proc_t own = call->caller;
-    const pmix_proc_t *targets = call->proc_count ? call->procs : &own;
-    size_t count = call->proc_count ? call->proc_count : 1;
+    const pmix_proc_t *targets = call->procs;
+    size_t count = call->proc_count;
+    pmix_proc_t own_job;
 
-    own.rank = PMIX_RANK_WILDCARD;
+    if (count == 0) {
+        PMIx_Load_procid(&own_job, call->caller.nspace, PMIX_RANK_WILDCARD);
+        targets = &own_job;
+        count = 1;
+    }
     for (size_t i = 0; i < count; i++) {
         const struct job *job = job_find(targets[i].nspace);
 
-        if (!job || (targets[i].rank != PMIX_RANK_WILDCARD && targets[i].rank >= job->size))
+        if (!job)
+            return PMIX_ERR_NOT_FOUND;
+        if (targets[i].rank != PMIX_RANK_WILDCARD && targets[i].rank >= job->size)
             return PMIX_ERR_NOT_FOUND;
     }
     for (size_t i = 0; i < count; i++)
@@ -179,10 +185,10 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
         const char *key;
         struct order order;
     } orders[] = {
-        {PMIX_JOB_CTRL_KILL, {SIGKILL, true, 0}},
-        {PMIX_JOB_CTRL_TERMINATE, {SIGTERM, true, 0}},
-        {PMIX_JOB_CTRL_PAUSE, {SIGSTOP, false, 0}},
-        {PMIX_JOB_CTRL_RESUME, {SIGCONT, false, 0}},
+        {PMIX_JOB_CTRL_KILL, {.signal = SIGKILL, .ends = true}},
+        {PMIX_JOB_CTRL_TERMINATE, {.signal = SIGTERM, .ends = true}},
+        {PMIX_JOB_CTRL_PAUSE, {.signal = SIGSTOP}},
+        {PMIX_JOB_CTRL_RESUME, {.signal = SIGCONT}},
     };
     const pmix_info_t *signal = upcall_info(call, PMIX_JOB_CTRL_SIGNAL);
     int64_t number;
@@ -192,7 +198,7 @@ static pmix_status_t read_order(const struct upcall *call, struct order *order)
     if (signal) {
         if (!info_number(signal, &number) || number < 0 || number >= NSIG)
             return PMIX_ERR_BAD_PARAM;
-        *order = (struct order){(int)number, false, 0};
+        *order = (struct order){.signal = (int)number};
         return PMIX_SUCCESS;
     }
     for (size_t i = 0; i < COUNT_OF(orders); i++) {

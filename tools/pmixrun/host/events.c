@@ -14,6 +14,7 @@ static void raise_event(pmix_status_t code, const pmix_proc_t *about, const pmix
 {
     pmix_proc_t self;
     time_t when = time(NULL);
+    pmix_data_range_t range = PMIX_RANGE_LOCAL;
     bool yes = true;
 
     PMIx_Load_procid(&self, session.name, 0);
@@ -21,10 +22,11 @@ static void raise_event(pmix_status_t code, const pmix_proc_t *about, const pmix
     infos_add(details, PMIX_NSPACE, about->nspace, PMIX_STRING);
     infos_add(details, PMIX_EVENT_TIMESTAMP, &when, PMIX_TIME);
     infos_add(details, PMIX_EVENT_NON_DEFAULT, &yes, PMIX_BOOL);
-    if (target)
+    if (target) {
+        range = PMIX_RANGE_CUSTOM;
         infos_add(details, PMIX_EVENT_CUSTOM_RANGE, target, PMIX_PROC);
-    PMIx_Notify_event(code, &self, target ? PMIX_RANGE_CUSTOM : PMIX_RANGE_LOCAL, details->items,
-                      details->count, ignore_result, NULL);
+    }
+    PMIx_Notify_event(code, &self, range, details->items, details->count, ignore_result, NULL);
     infos_free(details);
 }
 
@@ -66,18 +68,27 @@ void announce_start(const struct job *job)
     raise_event(PMIX_LAUNCH_COMPLETE, &all, &job->spec.parent, &(struct infos){0});
 }
 
+/* In Init, only the applications that were told to stop there are waited for. */
+static bool all_have_stopped(const struct job *job, bool in_init)
+{
+    for (const struct rank *rank = job->ranks; rank < job->ranks + job->size; rank++) {
+        if (rank->process != PROCESS_RUNNING || rank->at_breakpoint)
+            continue;
+        if (!in_init || rank->app->stop_in_init)
+            return false;
+    }
+    return true;
+}
+
 void announce_ready(struct rank *rank, const char *breakpoint)
 {
     struct job *job = rank->job;
     pmix_proc_t all = job_proc(job, PMIX_RANK_WILDCARD);
-    bool in_init = strcmp(breakpoint, "pmix-init") == 0;
     struct infos details = {0};
 
     rank->at_breakpoint = true;
-    for (const struct rank *other = job->ranks; other < job->ranks + job->size; other++)
-        if (other->process == PROCESS_RUNNING && !other->at_breakpoint &&
-            (other->app->stop_in_init || !in_init))
-            return;
+    if (!all_have_stopped(job, strcmp(breakpoint, "pmix-init") == 0))
+        return;
     for (uint32_t i = 0; i < job->size; i++)
         job->ranks[i].at_breakpoint = false;
     infos_add(&details, PMIX_BREAKPOINT, breakpoint, PMIX_STRING);
@@ -110,8 +121,10 @@ void announce_end(const struct job *job)
         return;
 
     pmix_proc_t all = job_proc(job, PMIX_RANK_WILDCARD);
-    struct infos details = job->culprit ? describe(job->culprit) : (struct infos){0};
+    struct infos details = {0};
 
+    if (job->culprit)
+        details = describe(job->culprit);
     infos_add(&details, PMIX_JOB_TERM_STATUS, &job->status, PMIX_STATUS);
     raise_event(PMIX_EVENT_JOB_END, &all, &job->spec.parent, &details);
 }

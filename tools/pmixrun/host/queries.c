@@ -49,7 +49,8 @@ static char *command_line(const struct spec *spec)
     for (size_t i = 0; i < spec->app_count; i++) {
         char *words = must(PMIx_Argv_join(spec->apps[i].argv, ' '));
 
-        buffer_append(&line, " : ", i ? 3 : 0);
+        if (i > 0)
+            buffer_append(&line, " : ", strlen(" : "));
         buffer_append(&line, words, strlen(words));
         free(words);
     }
@@ -64,7 +65,9 @@ static pmix_status_t namespace_info(const struct question *q)
     if (q->nspace && !q->job)
         return PMIX_ERR_NOT_FOUND;
     for (const struct job *job = TAILQ_FIRST(&jobs); job; job = TAILQ_NEXT(job, link)) {
-        if (q->nspace ? job != q->job : !job->alive)
+        if (q->nspace && job != q->job)
+            continue;
+        if (!q->nspace && job->alive == 0)
             continue;
 
         struct infos one = {0};
@@ -111,8 +114,10 @@ static pmix_status_t job_status(const struct question *q)
 static pmix_status_t time_remaining(const struct question *q)
 {
     int64_t left = loop_time_left(q->job);
-    uint32_t seconds = left < 0 ? UINT32_MAX : (uint32_t)left;
+    uint32_t seconds = UINT32_MAX;
 
+    if (left >= 0)
+        seconds = (uint32_t)left;
     infos_add(q->results, q->key, &seconds, PMIX_UINT32);
     return PMIX_SUCCESS;
 }
@@ -128,10 +133,15 @@ static float resident_megabytes(pid_t pid)
     if (!file)
         return 0;
 
-    const char *second = fgets(text, sizeof(text), file) ? strchr(text, ' ') : NULL;
+    /* The second number is that of resident pages. */
+    const char *second = NULL;
 
+    if (fgets(text, sizeof(text), file))
+        second = strchr(text, ' ');
     fclose(file);
-    return second ? strtof(second, NULL) * (float)getpagesize() / (1 << 20) : 0;
+    if (!second)
+        return 0;
+    return strtof(second, NULL) * (float)getpagesize() / (1 << 20);
 }
 
 static pmix_status_t memory_usage(const struct question *q)
@@ -203,24 +213,29 @@ static pmix_status_t answer(const struct question *q)
     for (size_t i = 0; i < COUNT_OF(answers); i++) {
         if (strcmp(answers[i].key, q->key) != 0)
             continue;
-        if (answers[i].needs_job && !q->job)
-            return q->nspace ? PMIX_ERR_NOT_FOUND : PMIX_ERR_BAD_PARAM;
-        return answers[i].answer(q);
+        if (q->job || !answers[i].needs_job)
+            return answers[i].answer(q);
+        if (!q->nspace)
+            return PMIX_ERR_BAD_PARAM;
     }
     return PMIX_ERR_NOT_FOUND;
 }
 
 static struct question read_qualifiers(const pmix_query_t *query, const pmix_proc_t *caller)
 {
-    const pmix_proc_t *proc = info_proc(info_find(query->qualifiers, query->nqual, PMIX_PROCID));
+    const struct infos qualifiers = {.items = query->qualifiers, .count = query->nqual};
+    const pmix_proc_t *proc = info_proc(infos_find(&qualifiers, PMIX_PROCID));
     struct question q = {
-        .nspace = proc ? proc->nspace
-                       : info_text(info_find(query->qualifiers, query->nqual, PMIX_NSPACE)),
-        .rank = proc ? proc->rank : PMIX_RANK_WILDCARD,
+        .nspace = info_text(infos_find(&qualifiers, PMIX_NSPACE)),
+        .rank = PMIX_RANK_WILDCARD,
     };
     int64_t rank;
 
-    if (info_number(info_find(query->qualifiers, query->nqual, PMIX_RANK), &rank))
+    if (proc) {
+        q.nspace = proc->nspace;
+        q.rank = proc->rank;
+    }
+    if (info_number(infos_find(&qualifiers, PMIX_RANK), &rank))
         q.rank = (pmix_rank_t)rank;
     q.job = job_find(q.nspace ? q.nspace : caller->nspace);
     return q;
@@ -245,10 +260,11 @@ void serve_query(const struct upcall *call)
 
         q.results = &results;
         for (char **key = query->keys; key && *key; key++) {
+            pmix_status_t outcome = PMIX_ERR_NOT_SUPPORTED;
+
             q.key = *key;
-
-            pmix_status_t outcome = demands_more(query) ? PMIX_ERR_NOT_SUPPORTED : answer(&q);
-
+            if (!demands_more(query))
+                outcome = answer(&q);
             if (outcome != PMIX_SUCCESS)
                 status = outcome;
         }

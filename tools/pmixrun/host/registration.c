@@ -131,9 +131,12 @@ static pmix_status_t register_ranks(const struct job *job)
     gid_t gid = getegid();
     pmix_status_t status = PMIX_SUCCESS;
 
-    for (; proc.rank < job->size && succeeded(status); proc.rank++)
-        status = PMIx_server_register_client(
-            &proc, uid, gid, NULL, proc.rank + 1 < job->size ? ignore_result : NULL, NULL);
+    for (; proc.rank < job->size && succeeded(status); proc.rank++) {
+        bool is_last = proc.rank == job->size - 1;
+
+        status = PMIx_server_register_client(&proc, uid, gid, NULL, is_last ? NULL : ignore_result,
+                                             NULL);
+    }
     return status;
 }
 
@@ -144,8 +147,10 @@ pmix_status_t job_register(const struct job *job)
     pmix_rank_t first = 0;
 
     add_job(&infos, job);
-    for (uint32_t i = 0; i < job->spec.app_count; first += job->spec.apps[i++].size)
+    for (uint32_t i = 0; i < job->spec.app_count; i++) {
         add_app(&infos, &job->spec.apps[i], i, first);
+        first += job->spec.apps[i].size;
+    }
     for (const struct rank *rank = job->ranks; rank < job->ranks + job->size; rank++) {
         if (rank->cpus)
             add_binding(&infos, rank);

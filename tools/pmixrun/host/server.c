@@ -309,9 +309,27 @@ static pmix_status_t register_attributes(void)
     pmix_status_t status = PMIx_Register_attributes("spawn", keys);
 
     PMIx_Argv_free(keys);
-    return status == PMIX_SUCCESS
-               ? PMIx_Register_attributes("job_control", (char **)job_control_directives)
-               : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return PMIx_Register_attributes("job_control", (char **)job_control_directives);
+}
+
+/* Without a callback, a registration returns the handler's id. */
+static pmix_status_t register_handlers(void)
+{
+    pmix_status_t gone[] = {PMIX_ERR_LOST_CONNECTION, PMIX_EVENT_PROC_TERMINATED};
+    pmix_status_t ready = PMIX_READY_FOR_DEBUG;
+    pmix_info_t own_events = {.key = PMIX_RANGE,
+                              .value = {PMIX_DATA_RANGE, .data.range = PMIX_RANGE_RM}};
+    pmix_status_t id =
+        PMIx_Register_event_handler(gone, COUNT_OF(gone), &own_events, 1, on_gone, NULL, NULL);
+
+    if (id < 0)
+        return id;
+    id = PMIx_Register_event_handler(&ready, 1, NULL, 0, on_ready, NULL, NULL);
+    if (id < 0)
+        return id;
+    return PMIX_SUCCESS;
 }
 
 /* The library names its socket to each rank. The folder around it must go if pmixrun is killed. */
@@ -333,10 +351,6 @@ static void guard_server_folder(void)
 void server_start(const struct options *options)
 {
     struct infos infos = {0};
-    pmix_status_t gone[] = {PMIX_ERR_LOST_CONNECTION, PMIX_EVENT_PROC_TERMINATED};
-    pmix_status_t ready = PMIX_READY_FOR_DEBUG;
-    pmix_info_t own_events = {.key = PMIX_RANGE,
-                              .value = {PMIX_DATA_RANGE, .data.range = PMIX_RANGE_RM}};
     pmix_topology_t topology = {.source = "hwloc", .topology = topology_if_discovered()};
     pmix_rank_t rank = 0;
     bool redirect = !options->no_redirect;
@@ -357,15 +371,11 @@ void server_start(const struct options *options)
     pmix_status_t status = PMIx_server_init(&module, infos.items, infos.count);
 
     infos_free(&infos);
-    /* Without a callback it returns the handler's id. */
     if (status == PMIX_SUCCESS)
-        status =
-            PMIx_Register_event_handler(gone, COUNT_OF(gone), &own_events, 1, on_gone, NULL, NULL);
-    if (status >= 0)
-        status = PMIx_Register_event_handler(&ready, 1, NULL, 0, on_ready, NULL, NULL);
-    if (status >= 0)
+        status = register_handlers();
+    if (status == PMIX_SUCCESS)
         status = register_attributes();
-    if (status < 0)
+    if (status != PMIX_SUCCESS)
         die(EXIT_FAILURE, "cannot start the PMIx server: %s", PMIx_Error_string(status));
     guard_server_folder();
 }

@@ -240,7 +240,10 @@ static pmix_status_t apply(struct spec *spec, struct app *app, const pmix_info_t
     for (const struct directive *d = directives; d < directives + COUNT_OF(directives); d++) {
         if (strcmp(d->key, info->key) != 0)
             continue;
-        if (!d->read || d->read((d->of_app ? (char *)app : (char *)spec) + d->offset, info))
+
+        char *owner = d->of_app ? (char *)app : (char *)spec;
+
+        if (!d->read || d->read(owner + d->offset, info))
             return PMIX_SUCCESS;
         say("cannot spawn %s: unusable value for %s", app->program, info->key);
         return PMIX_ERR_BAD_PARAM;

@@ -49,12 +49,12 @@ static pmix_status_t name_tool(const struct upcall *call, pmix_proc_t *tool)
 void serve_tool(const struct upcall *call)
 {
     pmix_proc_t tool = {0};
-    int64_t uid;
-    bool admitted =
-        info_number(upcall_info(call, PMIX_USERID), &uid) && (uid == geteuid() || uid == 0);
+    int64_t uid = upcall_number(call, PMIX_USERID, -1);
+    pmix_status_t status = PMIX_ERR_NO_PERMISSIONS;
 
-    call->done.tool(admitted ? name_tool(call, &tool) : PMIX_ERR_NO_PERMISSIONS, &tool,
-                    call->cbdata);
+    if (uid == geteuid() || uid == 0)
+        status = name_tool(call, &tool);
+    call->done.tool(status, &tool, call->cbdata);
 }
 
 static void pull_start(const struct pull *wanted)
@@ -71,35 +71,55 @@ static void pull_stop(const struct pull *ended)
 {
     struct pull *found = NULL;
 
-    for (struct pull *pull = TAILQ_FIRST(&pulls); pull; pull = TAILQ_NEXT(pull, link))
-        if (same_proc(&pull->source, &ended->source) && pull->channels == ended->channels &&
-            (!found || pull->redirect))
+    for (struct pull *pull = TAILQ_FIRST(&pulls); pull; pull = TAILQ_NEXT(pull, link)) {
+        if (!same_proc(&pull->source, &ended->source) || pull->channels != ended->channels)
+            continue;
+        if (!found || pull->redirect)
             found = pull;
+    }
     if (found)
         TAILQ_REMOVE(&pulls, found, link);
     free(found);
 }
 
+static bool wants_redirect(const struct upcall *call)
+{
+    const pmix_info_t *redirect = upcall_info(call, PMIX_IOF_REDIRECT);
+
+    if (redirect)
+        return info_true(redirect);
+    return !info_true(upcall_info(call, PMIX_IOF_COPY));
+}
+
+static bool names_unknown_job(const struct upcall *call)
+{
+    for (size_t i = 0; i < call->proc_count; i++) {
+        if (call->procs[i].nspace[0] && !job_find(call->procs[i].nspace))
+            return true;
+    }
+    return false;
+}
+
 void serve_pull(const struct upcall *call)
 {
-    bool stop = info_true(upcall_info(call, PMIX_IOF_STOP));
-    const pmix_info_t *redirect = upcall_info(call, PMIX_IOF_REDIRECT);
+    void (*change)(const struct pull *) = pull_start;
     struct pull pull = {
         .channels = (pmix_iof_channel_t)call->code,
-        .redirect = redirect ? info_true(redirect) : !info_true(upcall_info(call, PMIX_IOF_COPY)),
+        .redirect = wants_redirect(call),
     };
 
-    for (size_t i = 0; i < call->proc_count && !stop; i++) {
-        if (call->procs[i].nspace[0] && !job_find(call->procs[i].nspace)) {
-            upcall_answer(call, PMIX_ERR_NOT_FOUND);
-            return;
-        }
+    if (info_true(upcall_info(call, PMIX_IOF_STOP))) {
+        change = pull_stop;
+    } else if (names_unknown_job(call)) {
+        upcall_answer(call, PMIX_ERR_NOT_FOUND);
+        return;
     }
-    /* No processes mean all of them. */
-    for (size_t i = 0; i < call->proc_count || i == 0; i++) {
-        if (call->proc_count)
-            pull.source = call->procs[i];
-        (stop ? pull_stop : pull_start)(&pull);
+    /* No processes mean all of them, as an empty source does. */
+    if (call->proc_count == 0)
+        change(&pull);
+    for (size_t i = 0; i < call->proc_count; i++) {
+        pull.source = call->procs[i];
+        change(&pull);
     }
     upcall_answer(call, PMIX_SUCCESS);
 }
@@ -137,10 +157,15 @@ bool tools_deliver(const pmix_proc_t *source, pmix_iof_channel_t channel, const 
     pmix_info_t complete = {.key = PMIX_IOF_COMPLETE, .value = {PMIX_BOOL, .data.flag = true}};
     size_t charge = size + sizeof(complete);
     size_t *cost = allocate(1, sizeof(*cost));
+    pmix_status_t status;
 
     *cost = charge;
-    if (PMIx_server_IOF_deliver(source, channel, &payload, size ? NULL : &complete, size ? 0 : 1,
-                                on_delivered, cost) != PMIX_SUCCESS) {
+    if (size > 0)
+        status = PMIx_server_IOF_deliver(source, channel, &payload, NULL, 0, on_delivered, cost);
+    else
+        status =
+            PMIx_server_IOF_deliver(source, channel, &payload, &complete, 1, on_delivered, cost);
+    if (status != PMIX_SUCCESS) {
         free(cost);
         return false;
     }

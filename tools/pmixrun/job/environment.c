@@ -150,5 +150,7 @@ pmix_status_t environment_for_rank(const struct rank *rank, char ***env, int *pm
 
     pmix_status_t status = PMIx_server_setup_fork(&proc, env);
 
-    return status == PMIX_SUCCESS ? uvpmix_server_setup_pmi(&proc, env, pmi_fd) : status;
+    if (status != PMIX_SUCCESS)
+        return status;
+    return uvpmix_server_setup_pmi(&proc, env, pmi_fd);
 }

@@ -123,9 +123,10 @@ static int open_streams(struct rank *rank, int stdio[3])
     pmix_rank_t reader = job->spec.stdin_rank;
     size_t all = ranks_alive() - job->alive + job->size;
 
-    stdio[0] = reader == rank->number || reader == PMIX_RANK_WILDCARD
-                   ? input_open(rank)
-                   : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (reader == rank->number || reader == PMIX_RANK_WILDCARD)
+        stdio[0] = input_open(rank);
+    else
+        stdio[0] = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (stdio[0] < 0)
         return errno;
     stdio[1] = output_open(rank, STDOUT_FILENO);
@@ -180,13 +181,18 @@ static pmix_status_t start_rank(struct rank *rank)
     };
     pmix_status_t status = environment_for_rank(rank, &process.env, &process.inherited_fd);
 
-    app->argv[0] = app->index_argv ? text_format("%s-%u", name, rank->number) : text_copy(name);
+    char *indexed_name = NULL;
+
+    if (app->index_argv) {
+        indexed_name = text_format("%s-%u", name, rank->number);
+        app->argv[0] = indexed_name;
+    }
     if (status == PMIX_SUCCESS)
         status = run(rank, &process);
     else
         say("cannot prepare rank %u: %s", rank->number, PMIx_Error_string(status));
-    free(app->argv[0]);
     app->argv[0] = name;
+    free(indexed_name);
 
     for (size_t i = 0; i < COUNT_OF(process.stdio); i++)
         close_if_open(process.stdio[i]);
@@ -195,7 +201,7 @@ static pmix_status_t start_rank(struct rank *rank)
     return status;
 }
 
-static void take_back(struct job *job)
+static void undo_launch(struct job *job)
 {
     for (uint32_t i = 0; i < job->size; i++)
         rank_signal(&job->ranks[i], SIGKILL);
@@ -225,7 +231,7 @@ pmix_status_t launch(struct spec *spec, struct job **launched)
     for (uint32_t i = 0; i < job->size && status == PMIX_SUCCESS; i++)
         status = start_rank(&job->ranks[i]);
     if (status != PMIX_SUCCESS) {
-        take_back(job);
+        undo_launch(job);
         return status;
     }
     for (uint32_t i = 0; i < job->size && job->spec.report_bindings; i++)

@@ -61,7 +61,7 @@ size_t process_descriptor_limit(void)
 }
 
 /* Returns only on failure, with the step that failed. */
-static const char *become(const struct child *child)
+static const char *exec_child(const struct child *child)
 {
     const struct process *process = child->process;
 
@@ -90,7 +90,7 @@ static _Noreturn void run_child(const struct child *child)
 {
     memory_is_shared = true;
 
-    struct failure failure = {.step = become(child)};
+    struct failure failure = {.step = exec_child(child)};
 
     failure.error = errno;
     reported = failure;
@@ -127,6 +127,16 @@ static void leave_stopped(pid_t pid)
         ptrace(PTRACE_DETACH, pid, NULL, (long)SIGSTOP);
 }
 
+/* The child has exec'd or exited by now, unless vfork is a fork: then the pipe tells. */
+static struct failure await_exec(int report_fd)
+{
+    struct failure failure;
+
+    if (!memory_is_shared && read(report_fd, &failure, sizeof(failure)) > 0)
+        return failure;
+    return reported;
+}
+
 int process_start(const struct process *process, pid_t *pid, const char **step)
 {
     struct child child = {.process = process, .parent = getpid()};
@@ -145,12 +155,13 @@ int process_start(const struct process *process, pid_t *pid, const char **step)
     if (*pid < 0)
         failure.error = errno;
     close_if_open(report[1]);
-    if (*pid > 0 && (memory_is_shared || read(report[0], &failure, sizeof(failure)) <= 0))
-        failure = reported;
-    if (*pid > 0 && failure.error)
-        waitpid(*pid, NULL, 0);
-    else if (*pid > 0 && process->stop_on_exec)
-        leave_stopped(*pid);
+    if (*pid > 0) {
+        failure = await_exec(report[0]);
+        if (failure.error)
+            waitpid(*pid, NULL, 0);
+        else if (process->stop_on_exec)
+            leave_stopped(*pid);
+    }
     close_if_open(report[0]);
     free(child.cpus);
     *step = failure.step;

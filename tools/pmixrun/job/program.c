@@ -11,33 +11,48 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Returns 0 or an errno. */
+static int check_folder(const char *path)
+{
+    char *inside = text_format("%s/.", path);
+    int error = 0;
+
+    if (access(inside, X_OK) < 0)
+        error = errno;
+    free(inside);
+    return error;
+}
+
 static pmix_status_t find_wdir(struct app *app)
 {
     char *wdir = realpath(app->wdir, NULL);
-    char *inside = wdir ? text_format("%s/.", wdir) : NULL;
-    int error = inside && access(inside, X_OK) == 0 ? 0 : errno;
+    int error = wdir ? check_folder(wdir) : errno;
 
-    free(inside);
-    if (error || !wdir) {
-        say("cannot enter %s: %s", app->wdir, strerror(error));
-        free(wdir);
-        return error == EACCES ? PMIX_ERR_JOB_WDIR_NOT_ACCESSIBLE : PMIX_ERR_JOB_WDIR_NOT_FOUND;
+    if (wdir && !error) {
+        free(app->wdir);
+        app->wdir = wdir;
+        return PMIX_SUCCESS;
     }
-    free(app->wdir);
-    app->wdir = wdir;
-    return PMIX_SUCCESS;
+    say("cannot enter %s: %s", app->wdir, strerror(error));
+    free(wdir);
+    if (error == EACCES)
+        return PMIX_ERR_JOB_WDIR_NOT_ACCESSIBLE;
+    return PMIX_ERR_JOB_WDIR_NOT_FOUND;
 }
 
-/* Takes `path` as the program if it is one. Otherwise keeps the most telling error. */
+/* Takes `path` as the program if it is one, and else frees it. Keeps the most telling error: in a
+ * search, a folder of that name or one that is closed to us tells nothing. */
 static bool consider(struct app *app, char *path, int *error)
 {
+    bool is_search = !strchr(app->program, '/');
     struct stat status;
 
     if (stat(path, &status) < 0) {
-        if (errno != ENOENT && errno != ENOTDIR && strchr(app->program, '/'))
+        if (!is_search && errno != ENOENT && errno != ENOTDIR)
             *error = errno;
     } else if (S_ISDIR(status.st_mode)) {
-        *error = strchr(app->program, '/') ? EISDIR : *error;
+        if (!is_search)
+            *error = EISDIR;
     } else if (access(path, X_OK) < 0) {
         *error = errno;
     } else {
@@ -48,18 +63,22 @@ static bool consider(struct app *app, char *path, int *error)
     return false;
 }
 
-/* `folders` is a list like PATH, whose relative entries start from `base`. */
+/* `folders` is a list like PATH, whose relative entries start from `base`. It may be NULL. */
 static bool search(struct app *app, const char *folders, const char *base, int *error)
 {
-    while (folders) {
-        int length = (int)strcspn(folders, ":");
-        char *path = *folders == '/'
-                         ? text_format("%.*s/%s", length, folders, app->program)
-                         : text_format("%s/%.*s/%s", base, length, folders, app->program);
+    for (const char *folder = folders; folder;) {
+        int length = (int)strcspn(folder, ":");
+        char *path;
 
+        if (*folder == '/')
+            path = text_format("%.*s/%s", length, folder, app->program);
+        else
+            path = text_format("%s/%.*s/%s", base, length, folder, app->program);
         if (consider(app, path, error))
             return true;
-        folders = folders[length] ? folders + length + 1 : NULL;
+        if (folder[length] == '\0')
+            break;
+        folder += length + 1;
     }
     return false;
 }
@@ -71,11 +90,14 @@ static bool locate(struct app *app, const char *cwd, int *error)
     const char *base = app->wdir ? app->wdir : cwd;
     const char *path = env_get(app->env, "PATH");
 
+    if (!path)
+        path = "/usr/bin:/bin";
     if (*name == '/')
         return consider(app, text_copy(name), error);
-    if (!strchr(name, '/') && (search(app, app->search, base, error) ||
-                               search(app, path ? path : "/usr/bin:/bin", base, error)))
-        return true;
+    if (!strchr(name, '/')) {
+        if (search(app, app->search, base, error) || search(app, path, base, error))
+            return true;
+    }
     if (strncmp(name, "./", 2) == 0)
         name += 2;
     return consider(app, text_format("%s/%s", base, name), error) ||

@@ -76,21 +76,28 @@ static const char *folder_from(const char *variable, const char *otherwise)
  * watchdog. An older folder with our pid is that of a server in another pid namespace. */
 static void remove_unnamed_server_folder(void)
 {
-    const char *parent = session.server_tmpdir;
-    DIR *folder = shared->server_unnamed_since ? opendir(parent) : NULL;
+    if (!shared->server_unnamed_since)
+        return;
+
+    DIR *folder = opendir(session.server_tmpdir);
+    if (!folder)
+        return;
+
     char *prefix = text_format("uvpmix.%d.", (int)shared->pid);
 
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        char *path = text_format("%s/%s", parent, entry->d_name);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+
+        char *path = text_format("%s/%s", session.server_tmpdir, entry->d_name);
         struct stat status;
 
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0 && lstat(path, &status) == 0 &&
-            status.st_uid == geteuid() && status.st_mtime >= shared->server_unnamed_since)
+        if (lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+            status.st_mtime >= shared->server_unnamed_since)
             remove_tree(path);
         free(path);
     }
-    if (folder)
-        closedir(folder);
+    closedir(folder);
     free(prefix);
 }
 
