@@ -1,5 +1,5 @@
-/* What people expect of a launcher, with real programs: two jobs that join, and a debugger that
- * gets Ctrl-C. */
+/* What people expect of a launcher, with real programs: two jobs that join, a debugger that gets
+ * Ctrl-C, and a spawn on a busy machine. */
 #include "support/peers.h"
 
 #include <signal.h>
@@ -32,6 +32,15 @@ Test(habits, two_jobs_of_mpich_5_join)
 {
     setenv("UCX_TLS", "tcp", 1); /* an address with every transport does not fit MPICH's port */
     joins_by_a_name(MPICH_5);
+}
+
+Test(habits, mpich_5_spawns_though_a_child_is_late)
+{
+    const char *program = mpi_program(MPICH_5, "brief_parent");
+    const char *preload = plain_program("late_endpoint", "-shared -fPIC -ldl");
+
+    CHECK_STR(RUN_OK("pmixrun -n 2 -x LD_PRELOAD=$PWD/%s $PWD/%s", preload, program)->out,
+              "late\n");
 }
 
 Test(habits, gdb_in_a_rank_survives_ctrl_c)

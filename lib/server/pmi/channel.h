@@ -38,6 +38,9 @@ struct pmi_channel {
     struct pmi_call *held; /* its `init`, while that waits for a debugger */
     bool released;         /* a later `init` goes straight on */
 
+    /* linger.c's. */
+    struct pmi_call *lingering; /* its barrier, while that is held back */
+
     /* The rest is channel.c's. */
     struct list node;
     struct watch watch;

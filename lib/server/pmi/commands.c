@@ -4,6 +4,7 @@
 #include "server/pmi/job.h"
 #include "server/pmi/job_data.h"
 #include "server/pmi/keys.h"
+#include "server/pmi/linger.h"
 #include "server/pmi/names.h"
 #include "server/pmi/node_attributes.h"
 #include "server/pmi/peer.h"
@@ -136,7 +137,7 @@ static pmi_handler_fn *const handlers[PMI_OP_COUNT] = {
     [PMI_DISCONNECT] = succeed, /* connecting leaves nothing to undo */
     [PMI_RING] = pmi_ring,
     [PMI_PUT] = pmi_put,
-    [PMI_FENCE] = pmi_fence,
+    [PMI_FENCE] = pmi_linger_and_fence,
     [PMI_GET] = pmi_get,
     [PMI_PUT_NODE] = pmi_put_node,
     [PMI_GET_NODE] = pmi_get_node,

@@ -89,6 +89,7 @@ static void on_job_removed(struct job *job)
     map_free(&pmi->ports, close_port);
     pmi_attribute_waits_fail(pmi);
     pmi_job_remove_topology(pmi);
+    pmi_linger_free(pmi);
     kv_table_free(&pmi->preput);
     kv_table_free(&pmi->attributes);
     free(pmi);

@@ -4,6 +4,7 @@
 
 #include "pmi/mapping.h"
 #include "server/pmi/channel.h"
+#include "server/pmi/linger.h"
 
 struct pmi_job {
     struct job *job;
@@ -13,6 +14,7 @@ struct pmi_job {
     struct kv_table preput;      /* from the spawn that made the job */
     struct kv_table attributes;  /* of this node */
     struct list attribute_waits; /* for those that are still to be put */
+    struct pmi_linger linger;
 
     /* job_data.c's. */
     bool mapped;

@@ -261,10 +261,14 @@ static const struct kv_entry *find_key(const struct job *job, const struct local
     if (count > 0)
         return latest;
 
-    const struct pmi_job *pmi = pmi_job_find(job);
+    struct pmi_job *pmi = pmi_job_find(job);
     if (!pmi)
         return NULL;
-    return kv_table_find(&pmi->preput, key);
+
+    const struct kv_entry *from_parent = kv_table_find(&pmi->preput, key);
+    if (from_parent)
+        pmi_linger_note_child(pmi);
+    return from_parent;
 }
 
 static void get_from(struct pmi_call *call, const struct job *job)

@@ -6,6 +6,7 @@ lib_sources += files(
   'job.c',
   'job_data.c',
   'keys.c',
+  'linger.c',
   'names.c',
   'node_attributes.c',
   'opening.c',

@@ -1,0 +1,131 @@
+/* MPICH 5 has no barrier at the end of a spawn or in a disconnect. On a busy machine one side can
+ * reach MPI_Finalize and close its shared memory while a rank of the other is still making its
+ * endpoints, and UCX then fails that rank. Between the two lies one PMI barrier, which on a single
+ * node is the job's first and follows no put. So that barrier waits until the job's parent and
+ * children have come to theirs, or else for a second. */
+#include "server/pmi/linger.h"
+
+#include "server/collective/connection.h"
+#include "server/pmi/job.h"
+#include "server/pmi/keys.h"
+
+#include <pmix.h>
+#include <string.h>
+
+enum {
+    LINGER_MS = 1000,
+    REVIEW_MS = 5,
+};
+
+static struct list children;
+
+void pmi_linger_note_child(struct pmi_job *job)
+{
+    pmix_proc_t parent;
+
+    if (job->linger.parent[0] || !job_parent(job->job, &parent))
+        return;
+    PMIx_Load_nspace(job->linger.parent, parent.nspace);
+    list_append(&children, &job->linger.child_node);
+}
+
+void pmi_linger_free(struct pmi_job *job)
+{
+    list_remove(&job->linger.child_node);
+    timer_stop(&job->linger.timer);
+}
+
+/* A put and a barrier both commit. */
+static bool has_committed(const struct pmi_channel *channel)
+{
+    return channel->peer && channel->peer->client && channel->peer->client->version > 0;
+}
+
+static bool may_be_connecting(const struct pmi_job *job)
+{
+    size_t cursor = 0;
+
+    for (const struct pmi_channel *channel; (channel = map_next(&job->channels, &cursor));) {
+        if (channel->peer && !channel->lingering && !has_committed(channel))
+            return true;
+    }
+    return false;
+}
+
+static bool any_has_committed(const struct pmi_job *job)
+{
+    size_t cursor = 0;
+
+    for (const struct pmi_channel *channel; (channel = map_next(&job->channels, &cursor));) {
+        if (has_committed(channel))
+            return true;
+    }
+    return false;
+}
+
+static bool is_needed(const struct pmi_job *job)
+{
+    const struct job *parent = jobs_find(job->linger.parent);
+    const struct pmi_job *pmi_parent = parent ? pmi_job_find(parent) : NULL;
+
+    if (pmi_parent && may_be_connecting(pmi_parent))
+        return true;
+    for (struct list *node = list_first(&children); node; node = list_next(&children, node)) {
+        const struct pmi_job *child = CONTAINER_OF(node, struct pmi_job, linger.child_node);
+
+        if (strcmp(child->linger.parent, job->job->name) == 0 && may_be_connecting(child))
+            return true;
+    }
+    return false;
+}
+
+static void release(struct pmi_job *job)
+{
+    size_t cursor = 0;
+
+    job->linger.until = 0;
+    for (struct pmi_channel *channel; (channel = map_next(&job->channels, &cursor));) {
+        if (channel->lingering)
+            pmi_resume(channel->lingering, pmi_fence);
+        channel->lingering = NULL;
+    }
+}
+
+static void review(struct timer *timer)
+{
+    struct pmi_job *job = CONTAINER_OF(timer, struct pmi_job, linger.timer);
+
+    /* After a put, it is a barrier that exchanges addresses. */
+    if (now_ms() >= job->linger.until || any_has_committed(job) || !is_needed(job)) {
+        release(job);
+        return;
+    }
+    if (timer_start(timer, REVIEW_MS, review) != PMIX_SUCCESS)
+        release(job);
+}
+
+static bool may_linger(const struct pmi_call *call)
+{
+    const struct job *job = call->channel->job->job;
+
+    if (list_empty(&children) || call->request->version != 1)
+        return false;
+    return !has_committed(call->channel) && job_rank_count(job) == job->local_count;
+}
+
+void pmi_linger_and_fence(struct pmi_call *call)
+{
+    struct pmi_linger *linger = &call->channel->job->linger;
+
+    if (!may_linger(call)) {
+        pmi_fence(call);
+        return;
+    }
+    if (linger->until == 0 && timer_start(&linger->timer, 0, review) != PMIX_SUCCESS) {
+        pmi_fence(call);
+        return;
+    }
+    if (linger->until == 0)
+        linger->until = now_ms() + LINGER_MS;
+    call->channel->lingering = call;
+}
