@@ -57,7 +57,6 @@ static inline struct command *time_out_while_waiting(const char *arguments, cons
         command_wait(run);
     }
     write_text("errors", run->err);
-    free(run->err);
     keep(run->err);
     run->err = RUN_OK("tr -s ' ' <errors")->out;
     return run;
