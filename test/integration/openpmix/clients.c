@@ -231,6 +231,18 @@ Test(clients, show_in_pmixctl_with_their_pids)
     CHECK_STR(shown, RUN_OK("grep 'has pid' printed | sort")->out);
 }
 
+Test(clients, wait_in_init_for_a_debugger)
+{
+    int ranks = write_mixed_job(OPENPMIX_3, "linger");
+    struct command *job = command_start(PMIXRUN "--stop-in-init -n %d sh rank", ranks);
+
+    EVENTUALLY(occurrences(RUN("pmixctl ps")->out, " connected ") == OPENPMIX_COUNT);
+    CHECK(!command_printed(job, "has pid"));
+    write_text("go", "");
+    RUN_OK("pmixctl release");
+    check_mixed_done(check_success_at(HERE, command_wait(job)), OPENPMIX_3);
+}
+
 static void give_away(const pmix_proc_t *proc, char ***env)
 {
     (void)env;

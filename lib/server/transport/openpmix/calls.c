@@ -20,7 +20,7 @@ struct call {
 };
 
 /* Our own clients print a reply's reason, for which this wire has no room. */
-static void complain(struct connection *connection, enum command command, const char *reason)
+static void complain(struct port_connection *connection, enum command command, const char *reason)
 {
     const pmix_proc_t *proc = &connection->socket.peer.proc;
 
@@ -30,7 +30,7 @@ static void complain(struct connection *connection, enum command command, const 
     diag("%s of %s:%u: %s", command_spec(command)->name, proc->nspace, proc->rank, reason);
 }
 
-static void send_failure(struct connection *connection, const struct call *call,
+static void send_failure(struct port_connection *connection, const struct call *call,
                          pmix_status_t status)
 {
     /* That reply has no status, so only the end of the connection can fail the client's Init. */
@@ -49,7 +49,7 @@ static void send_failure(struct connection *connection, const struct call *call,
     buf_free(&out.buf);
 }
 
-static void send_results(struct connection *connection, const struct call *call,
+static void send_results(struct port_connection *connection, const struct call *call,
                          const struct reply *reply)
 {
     static const union results none;
@@ -68,7 +68,7 @@ static void send_results(struct connection *connection, const struct call *call,
     buf_free(&out.buf);
 }
 
-void calls_reply(struct connection *connection, const struct reply *reply)
+void calls_reply(struct port_connection *connection, const struct reply *reply)
 {
     const struct trace_head head = {reply->command, reply->id, reply->status, reply->reason};
     const struct call *call = map_remove(&connection->calls, &reply->id, sizeof reply->id);
@@ -93,7 +93,8 @@ static bool is_echo(const struct peer *peer, const struct event *event)
            strcmp(event->source.nspace, peer->proc.nspace) == 0;
 }
 
-void calls_push(struct connection *connection, enum command command, const union results *results)
+void calls_push(struct port_connection *connection, enum command command,
+                const union results *results)
 {
     struct peer *peer = &connection->socket.peer;
     bool is_event = command == CMD_EVENT && !is_echo(peer, &results->event);
@@ -130,8 +131,8 @@ static void take_heartbeat(struct peer *peer)
 }
 
 /* The arguments point into the body, so the request gets a copy of that. */
-static void read_args(const struct connection *connection, struct request *req, struct call *call,
-                      struct bytes body)
+static void read_args(const struct port_connection *connection, struct request *req,
+                      struct call *call, struct bytes body)
 {
     struct openpmix_request decoded;
     char *copy = arena_alloc(&req->arena, body.count, 1);
@@ -148,7 +149,7 @@ static void read_args(const struct connection *connection, struct request *req, 
     call->node = decoded.node;
 }
 
-static void run(struct connection *connection, struct request *req)
+static void run(struct port_connection *connection, struct request *req)
 {
     const struct trace_head head = {req->command, req->id, .status = req->arena.error};
     bool is_whole = req->arena.error == PMIX_SUCCESS;
@@ -168,7 +169,7 @@ static void run(struct connection *connection, struct request *req)
 }
 
 /* False if there is no room for the request. */
-static bool take_request(struct connection *connection, struct call head, struct bytes body)
+static bool take_request(struct port_connection *connection, struct call head, struct bytes body)
 {
     struct peer *peer = &connection->socket.peer;
     struct request *req = dispatch_begin(peer, openpmix_our_command(head.number), head.tag);
@@ -192,7 +193,7 @@ static bool take_request(struct connection *connection, struct call head, struct
     return true;
 }
 
-pmix_status_t calls_take(struct connection *connection, struct openpmix_header header,
+pmix_status_t calls_take(struct port_connection *connection, struct openpmix_header header,
                          const char *body)
 {
     if (header.tag == OPENPMIX_TAG_HEARTBEAT) {

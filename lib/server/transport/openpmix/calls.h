@@ -6,9 +6,10 @@
 
 /* A malformed body gets an error as its reply. A tag that no reply could follow gives
  * PMIX_ERR_UNPACK_FAILURE. */
-pmix_status_t calls_take(struct connection *connection, struct openpmix_header header,
+pmix_status_t calls_take(struct port_connection *connection, struct openpmix_header header,
                          const char *body);
-void calls_reply(struct connection *connection, const struct reply *reply);
-void calls_push(struct connection *connection, enum command command, const union results *results);
+void calls_reply(struct port_connection *connection, const struct reply *reply);
+void calls_push(struct port_connection *connection, enum command command,
+                const union results *results);
 
 #endif

@@ -11,12 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct connection *connection_of(const struct peer *peer)
+static struct port_connection *connection_of(const struct peer *peer)
 {
-    return CONTAINER_OF(peer, struct connection, socket.peer);
+    return CONTAINER_OF(peer, struct port_connection, socket.peer);
 }
 
-static void queue(struct connection *connection, struct buf *frame, bool is_held)
+static void queue(struct port_connection *connection, struct buf *frame, bool is_held)
 {
     pmix_status_t status;
 
@@ -35,17 +35,17 @@ static void queue(struct connection *connection, struct buf *frame, bool is_held
         peer_drop(&connection->socket.peer, "there is no memory for what is sent to it");
 }
 
-void connection_send(struct connection *connection, struct buf *frame)
+void connection_send(struct port_connection *connection, struct buf *frame)
 {
     queue(connection, frame, false);
 }
 
-void connection_push(struct connection *connection, struct buf *frame)
+void connection_push(struct port_connection *connection, struct buf *frame)
 {
     queue(connection, frame, connection->holds_pushes);
 }
 
-static pmix_status_t take_hello(struct connection *connection, const char *header)
+static pmix_status_t take_hello(struct port_connection *connection, const char *header)
 {
     size_t size;
 
@@ -60,7 +60,7 @@ static pmix_status_t take_hello(struct connection *connection, const char *heade
     return PMIX_SUCCESS;
 }
 
-static pmix_status_t take_frame(struct connection *connection, struct openpmix_header header)
+static pmix_status_t take_frame(struct port_connection *connection, struct openpmix_header header)
 {
     size_t size = OPENPMIX_HEADER_SIZE + (size_t)header.size;
 
@@ -76,7 +76,7 @@ static pmix_status_t take_frame(struct connection *connection, struct openpmix_h
     return status;
 }
 
-static pmix_status_t take_next(struct connection *connection)
+static pmix_status_t take_next(struct port_connection *connection)
 {
     const struct peer *peer = &connection->socket.peer;
     const char *header = stream_peek(&connection->stream, OPENPMIX_HEADER_SIZE);
@@ -92,7 +92,7 @@ static pmix_status_t take_next(struct connection *connection)
 
 static pmix_status_t receive(struct socket_peer *socket)
 {
-    struct connection *connection = connection_of(&socket->peer);
+    struct port_connection *connection = connection_of(&socket->peer);
     uint64_t written = connection->stream.written;
     pmix_status_t status = stream_fill(&connection->stream, socket->fd);
 
@@ -130,7 +130,7 @@ static void send_push(struct peer *peer, enum command command, const union resul
 
 static void close_connection(struct peer *peer)
 {
-    struct connection *connection = connection_of(peer);
+    struct port_connection *connection = connection_of(peer);
 
     if (connection->must_linger)
         linger_begin(socket_peer_take_fd(&connection->socket));
@@ -174,7 +174,7 @@ static const struct socket_transport openpmix_transport = {
     .transport.has_stalled = socket_peer_has_stalled,
     .transport.has_hung_up = socket_peer_has_hung_up,
     .transport.list_groups = list_groups,
-    .peer_size = sizeof(struct connection),
+    .peer_size = sizeof(struct port_connection),
     .refuse = connection_refuse,
     .receive = receive,
     .flush = flush,

@@ -10,7 +10,7 @@
 /* The largest body that we send. Clients are told to take that much. */
 #define LARGEST_BODY_MIB 1024
 
-struct connection {
+struct port_connection {
     struct socket_peer socket;
     struct stream stream;
     struct openpmix_dialect dialect;
@@ -29,8 +29,8 @@ void connection_open(int fd);
 void connection_refuse(int fd, pmix_status_t status, const char *reason);
 
 /* Consumes the bytes. A client for whose frame there is no room is dropped. */
-void connection_send(struct connection *connection, struct buf *frame);
+void connection_send(struct port_connection *connection, struct buf *frame);
 /* The same, but while `holds_pushes` is set the frame waits for stream_release. */
-void connection_push(struct connection *connection, struct buf *frame);
+void connection_push(struct port_connection *connection, struct buf *frame);
 
 #endif

@@ -30,13 +30,13 @@ void handshake_setup(bool is_private)
     complaints = 0;
 }
 
-static void refuse(struct connection *connection, pmix_status_t status, const char *reason)
+static void refuse(struct port_connection *connection, pmix_status_t status, const char *reason)
 {
     handshake_answer(connection, &(struct reply){CMD_HELLO, HELLO_ID, status, .reason = reason});
     peer_turn_away(&connection->socket.peer);
 }
 
-static void refuse_unknown_user(struct connection *connection, int error)
+static void refuse_unknown_user(struct port_connection *connection, int error)
 {
     char reason[TEXT_SIZE];
 
@@ -50,7 +50,7 @@ static void refuse_unknown_user(struct connection *connection, int error)
 }
 
 /* The search can take milliseconds, which a user who has no job here must not be able to cost. */
-static void find_process(struct connection *connection, const char *nspace, ino_t inode)
+static void find_process(struct port_connection *connection, const char *nspace, ino_t inode)
 {
     struct peer *peer = &connection->socket.peer;
     struct socket_holder holder;
@@ -82,7 +82,7 @@ static void dispatch_hello(struct peer *peer, const struct openpmix_hello *hello
     dispatch_copy(peer, CMD_HELLO, HELLO_ID, &args);
 }
 
-void handshake_begin(struct connection *connection, const char *bytes, size_t size)
+void handshake_begin(struct port_connection *connection, const char *bytes, size_t size)
 {
     struct peer *peer = &connection->socket.peer;
     struct openpmix_hello hello;
@@ -115,7 +115,7 @@ static void complain(const struct peer *peer, const struct reply *reply)
         diag("refused a client on OpenPMIx, of uid %u: %s", peer->uid, reason);
 }
 
-void handshake_answer(struct connection *connection, const struct reply *reply)
+void handshake_answer(struct port_connection *connection, const struct reply *reply)
 {
     struct peer *peer = &connection->socket.peer;
     char answer[OPENPMIX_ANSWER_SIZE];

@@ -11,7 +11,7 @@
 /* Before the first connection. With `is_private`, only root and the server's own user get in. */
 void handshake_setup(bool is_private);
 /* Takes the bytes that follow a hello's header. */
-void handshake_begin(struct connection *connection, const char *bytes, size_t size);
-void handshake_answer(struct connection *connection, const struct reply *reply);
+void handshake_begin(struct port_connection *connection, const char *bytes, size_t size);
+void handshake_answer(struct port_connection *connection, const struct reply *reply);
 
 #endif
