@@ -469,11 +469,11 @@ static void lose_first(void)
 }
 
 /* Where others may be killed, a call may fail. It must not hang, nor give a wrong value. */
-static void go_on_after(pmix_status_t status)
+static pmix_status_t unless_deadly(pmix_status_t status)
 {
     if (status != PMIX_SUCCESS && getenv("EXPECT_DEATHS"))
         _exit(0);
-    CHECK_OK(status);
+    return status;
 }
 
 static void endure(void)
@@ -484,16 +484,16 @@ static void endure(void)
         pmix_value_t *value;
 
         put_text(PMIX_GLOBAL, text_of("round", round), text_of("of-", me.rank));
-        go_on_after(PMIx_Commit());
-        go_on_after(PMIx_Fence(NULL, 0, &collect, 1));
-        go_on_after(PMIx_Get(peer(other), text_of("round", round), NULL, 0, &value));
+        CHECK_OK(unless_deadly(PMIx_Commit()));
+        CHECK_OK(unless_deadly(PMIx_Fence(NULL, 0, &collect, 1)));
+        CHECK_OK(unless_deadly(PMIx_Get(peer(other), text_of("round", round), NULL, 0, &value)));
         CHECK(strcmp(value->data.string, text_of("of-", other)) == 0);
         if (round % 4 == 0) {
-            go_on_after(PMIx_Connect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0));
-            go_on_after(PMIx_Disconnect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0));
+            CHECK_OK(unless_deadly(PMIx_Connect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0)));
+            CHECK_OK(unless_deadly(PMIx_Disconnect(peer(PMIX_RANK_WILDCARD), 1, NULL, 0)));
         }
     }
-    go_on_after(PMIx_Fence(NULL, 0, NULL, 0));
+    CHECK_OK(unless_deadly(PMIx_Fence(NULL, 0, NULL, 0)));
 }
 
 /* Rank 0 keeps out of a fence until the file "go" exists. */
@@ -547,7 +547,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "tool") == 0)
         return attach_as_tool();
     oldest = atoi(argv[1]);
-    go_on_after(PMIx_Init(&me, NULL, 0));
+    CHECK_OK(unless_deadly(PMIx_Init(&me, NULL, 0)));
     size = get(peer(PMIX_RANK_WILDCARD), PMIX_JOB_SIZE)->data.uint32;
     next = (me.rank + 1) % size;
 
@@ -555,6 +555,6 @@ int main(int argc, char **argv)
         meet_relative(proc_of(argv[3], (pmix_rank_t)atoi(argv[4])), &me);
     else
         run_parts(argv + 2);
-    go_on_after(PMIx_Finalize(NULL, 0));
+    CHECK_OK(unless_deadly(PMIx_Finalize(NULL, 0)));
     return 0;
 }

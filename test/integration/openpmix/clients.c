@@ -284,7 +284,7 @@ Test(clients, a_refused_rank_or_tool_fails_in_its_init)
         const char *tool = RUN(PMIXRUN "-n 1 %s tool", program)->err;
 
         CHECK_CONTAINS(rank, "has no rank 7 on this node\n");
-        CHECK_CONTAINS(rank, ": PMIx_Init(");
+        CHECK_CONTAINS(rank, "PMIx_Init(");
         CHECK_CONTAINS(tool, ": it is a tool\n");
         CHECK_CONTAINS(tool, ": PMIx_tool_init(");
     }
