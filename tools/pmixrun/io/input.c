@@ -98,9 +98,9 @@ static void push_review(struct push *push)
         push_answer(push);
 }
 
-static void remove_first(struct input *input)
+static void remove_extent(struct extent *extent)
 {
-    struct extent *extent = TAILQ_FIRST(&input->backlog);
+    struct input *input = extent->input;
     struct push *push = extent->push;
 
     TAILQ_REMOVE(&input->backlog, extent, link);
@@ -126,8 +126,11 @@ void input_close(struct rank *rank)
 
     if (!input)
         return;
+    /* Removing one may merge the others, if a push names the rank twice, so none is kept in hand.
+     */
     while (!TAILQ_EMPTY(&input->backlog))
-        remove_first(input);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see TAILQ_REMOVE change the head
+        remove_extent(TAILQ_FIRST(&input->backlog));
     uv_close((uv_handle_t *)&input->watcher, on_closed);
     close(input->fd);
     rank->input = NULL;
@@ -162,7 +165,7 @@ static void on_writable(uv_poll_t *watcher, int status, int events)
     if (written > 0)
         extent->start += (size_t)written;
     if (extent->start == extent->end)
-        remove_first(input);
+        remove_extent(extent);
     if (!TAILQ_EMPTY(&input->backlog))
         return;
     uv_poll_stop(watcher);
