@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 typedef int create_fn(void *worker, const void *parameters, void *endpoint);
+create_fn ucp_ep_create;
 
 int ucp_ep_create(void *worker, const void *parameters, void *endpoint)
 {
