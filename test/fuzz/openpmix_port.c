@@ -11,6 +11,7 @@
 #include "support/mock_host.h"
 #include "wire/loopback.h"
 
+#include <errno.h>
 #include <pmix.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -64,6 +65,22 @@ static void send_all(int fd, struct openpmix_writer *out)
     progress_call(do_nothing, NULL);
 }
 
+/* False at the end. The fuzzer's alarm interrupts a read. */
+static bool receive(int fd, char *bytes, size_t size)
+{
+    while (size > 0) {
+        ssize_t got = recv(fd, bytes, size, 0);
+
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
+            return false;
+        bytes += got;
+        size -= (size_t)got;
+    }
+    return true;
+}
+
 static void send_any_hello(int fd, const uint8_t *data, size_t size)
 {
     struct openpmix_writer out = openpmix_writer_of(dialects[0]);
@@ -85,7 +102,7 @@ static void greet(int fd, size_t dialect)
     REQUIRE(release);
     memcpy(release, releases[dialect], sizeof "5.0.8");
     send_all(fd, &out);
-    REQUIRE(recv(fd, answer, sizeof answer, MSG_WAITALL) == sizeof answer);
+    REQUIRE(receive(fd, answer, sizeof answer));
 }
 
 static void send_frames(int fd, struct openpmix_dialect dialect, const uint8_t *data, size_t size,
@@ -116,14 +133,14 @@ static void check_replies(int fd, unsigned asked[TAGS])
 {
     char bytes[OPENPMIX_HEADER_SIZE];
 
-    while (recv(fd, bytes, sizeof bytes, MSG_WAITALL) == sizeof bytes) {
+    while (receive(fd, bytes, sizeof bytes)) {
         struct openpmix_header header = openpmix_header_read(bytes);
         char *body = malloc(header.size);
 
         REQUIRE(body && header.index == 0 && header.tag < TAGS);
         if (header.tag != OPENPMIX_TAG_EVENT)
             REQUIRE(header.tag >= OPENPMIX_FIRST_TAG && asked[header.tag]-- > 0);
-        recv(fd, body, header.size, MSG_WAITALL);
+        receive(fd, body, header.size);
         free(body);
     }
 }
@@ -189,7 +206,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     } else {
         send_any_hello(fd, data + 1, size - 1);
         shutdown(fd, SHUT_WR);
-        for (char byte; recv(fd, &byte, 1, 0) > 0;)
+        for (char byte; receive(fd, &byte, 1);)
             continue;
     }
     close(fd);

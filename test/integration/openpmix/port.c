@@ -123,6 +123,7 @@ static void check_tool_refused(void)
     hello.buf.bytes[OPENPMIX_HEADER_SIZE + sizeof "native" + 3 * sizeof(uint32_t)] = 3;
     raw_send(fd, &hello);
     CHECK_STATUS(raw_answer(fd), PMIX_ERR_NOT_SUPPORTED);
+    raw_request(fd, TAG, OPENPMIX_JOB_DATA, &nothing);
     raw_await_close(fd);
 }
 

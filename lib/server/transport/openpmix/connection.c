@@ -132,7 +132,7 @@ static void close_connection(struct peer *peer)
 {
     struct port_connection *connection = connection_of(peer);
 
-    if (connection->must_linger)
+    if (connection->is_refused)
         linger_begin(socket_peer_take_fd(&connection->socket));
     socket_peer_close(&connection->socket);
     stream_free(&connection->stream);

@@ -14,7 +14,7 @@ struct port_connection {
     struct socket_peer socket;
     struct stream stream;
     struct openpmix_dialect dialect;
-    bool must_linger;  /* it was refused, and will not notice: see linger.h */
+    bool is_refused;
     struct buf groups; /* its process's supplementary ones, of gid_t */
 
     struct map calls;  /* those that await a reply, by tag */

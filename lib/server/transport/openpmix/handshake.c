@@ -6,7 +6,6 @@
 #include "server/core/access.h"
 #include "server/core/dispatch.h"
 #include "server/core/job.h"
-#include "server/transport/openpmix/linger.h"
 #include "server/transport/openpmix/process.h"
 #include "wire/loopback.h"
 #include "wire/trace.h"
@@ -125,7 +124,7 @@ void handshake_answer(struct port_connection *connection, const struct reply *re
                 &(struct trace_head){CMD_HELLO, reply->id, reply->status, reply->reason}, NULL);
     if (reply->status != PMIX_SUCCESS) {
         complain(peer, reply);
-        connection->must_linger = release_needs_linger(connection->dialect.release);
+        connection->is_refused = true;
     } else if (peer->gid == UNKNOWN_GROUP && peer->client) {
         peer->gid = peer->client->gid; /* the host's word, for a process that was not found */
     }

@@ -1,7 +1,6 @@
 #include "server/transport/openpmix/linger.h"
 
 #include "base/limits.h"
-#include "openpmix/dialect.h"
 #include "progress/progress.h"
 
 #include <stdlib.h>
@@ -17,11 +16,6 @@ struct refused {
 
 static struct list lingering; /* oldest first */
 static size_t lingering_count;
-
-bool release_needs_linger(uint32_t release)
-{
-    return release >= OPENPMIX_RELEASE(4, 0, 0) && release < OPENPMIX_RELEASE(6, 1, 0);
-}
 
 static void hang_up(int fd)
 {
