@@ -20,7 +20,7 @@
 #define CHECK_STATUS(call, expected) check_status(call, expected, #call, __LINE__)
 #define CHECK_OK(call) CHECK_STATUS(call, PMIX_SUCCESS)
 #define INFO(name, kind, member, content)                                                          \
-    ((pmix_info_t){.key = name, .value = {.type = kind, .data.member = content}})
+    ((pmix_info_t){.key = {name}, .value = {.type = (kind), .data.member = (content)}})
 #define FLAG(name) INFO(name, PMIX_BOOL, flag, true)
 #define TEXT(name, text) INFO(name, PMIX_STRING, string, text)
 

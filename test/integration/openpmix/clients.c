@@ -264,6 +264,7 @@ Test(clients, root_cleans_up_with_the_ranks_own_groups)
 Test(clients, another_users_is_refused_whatever_it_claims)
 {
     need_root();
+    need("user namespaces", "setpriv --reuid 4321 unshare --map-root-user true");
 
     /* In its own user namespace it is root, and its hello says so. */
     const char *rank = rank_alone_on(OPENPMIX_4, "wire_up");

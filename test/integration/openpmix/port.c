@@ -5,15 +5,21 @@
 #include "support/cluster.h"
 #include "support/peers.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <uvpmix.h>
 
 enum {
     TAG = OPENPMIX_FIRST_TAG,
     OTHER_USER = 4321,
+    LOW_WORD = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0, /* of a system call's argument */
     NEWS = PMIX_EXTERNAL_ERR_BASE - 1,
 };
 
@@ -110,6 +116,32 @@ Test(port, is_no_way_round_the_sockets_mode)
                                .edit_init = make_socket_private)
                        ->err,
                    "the host keeps other users off its socket");
+}
+
+/* As a container's filter may. It holds for the server's thread too, which starts later. */
+static void forbid_family(void *unused)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args) + LOW_WORD),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)cluster.parameter, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EAFNOSUPPORT),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {COUNT_OF(steps), steps};
+
+    (void)unused;
+    CHECK_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    CHECK_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+}
+
+Test(port, lets_nobody_in_where_the_kernel_cannot_say)
+{
+    CHECK_CONTAINS(RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = be_kept_out}},
+                               .edit_init = forbid_family, .parameter = AF_NETLINK)
+                       ->err,
+                   "refused a client on OpenPMIx: the kernel cannot tell whose its socket is: ");
 }
 
 /* The kind of client follows the credential. */
@@ -245,6 +277,12 @@ Test(port, is_not_needed_without_loopback)
 {
     need_root();
     CHECK_STR(RUN_OK("unshare --net pmixrun -n 2 %s", scenario_command(meet))->err, "");
+}
+
+Test(port, is_not_needed_without_ip)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = see_no_port}}, .edit_init = forbid_family,
+                .parameter = AF_INET);
 }
 
 SCENARIO(see_one_address)

@@ -180,9 +180,9 @@ Test(pitfalls, a_rank_opens_no_file_and_asks_nobody_after_a_collecting_fence)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 6, .scenario = open_nothing}});
 }
 
-Test(pitfalls, neither_side_opens_an_ip_socket)
+Test(pitfalls, neither_side_opens_an_ip_socket_but_for_openpmix)
 {
-    RUN_OK("%s", scenario_command(serve_without_ip));
+    RUN_OK("UVPMIX_SERVE_OPENPMIX=0 %s", scenario_command(serve_without_ip));
 }
 #endif
 
