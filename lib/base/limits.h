@@ -78,6 +78,8 @@
 #define LIMIT_OPENPMIX_AHEAD_BYTES ((size_t)1 << 20)
 /* Lines on standard error about refused clients, and about the refused requests of each. */
 #define LIMIT_OPENPMIX_COMPLAINTS 16
+/* Under a server on OpenPMIx: the ranks of a job whose data Init fetches whole. */
+#define LIMIT_OPENPMIX_WHOLE_RANKS 1024
 
 /* Hardware threads, and so the highest index in a cpuset or a locality string. */
 #define LIMIT_CPUS 65536

@@ -4,25 +4,11 @@
 #include "base/diag.h"
 #include "base/list.h"
 #include "link/native/connect.h"
+#include "link/openpmix/join.h"
 #include "link/singleton.h"
 
 #include <pmix.h>
 #include <stdlib.h>
-
-static bool is_under_openpmix(const struct launch_environment *environment)
-{
-    return environment->launcher == LAUNCHER_OPENPMIX;
-}
-
-static pmix_status_t refuse_openpmix(const struct launch_environment *environment,
-                                     struct link_admission *admission)
-{
-    (void)environment;
-    (void)admission;
-    diag("this process has loaded uvpmix " UVPMIX_VERSION
-         ", but its server is OpenPMIx: both must use the same libpmix.so.2");
-    return PMIX_ERR_NOT_SUPPORTED;
-}
 
 static const struct {
     bool (*is_offered)(const struct launch_environment *environment);
@@ -30,7 +16,7 @@ static const struct {
                           struct link_admission *admission);
 } kinds[] = {
     {native_is_offered, native_join},
-    {is_under_openpmix, refuse_openpmix},
+    {openpmix_is_offered, openpmix_join},
     {singleton_is_offered, singleton_join},
 };
 

@@ -101,6 +101,13 @@ bool link_can(const struct link *link, enum link_ability ability)
     return link && link->ops->abilities & ability;
 }
 
+pmix_status_t link_check_entry(struct link *link, const struct kv_entry *entry)
+{
+    if (!link || !link->ops->check_entry)
+        return PMIX_SUCCESS;
+    return link->ops->check_entry(link, entry);
+}
+
 pmix_proc_t *link_server(struct link *link)
 {
     return &link->server;

@@ -15,6 +15,9 @@ enum link_ability {
     LINK_SERVICES = 1 << 3, /* its server takes queries and standard input */
     LINK_QUIET = 1 << 4,    /* it takes requests with QUIET_ID, and answers only their failures */
     LINK_TRACED = 1 << 5,   /* it wants its calls traced for it, as structs */
+    /* Its fences bring no values, and its hello may bring no job data: a Get has to fetch them. */
+    LINK_PIECEMEAL = 1 << 6,
+    LINK_NO_ECHO = 1 << 7, /* its server does not send an event back to its sender */
 };
 
 /* What to do with a reply. `finish` runs once, on the progress thread, and borrows the reply. The
@@ -43,6 +46,8 @@ void link_deliver(struct link *link, struct msg *msg);
 
 /* False for NULL. */
 bool link_can(const struct link *link, enum link_ability ability);
+/* Whether a commit could carry the entry. NULL takes any. */
+pmix_status_t link_check_entry(struct link *link, const struct kv_entry *entry);
 /* Who is at the other end. Whoever opens the link fills it in. */
 pmix_proc_t *link_server(struct link *link);
 bool link_lost(struct link *link);

@@ -41,6 +41,8 @@ struct link_ops {
 
     /* Optional: refuses a request before it costs anything. */
     pmix_status_t (*check)(struct link *link, const struct link_request *request);
+    /* Optional: refuses at its Put a value that no commit could carry. */
+    pmix_status_t (*check_entry)(struct link *link, const struct kv_entry *entry);
     /* After a failure the call must not be answered. */
     pmix_status_t (*send)(struct link *link, struct link_outgoing *call);
     /* For a link with a socket: takes what has come, and never waits for more. False if the

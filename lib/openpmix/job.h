@@ -30,5 +30,7 @@ void openpmix_put_rank_keys(struct openpmix_writer *out, const struct segment *j
 /* Reads KVAL... to the end, as the infos that job_build takes. They are for items_free; NULL and a
  * count of 0 after an error. Each key of each rank takes an info of 552 bytes. */
 pmix_info_t *openpmix_get_job(struct openpmix_reader *in, size_t *count);
+/* The same, but it stops after `most` KVALs. */
+pmix_info_t *openpmix_get_job_part(struct openpmix_reader *in, size_t most, size_t *count);
 
 #endif

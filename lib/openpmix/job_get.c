@@ -65,13 +65,13 @@ static void drop_unknown_session_id(const pmix_value_t *session)
     }
 }
 
-pmix_info_t *openpmix_get_job(struct openpmix_reader *in, size_t *count)
+pmix_info_t *openpmix_get_job_part(struct openpmix_reader *in, size_t most, size_t *count)
 {
     struct buf infos = {0};
     pmix_value_t value;
     const char *key;
 
-    while ((key = openpmix_get_kval(in, &value))) {
+    for (; most > 0 && (key = openpmix_get_kval(in, &value)); most--) {
         if (strcmp(key, PMIX_SESSION_INFO_ARRAY) == 0)
             drop_unknown_session_id(&value);
 
@@ -91,4 +91,9 @@ pmix_info_t *openpmix_get_job(struct openpmix_reader *in, size_t *count)
     items_free(PMIX_INFO, infos.bytes, *count);
     *count = 0;
     return NULL;
+}
+
+pmix_info_t *openpmix_get_job(struct openpmix_reader *in, size_t *count)
+{
+    return openpmix_get_job_part(in, SIZE_MAX, count);
 }

@@ -84,6 +84,14 @@ bool self_link_lacks(enum link_ability ability)
     return lacks;
 }
 
+bool self_link_can(enum link_ability ability)
+{
+    section_lock(&lock);
+    bool can = link_can(current_link, ability);
+    section_unlock(&lock);
+    return can;
+}
+
 bool self_is_connected(void)
 {
     if (!self_ready())

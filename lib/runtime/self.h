@@ -38,6 +38,8 @@ struct link *self_rank_link(void);
 struct link *self_swap_link(struct link *link);
 /* Whether there is a link in use, and it cannot do that. */
 bool self_link_lacks(enum link_ability ability);
+/* Whether there is one, and it can. */
+bool self_link_can(enum link_ability ability);
 /* Whether the link in use is alive, and leads to another process. */
 bool self_is_connected(void);
 

@@ -30,3 +30,13 @@ foreach name : consumer_tests
     priority: 1,
   )
 endforeach
+
+test('openpmix_launchers',
+  executable('openpmix_launchers', 'openpmix_launchers.c', openpmix_link_ranks,
+    dependencies: support_dep,
+  ),
+  args: ['--jobs=1', '--tap=@0@/openpmix_launchers.tap'.format(meson.current_build_dir())],
+  suite: 'consumers',
+  timeout: 900,
+  priority: 1,
+)

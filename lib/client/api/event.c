@@ -135,7 +135,17 @@ static pmix_status_t send_and_forget(struct link_request *request, pmix_op_cbfun
     return progress_defer_op(PMIX_SUCCESS, cbfunc, cbdata);
 }
 
-/* The server sends it back if this process is in range, so all of them see one order. */
+static pmix_status_t notify_others(struct link_request *request, pmix_op_cbfunc_t cbfunc,
+                                   void *cbdata)
+{
+    if (!cbfunc)
+        return client_wait_op(request);
+    if (self.role == ROLE_CLIENT && request->args.event.range != PMIX_RANGE_RM)
+        return send_and_forget(request, cbfunc, cbdata);
+    return client_send_op(request, cbfunc, cbdata);
+}
+
+/* A server of ours sends it back if this process is in range, so all of them see one order. */
 pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
                                 pmix_data_range_t range, const pmix_info_t info[], size_t ninfo,
                                 pmix_op_cbfunc_t cbfunc, void *cbdata)
@@ -154,11 +164,11 @@ pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
 
     if (range == PMIX_RANGE_PROC_LOCAL || self_link_lacks(LINK_EVENTS))
         return notify_self(event, cbfunc, cbdata);
-    if (!cbfunc)
-        return client_wait_op(&request);
-    if (self.role == ROLE_CLIENT && range != PMIX_RANGE_RM)
-        return send_and_forget(&request, cbfunc, cbdata);
-    return client_send_op(&request, cbfunc, cbdata);
+
+    pmix_status_t sent = notify_others(&request, cbfunc, cbdata);
+    if (sent == PMIX_SUCCESS && self_link_can(LINK_NO_ECHO))
+        notify_self(event, NULL, NULL); /* the callback is due, so the call must not fail now */
+    return sent;
 }
 
 static bool names_a_model(struct infos directives)

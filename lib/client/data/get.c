@@ -191,11 +191,16 @@ static bool must_skip_cache(const struct get_call *get)
     return !get->lookup.query.key && !(get->flags & GET_OPTIONAL);
 }
 
+static bool names_no_rank(const struct job_query *query)
+{
+    return query->rank == PMIX_RANK_WILDCARD || query->realm != REALM_DEFAULT;
+}
+
 static bool asks_for_job_data(const struct job_query *query)
 {
     if (!query->key || PMIx_Check_reserved_key(query->key))
         return true;
-    return query->rank == PMIX_RANK_WILDCARD || query->realm != REALM_DEFAULT;
+    return names_no_rank(query);
 }
 
 /* False if the server must be asked. */
@@ -214,6 +219,8 @@ static bool answer_here(const struct get_call *get, pmix_value_t *value, pmix_st
     *status = cache_lookup(&get->lookup, value, &job_known);
     if (*status != PMIX_ERR_NOT_FOUND)
         return true;
+    if (self_link_can(LINK_PIECEMEAL))
+        return job_known && names_no_rank(&get->lookup.query);
     /* A host or a tool starts with nothing, so its server's data counts as its own. */
     if (get->flags & GET_OPTIONAL && self.role == ROLE_CLIENT)
         return true;
@@ -240,7 +247,8 @@ static void build_request(struct link_request *request, const struct get_call *g
     args->flags = get->flags & GET_WIRE_FLAGS;
     if (get->flags & GET_OPTIONAL && !(get->flags & GET_REFRESH))
         args->flags |= GET_IMMEDIATE;
-    if (!(args->flags & GET_IMMEDIATE)) /* for the host's direct modex */
+    /* For the host's direct modex, or for a link that has to tell what is asked of a job. */
+    if (!(args->flags & GET_IMMEDIATE) || self_link_can(LINK_PIECEMEAL))
         args->infos = get->directives;
 }
 

@@ -45,6 +45,12 @@ static pmix_status_t store(const pmix_proc_t *proc, const struct kv_entry *entry
         return PMIX_ERR_OUT_OF_RESOURCE;
     if (entry->scope == PMIX_INTERNAL)
         return cache_store(proc, entry);
+
+    struct link *link = self_rank_link();
+    pmix_status_t status = link_check_entry(link, entry);
+    link_unref(link);
+    if (status != PMIX_SUCCESS)
+        return status;
     return stage(entry);
 }
 

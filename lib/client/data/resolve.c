@@ -28,6 +28,17 @@ static pmix_status_t visit_servers_jobs(const char *nspace, visit_fn *visit, voi
     return status;
 }
 
+static bool is_own_job_at_hand(const char *nspace)
+{
+    if (self.role != ROLE_CLIENT || strcmp(nspace, self.proc.nspace) != 0)
+        return false;
+
+    struct segment *job = cache_job_data(nspace);
+    bool is_at_hand = job != NULL;
+    segment_unref(job);
+    return is_at_hand;
+}
+
 /* Visits one job or, with no name, all that the server knows. A visit fails for lack of memory. */
 static pmix_status_t visit_jobs(const char *nspace, visit_fn *visit, void *context)
 {
@@ -44,9 +55,8 @@ static pmix_status_t visit_jobs(const char *nspace, visit_fn *visit, void *conte
 
     /* Another job's name may have been used again, so the cache serves only once the job or the
      * server has ended. */
-    bool is_own_job = self.role == ROLE_CLIENT && strcmp(nspace, self.proc.nspace) == 0;
     pmix_status_t status = PMIX_ERR_NOT_FOUND;
-    if (can_ask && !is_own_job)
+    if (can_ask && !is_own_job_at_hand(nspace))
         status = visit_servers_jobs(nspace, visit, context);
     if (status != PMIX_ERR_NOT_FOUND && status != PMIX_ERR_LOST_CONNECTION)
         return status;

@@ -1,6 +1,8 @@
 /* A small host for every release of OpenPMIx: `host RANKS COMMAND...` runs the job "job" on the one
  * node "here". It prints each upcall and grants it, keeps published names, and exits with the
- * highest status of its ranks. It calls no helper, since 3.2 has few of them. */
+ * highest status of its ranks. It calls no helper, since 3.2 has few of them.
+ *
+ * With FAR_NODES=N the job has 64 more ranks on each of "far0000" and so on, which never start. */
 #include <pmix_server.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +15,7 @@
 enum {
     MOST_NAMES = 16,
     MOST_RANKS = 1024,
+    FAR_NODE_RANKS = 64,
 };
 
 static pmix_pdata_t names[MOST_NAMES];
@@ -118,16 +121,41 @@ static pmix_status_t on_control(const pmix_proc_t *proc, const pmix_proc_t targe
     return answer("job control", done, data);
 }
 
-static void register_job(uint32_t size)
+static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
+                              const pmix_proc_t procs[], size_t count, const pmix_info_t info[],
+                              size_t ninfo, pmix_info_cbfunc_t done, void *data)
 {
-    static char ranks[MOST_RANKS * sizeof ",1023"] = "0";
-    char *node_map;
-    char *proc_map;
+    return answer("group", done, data);
+}
 
-    /* A range would leave all but its first rank without data. */
-    for (pmix_rank_t rank = 1; rank < size; rank++)
-        sprintf(ranks + strlen(ranks), ",%u", rank);
-    check(PMIx_generate_regex("here", &node_map), "PMIx_generate_regex");
+/* A range would leave all but its first rank without data. */
+static void write_ranks(FILE *list, pmix_rank_t first, uint32_t count)
+{
+    fprintf(list, "%u", first);
+    for (pmix_rank_t rank = first + 1; rank < first + count; rank++)
+        fprintf(list, ",%u", rank);
+}
+
+static void register_job(uint32_t local_size)
+{
+    const char *far_nodes = getenv("FAR_NODES");
+    uint32_t size = local_size;
+    char *nodes, *ranks, *node_map, *proc_map;
+    size_t nodes_length, ranks_length;
+    FILE *node_list = open_memstream(&nodes, &nodes_length);
+    FILE *rank_list = open_memstream(&ranks, &ranks_length);
+
+    fprintf(node_list, "here");
+    write_ranks(rank_list, 0, local_size);
+    for (int node = 0; far_nodes && node < atoi(far_nodes); node++) {
+        fprintf(node_list, ",far%04d", node);
+        fprintf(rank_list, ";");
+        write_ranks(rank_list, size, FAR_NODE_RANKS);
+        size += FAR_NODE_RANKS;
+    }
+    fclose(node_list);
+    fclose(rank_list);
+    check(PMIx_generate_regex(nodes, &node_map), "PMIx_generate_regex");
     check(PMIx_generate_ppn(ranks, &proc_map), "PMIx_generate_ppn");
 
     pmix_info_t infos[] = {
@@ -137,8 +165,9 @@ static void register_job(uint32_t size)
         {PMIX_NODE_MAP, 0, {PMIX_STRING, .data.string = node_map}},
         {PMIX_PROC_MAP, 0, {PMIX_STRING, .data.string = proc_map}},
     };
-    check(PMIx_server_register_nspace((pmix_nspace_t){"job"}, (int)size, infos, 5, NULL, NULL),
-          "PMIx_server_register_nspace");
+    check(
+        PMIx_server_register_nspace((pmix_nspace_t){"job"}, (int)local_size, infos, 5, NULL, NULL),
+        "PMIx_server_register_nspace");
 }
 
 static void start_rank(pmix_rank_t rank, char **command)
@@ -170,6 +199,7 @@ int main(int argc, char **argv)
         .query = on_query,
         .allocate = on_allocate,
         .job_control = on_control,
+        .group = on_group,
     };
     /* 6.1 reads a longer module than our headers declare. */
     static union {

@@ -163,8 +163,8 @@ static void check_refusal(const char *settings, const char *status, const char *
 
 Test(client, says_in_one_line_why_init_fails)
 {
-    check_refusal("PMIX_NAMESPACE=a PMIX_RANK=0 PMIX_SERVER_URI41=x", "PMIX_ERR_NOT_SUPPORTED",
-                  "but its server is OpenPMIx");
+    check_refusal("PMIX_NAMESPACE=a PMIX_RANK=0 PMIX_SERVER_URI41=x", "PMIX_ERR_BAD_PARAM",
+                  "PMIX_SERVER_URI41 is no address");
     check_refusal("PMIX_NAMESPACE=a PMIX_RANK=0 UVPMIX_SERVER=/no/where", "PMIX_ERR_INIT",
                   "cannot connect to the server at /no/where: No such file or directory");
     check_refusal("PMIX_NAMESPACE=a PMIX_RANK=x UVPMIX_SERVER=/no/where", "PMIX_ERR_BAD_PARAM",

@@ -1,0 +1,17 @@
+/* A Get that the cache could not answer. */
+#ifndef LINK_OPENPMIX_GET_H
+#define LINK_OPENPMIX_GET_H
+
+#include "link/openpmix/pending.h"
+
+/* The first step of CMD_GET. */
+pmix_status_t get_begin(struct pending_call *call);
+
+/* Reads the blobs of a reply, and appends the entries of those under that name. False if there is
+ * none, and after an error. */
+bool get_read_record(struct openpmix_reader *in, const char *nspace, pmix_rank_t rank,
+                     struct writer *record);
+/* Makes the entry's value the result. */
+pmix_status_t get_give_entry(struct pending_call *call, const struct kv_entry *entry);
+
+#endif
