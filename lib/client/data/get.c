@@ -151,7 +151,12 @@ static pmix_status_t prepare(struct get_call *get, const pmix_proc_t *proc, cons
     if (!self_ready())
         return PMIX_ERR_INIT;
 
-    *get = (struct get_call){.lookup.nspace = self.proc.nspace};
+    /* Member by member: gcc clears a struct this large by an instruction that is slow to start. */
+    get->flags = 0;
+    get->timeout_ms = 0;
+    get->directives = (struct infos){0};
+    get->lookup.nspace = self.proc.nspace;
+    get->lookup.scope = PMIX_SCOPE_UNDEF;
     get->lookup.query = (struct job_query){
         .rank = self.proc.rank,
         .self = self.proc.rank,
