@@ -90,8 +90,6 @@ static void start_rank(int rank, char **argv)
     check(PMIx_server_register_client(&proc, getuid(), getgid(), NULL, NULL, NULL),
           "register_client");
     check(PMIx_server_setup_fork(&proc, &env), "setup_fork");
-    /* Without this, Open MPI 4 takes each rank for a job of its own. */
-    check(PMIx_Setenv("OMPI_MCA_schizo", "ompi", true, &env), "PMIx_Setenv");
 
     int error = posix_spawnp(&pid, argv[0], NULL, NULL, argv, env);
     if (error) {

@@ -27,6 +27,10 @@ static void stop(void)
 
 static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
 {
+    /* Open MPI 4 takes a rank of a launcher that it does not know for a job of its own, whatever
+     * PMIX_* says. It knows those that we recognize, and must stay free to detect them. */
+    if (!quirks_are_chosen() && !env_find(*env, "OMPI_MCA_schizo"))
+        return PMIx_Setenv("OMPI_MCA_schizo", "ompi", true, env);
     if (!quirks()->setup_fork)
         return PMIX_SUCCESS;
     return quirks()->setup_fork(proc, env);

@@ -1,5 +1,6 @@
 # One program for each NAME.c. One a line, sorted.
 names = [
+  'embedding',
   'flow',
   'flux',
   'host',
