@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "link/native/connect.h"
 #include "link/openpmix/join.h"
+#include "link/pmi/join.h"
 #include "link/singleton.h"
 
 #include <pmix.h>
@@ -15,6 +16,7 @@ static const struct {
     pmix_status_t (*join)(const struct launch_environment *environment,
                           struct link_admission *admission);
 } kinds[] = {
+    {pmi_link_is_offered, pmi_link_join},
     {native_is_offered, native_join},
     {openpmix_is_offered, openpmix_join},
     {singleton_is_offered, singleton_join},

@@ -31,12 +31,13 @@ foreach name : consumer_tests
   )
 endforeach
 
-test('openpmix_launchers',
-  executable('openpmix_launchers', 'openpmix_launchers.c', openpmix_link_ranks,
-    dependencies: support_dep,
-  ),
-  args: ['--jobs=1', '--tap=@0@/openpmix_launchers.tap'.format(meson.current_build_dir())],
-  suite: 'consumers',
-  timeout: 900,
-  priority: 1,
-)
+# These share their ranks with the links' own tests.
+foreach name : ['openpmix_launchers', 'pmi_launchers']
+  test(name,
+    executable(name, name + '.c', openpmix_link_ranks, dependencies: support_dep),
+    args: ['--jobs=1', '--tap=@0@/@1@.tap'.format(meson.current_build_dir(), name)],
+    suite: 'consumers',
+    timeout: 900,
+    priority: 1,
+  )
+endforeach

@@ -10,6 +10,7 @@ fuzz_targets = [
   'packed',
   'pmi',
   'pmi_mapping',
+  'pmi_replies',
   'rendezvous',
   'replies',
   'requests',

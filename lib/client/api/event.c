@@ -162,7 +162,8 @@ pmix_status_t PMIx_Notify_event(pmix_status_t status, const pmix_proc_t *source,
         return PMIX_ERR_BAD_PARAM;
     event->flags = event_flags(event);
 
-    if (range == PMIX_RANGE_PROC_LOCAL || self_link_lacks(LINK_EVENTS))
+    bool is_alone = self_link_lacks(LINK_EVENTS) && self_link_lacks(LINK_REMOTE);
+    if (range == PMIX_RANGE_PROC_LOCAL || is_alone)
         return notify_self(event, cbfunc, cbdata);
 
     pmix_status_t sent = notify_others(&request, cbfunc, cbdata);
