@@ -7,6 +7,7 @@
  *   DOWN    any Finalize                   PMIX_ERR_INIT                                 DOWN
  *   UP      PMIx_server_init, no server    a guest server starts beside the first part   UP
  *   UP      a tool becomes a launcher      a server starts, or a guest is kept for good  UP
+ *   UP      an Init that conflicts         PMIX_ERR_BAD_PARAM (settings.h)               UP
  *   UP      any other Init                 its count goes up                             UP
  *   UP      a guest server's last Finalize that server stops                             UP
  *   UP      the last Finalize of all       parts stop, the thread is joined, and the     DOWN
@@ -20,6 +21,7 @@
 #include "base/section.h"
 #include "progress/progress.h"
 #include "runtime/self.h"
+#include "runtime/settings.h"
 #include "wire/trace.h"
 
 #include <assert.h>
@@ -36,6 +38,8 @@ static struct {
     unsigned counts[PART_COUNT];
     const struct part *running[PART_COUNT]; /* NULL for one that is not */
     bool server_is_guest;
+    bool has_settings[PART_COUNT];
+    struct info_array settings[PART_COUNT];
 } life = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* The child has the parent's locks and no thread, so it can only stay out of the way. */
@@ -88,12 +92,19 @@ static pmix_status_t start_part(const struct part *part, struct init_call *call)
     return status;
 }
 
+static void forget_settings(enum part_id id)
+{
+    info_array_free(&life.settings[id]);
+    life.has_settings[id] = false;
+}
+
 static pmix_status_t go_down(struct infos directives)
 {
     pmix_status_t status = PMIX_SUCCESS;
 
     assert(!progress_is_current());
     for (int id = 0; id < PART_COUNT; id++) {
+        forget_settings(id);
         if (!life.running[id])
             continue;
 
@@ -139,6 +150,7 @@ static pmix_status_t remove_guest_server(void)
     pmix_status_t status = part_server.stop((struct infos){0});
 
     part_server.detach();
+    forget_settings(PART_SERVER);
     life.running[PART_SERVER] = NULL;
     life.server_is_guest = false;
     return status;
@@ -155,6 +167,29 @@ static pmix_status_t init_locked(const struct part *part, struct init_call *call
     return PMIX_SUCCESS;
 }
 
+static pmix_status_t init_with_settings(const struct part *part, struct init_call *call)
+{
+    struct info_array *settings = &life.settings[part->id];
+    pmix_status_t status;
+
+    if (!part->init_function)
+        return init_locked(part, call);
+    if (life.has_settings[part->id]) {
+        status = settings_check(settings, part->init_function, call->directives);
+        if (status != PMIX_SUCCESS)
+            return status;
+        return init_locked(part, call);
+    }
+    status = settings_keep(settings, call->directives);
+    if (status == PMIX_SUCCESS)
+        status = init_locked(part, call);
+    if (status == PMIX_SUCCESS)
+        life.has_settings[part->id] = true;
+    else
+        forget_settings(part->id);
+    return status;
+}
+
 pmix_status_t life_init(const struct part *part, struct init_call *call)
 {
     struct section section;
@@ -162,7 +197,7 @@ pmix_status_t life_init(const struct part *part, struct init_call *call)
 
     if (status != PMIX_SUCCESS)
         return status;
-    status = init_locked(part, call);
+    status = init_with_settings(part, call);
     if (status == PMIX_SUCCESS) {
         life.counts[part->id]++;
         if (call->name)

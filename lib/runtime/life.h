@@ -25,6 +25,8 @@ struct init_call {
 /* Each function runs on the caller's thread, with no other Init or Finalize under way. */
 struct part {
     enum part_id id;
+    /* Its Init's name, if later calls must agree with the first. NULL for a tool's. */
+    const char *init_function;
     /* The first part to start names the process (self.h). A failure leaves the part stopped. */
     pmix_status_t (*start)(struct init_call *call);
     /* Optional: for an Init that starts nothing. If it fails, the Init does not count. */

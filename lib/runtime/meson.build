@@ -1,1 +1,1 @@
-lib_sources += files('life.c', 'membership.c', 'self.c')
+lib_sources += files('life.c', 'membership.c', 'self.c', 'settings.c')

@@ -13,6 +13,7 @@ struct self {
     pmix_proc_t proc;
     bool is_tool;              /* it began with PMIx_tool_init, whatever its role */
     _Atomic bool is_server;    /* its own server runs */
+    _Atomic bool is_gateway;   /* that server has PMIX_SERVER_GATEWAY */
     struct link *_Atomic home; /* the link to that server, which may not be the one in use */
 };
 

@@ -74,6 +74,7 @@ static pmix_status_t stop(struct infos directives)
 static void release(void)
 {
     self.home = NULL;
+    self.is_gateway = false;
     link_close(host_link);
     host_link = NULL;
     users_free();
@@ -130,6 +131,7 @@ static pmix_status_t start(struct init_call *call)
     }
     if (is_first_part || !self.proc.nspace[0])
         self.proc = server.proc;
+    self.is_gateway = infos_flag(call->directives, PMIX_SERVER_GATEWAY);
     self_set_server(true);
     return PMIX_SUCCESS;
 }
@@ -144,6 +146,7 @@ static pmix_status_t init_again(struct init_call *call)
 
 const struct part part_server = {
     .id = PART_SERVER,
+    .init_function = "PMIx_server_init",
     .start = start,
     .init_again = init_again,
     .stop = stop,

@@ -22,11 +22,13 @@ enum {
 static const struct log_channel {
     const char *key, *tag;
     int fd;
+    bool bypasses_host;
 } channels[] = {
-    {PMIX_LOG_LOCAL_SYSLOG, "syslog", TO_SYSLOG}, /* never the host's */
-    {PMIX_LOG_SYSLOG, "syslog", TO_SYSLOG},
-    {PMIX_LOG_STDERR, "stderr", STDERR_FILENO},
-    {PMIX_LOG_STDOUT, "stdout", STDOUT_FILENO},
+    {PMIX_LOG_LOCAL_SYSLOG, "syslog", TO_SYSLOG, true},
+    {PMIX_LOG_GLOBAL_SYSLOG, "syslog", TO_SYSLOG, true}, /* only on a gateway */
+    {PMIX_LOG_SYSLOG, "syslog", TO_SYSLOG, false},
+    {PMIX_LOG_STDERR, "stderr", STDERR_FILENO, false},
+    {PMIX_LOG_STDOUT, "stdout", STDOUT_FILENO, false},
 };
 
 struct log_entry {
@@ -35,8 +37,20 @@ struct log_entry {
     size_t logged;
 };
 
+/* There the node's own syslog is the global one. */
+static bool is_on_gateway(void)
+{
+    pmix_value_t *value = client_own_value(PMIX_RANK_WILDCARD, PMIX_SERVER_GATEWAY);
+    bool is = self.is_gateway || (value && value->type == PMIX_BOOL && value->data.flag);
+
+    PMIx_Value_free(value, 1);
+    return is;
+}
+
 static const struct log_channel *channel_of(const pmix_info_t *info)
 {
+    if (PMIx_Check_key(info->key, PMIX_LOG_GLOBAL_SYSLOG) && !is_on_gateway())
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(channels); i++) {
         if (PMIx_Check_key(info->key, channels[i].key))
             return &channels[i];
@@ -131,8 +145,8 @@ static void log_here(struct log_entry *entry, bool host_may_log)
         bool is_ours = channel != NULL;
 
         /* With PMIX_LOG_ONCE, the channels that come before it have the first try. */
-        if (host_may_log)
-            is_ours = PMIx_Check_key(info->key, PMIX_LOG_LOCAL_SYSLOG) && (!once || i == 0);
+        if (channel && host_may_log)
+            is_ours = channel->bypasses_host && (!once || i == 0);
         if (!channel || !is_ours || !write_out(channel, info->value.data.string, directives)) {
             i++;
             continue;
@@ -160,14 +174,16 @@ static pmix_status_t entry_create(struct infos data, struct infos directives,
         return PMIX_ERR_BAD_PARAM;
     for (size_t i = 0; i < data.count; i++) {
         const pmix_value_t *value = &data.items[i].value;
+        const struct log_channel *channel = channel_of(&data.items[i]);
 
-        if (channel_of(&data.items[i]) && (value->type != PMIX_STRING || !value->data.string))
+        if (!channel)
+            continue;
+        if (value->type != PMIX_STRING || !value->data.string)
             return PMIX_ERR_BAD_PARAM;
+        /* Such a channel is never the host's, so neither are its directives. */
+        if (channel->bypasses_host && support_check("PMIx_Log", directives) != PMIX_SUCCESS)
+            return PMIX_ERR_NOT_SUPPORTED;
     }
-    /* That channel is never the host's, so neither are its directives. */
-    if (infos_find(data, PMIX_LOG_LOCAL_SYSLOG) &&
-        support_check("PMIx_Log", directives) != PMIX_SUCCESS)
-        return PMIX_ERR_NOT_SUPPORTED;
 
     struct log_entry *entry = calloc(1, sizeof *entry);
     if (!entry)

@@ -50,7 +50,13 @@ static pmix_status_t stop(struct infos directives)
     return status;
 }
 
-const struct part part_client = {PART_CLIENT, .start = start, .init_again = declare, .stop = stop};
+const struct part part_client = {
+    .id = PART_CLIENT,
+    .init_function = "PMIx_Init",
+    .start = start,
+    .init_again = declare,
+    .stop = stop,
+};
 
 pmix_status_t PMIx_Init(pmix_proc_t *proc, pmix_info_t info[], size_t ninfo)
 {

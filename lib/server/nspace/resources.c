@@ -206,6 +206,8 @@ static pmix_status_t start(struct infos directives)
         info_array_fail(&infos, topology_adopt(NULL));
     if (infos_flag(directives, PMIX_SERVER_SHARE_TOPOLOGY))
         add_topology(&infos);
+    if (infos_flag(directives, PMIX_SERVER_GATEWAY))
+        info_array_add(&infos, PMIX_SERVER_GATEWAY, NULL, PMIX_BOOL);
     if (server.host.log)
         info_array_add(&infos, KEY_HOST_LOGS, NULL, PMIX_BOOL);
 

@@ -1,5 +1,6 @@
 /* PMIx_Log: the standard streams, syslog and the host. */
 #include "support/cluster.h"
+#include "support/mock_host.h"
 #include "support/outcome.h"
 #include "support/peers.h"
 
@@ -157,4 +158,41 @@ Test(log, reaches_syslog)
 {
     need("root, to make a mount namespace", "unshare --mount true");
     RUN_OK("unshare --mount --propagation private %s", scenario_command(write_syslog));
+}
+
+RANK_SCENARIO(log_globally)
+{
+    CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_GLOBAL_SYSLOG, "from a rank")), NULL, 0));
+}
+
+SCENARIO(be_a_gateway)
+{
+    struct sockaddr_un address = {AF_UNIX, "/dev/log"};
+    int daemon = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    pmix_info_t roles[] = {FLAG(PMIX_SERVER_GATEWAY), FLAG(PMIX_SERVER_SCHEDULER)};
+    char first[512] = "", second[512] = "";
+
+    CHECK_EQ(mount("none", "/dev", "tmpfs", 0, NULL), 0);
+    CHECK_EQ(bind(daemon, (struct sockaddr *)&address, sizeof address), 0);
+    roles[0].flags = roles[1].flags = PMIX_INFO_REQD;
+    CHECK_OK(PMIx_server_init(NULL, roles, 2));
+    CHECK_OK(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_GLOBAL_SYSLOG, "from afar")), NULL, 0));
+    CHECK_OK(mock_register("job0"));
+    await_client(start_client(proc_of("job0", 0), log_globally));
+    CHECK_OK(PMIx_server_finalize());
+    CHECK(recv(daemon, first, sizeof first - 1, MSG_DONTWAIT) > 0);
+    CHECK(recv(daemon, second, sizeof second - 1, MSG_DONTWAIT) > 0);
+    CHECK_CONTAINS(first, "from afar");
+    CHECK_CONTAINS(second, "job0:0: from a rank");
+
+    CHECK_OK(PMIx_server_init(NULL, NULL, 0));
+    CHECK_STATUS(PMIx_Log(INFOS(TEXT_INFO(PMIX_LOG_GLOBAL_SYSLOG, "never")), NULL, 0),
+                 PMIX_ERR_NOT_SUPPORTED);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(log, a_gateway_writes_the_global_syslog)
+{
+    need("root, to make a mount namespace", "unshare --mount true");
+    RUN_OK("unshare --mount --propagation private %s", scenario_command(be_a_gateway));
 }
