@@ -335,7 +335,8 @@ RANK_SCENARIO(litters)
     write_text("precious", "kept");
     write_text(textf("%s/segment", shm), "litter");
     CHECK(symlink(keep(getcwd(NULL, 0)), textf("%s/link", folder)) == 0);
-    CHECK_EQ(system("setsid env -i sleep 600 <&- >&- 2>&- & sleep 600 &"), 0);
+    /* In the foreground, so that the daemon has left the rank's group before anyone signals it. */
+    CHECK_EQ(system("setsid --wait env -i sh -c 'sleep 600 <&- >&- 2>&- &'; sleep 600 &"), 0);
     mark("littered");
     await_mark("leave");
 }
