@@ -12,7 +12,7 @@ static bool within(const struct segment *segment, const char *bytes, size_t size
 static void ask_records(struct segment *segment)
 {
     static const pmix_rank_t ranks[] = {0, 1, 64, PMIX_RANK_UNDEF};
-    struct kv_stack stack = {{segment}, 1};
+    struct kv_stack stack = {.segments = {segment}, .depth = 1};
 
     for (size_t i = 0; i < sizeof ranks / sizeof *ranks; i++) {
         struct kv_entry entry;

@@ -24,7 +24,8 @@ static void expect_text(const struct field_spec *fields, const void *message, co
 Test(messages, a_get_has_the_bytes_of_protocol_1)
 {
     struct msg msg = {.command = CMD_GET};
-    union args args = {.get = {{(uint64_t[]){9, 7}, 2}, {"j", 3}, "k", GET_REFRESH, 5}};
+    union args args = {
+        .get = {{(uint64_t[]){9, 7}, 2}, {"j", 3}, "k", GET_REFRESH, .timeout_ms = 5}};
     struct arena arena = {0};
 
     msg_put_args(&msg, &args);

@@ -59,7 +59,7 @@ Test(store_layout, a_node_may_not_claim_more_ranks_than_its_job_has)
 
 Test(store_layout, records_of_version_1)
 {
-    struct kv_stack stack = {{fixture("records-1")}, 1};
+    struct kv_stack stack = {.segments = {fixture("records-1")}, .depth = 1};
     struct kv_record record;
     struct kv_entry entry;
 
