@@ -13,6 +13,7 @@
 
 #include "link/call.h"
 #include "link/reader.h"
+#include "wire/generation_page.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -106,6 +107,15 @@ pmix_status_t link_check_entry(struct link *link, const struct kv_entry *entry)
     if (!link || !link->ops->check_entry)
         return PMIX_SUCCESS;
     return link->ops->check_entry(link, entry);
+}
+
+uint64_t link_generation(const struct link *link, const char *nspace)
+{
+    if (!link || !link->generations)
+        return 0;
+
+    const struct segment *page = link->generations;
+    return page->id + *generation_of(page, nspace);
 }
 
 pmix_proc_t *link_server(struct link *link)

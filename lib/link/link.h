@@ -48,6 +48,9 @@ void link_deliver(struct link *link, struct msg *msg);
 bool link_can(const struct link *link, enum link_ability ability);
 /* Whether a commit could carry the entry. NULL takes any. */
 pmix_status_t link_check_entry(struct link *link, const struct kv_entry *entry);
+/* A number that changes whenever the server's copy of the job does, and that no other server gives.
+ * 0 if the link cannot tell, or is NULL. */
+uint64_t link_generation(const struct link *link, const char *nspace);
 /* Who is at the other end. Whoever opens the link fills it in. */
 pmix_proc_t *link_server(struct link *link);
 bool link_lost(struct link *link);

@@ -32,7 +32,8 @@ struct link {
     struct list node; /* among all links */
     atomic_uint references;
     pmix_proc_t server;
-    int fd; /* or -1 */
+    int fd;                              /* or -1 */
+    struct segment *_Atomic generations; /* a kind that has them sets this once, and frees it */
 
     pthread_mutex_t send_lock; /* guards the queue of output, and is never held while waiting */
     struct buf output;         /* that queue, unless the kind has its own */

@@ -14,10 +14,20 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef F_SEAL_FUTURE_WRITE /* before glibc 2.30 */
+#define F_SEAL_FUTURE_WRITE 0x0010
+#endif
+
 enum {
     SMALL_SEGMENT = 16 << 10,
     CHUNK = 128 << 10, /* of one write: few system calls, yet within the cache */
     READER_SEALS = F_SEAL_SHRINK | F_SEAL_WRITE,
+};
+
+enum mapping {
+    MAPPING_SEALED,
+    MAPPING_WATCHED, /* another process writes it */
+    MAPPING_WRITABLE,
 };
 
 static uint64_t next_id(void)
@@ -59,12 +69,14 @@ static int new_file(void)
     return descriptor_lift(memfd_create("uvpmix", MFD_CLOEXEC | MFD_ALLOW_SEALING));
 }
 
-static struct segment *in_file(uint64_t id, int fd, size_t size, bool shared)
+static struct segment *in_file(uint64_t id, int fd, size_t size, enum mapping mapping)
 {
     void *bytes;
 
-    if (shared)
+    if (mapping == MAPPING_WRITABLE)
         bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    else if (mapping == MAPPING_WATCHED)
+        bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
     else
         bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
@@ -76,7 +88,8 @@ static struct segment *in_file(uint64_t id, int fd, size_t size, bool shared)
         return NULL;
     }
     segment->mapped = true;
-    segment->shared = shared;
+    segment->shared = mapping != MAPPING_SEALED;
+    segment->read_only = mapping == MAPPING_WATCHED;
     return segment;
 }
 
@@ -171,7 +184,7 @@ struct segment *segment_finish(struct segment_writer *out)
     out->failed |= out->written + out->pending.size != out->size;
     if (out->fd >= 0 && !out->failed &&
         fcntl(out->fd, F_ADD_SEALS, READER_SEALS | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        segment = in_file(next_id(), out->fd, out->size, false);
+        segment = in_file(next_id(), out->fd, out->size, MAPPING_SEALED);
     if (segment)
         segment->fd = out->fd;
     else if (out->fd >= 0)
@@ -214,10 +227,15 @@ static struct segment *map_foreign(uint64_t id, int fd, size_t size, bool shared
     struct stat file;
     int needed = shared ? F_SEAL_SHRINK : READER_SEALS;
     int seals = fcntl(fd, F_GET_SEALS);
+    enum mapping mapping = MAPPING_SEALED;
 
+    if (shared && seals & F_SEAL_FUTURE_WRITE)
+        mapping = MAPPING_WATCHED;
+    else if (shared)
+        mapping = MAPPING_WRITABLE;
     if (seals >= 0 && (seals & needed) == needed && fstat(fd, &file) == 0 &&
         (uint64_t)file.st_size == size)
-        segment = in_file(id, fd, size, shared);
+        segment = in_file(id, fd, size, mapping);
     close(fd);
     return segment;
 }
@@ -232,19 +250,36 @@ struct segment *segment_map_shared(uint64_t id, int fd, size_t size)
     return map_foreign(id, fd, size, true);
 }
 
-struct segment *segment_share(size_t size)
+/* The seals come after our own mapping, which they leave writable. */
+static struct segment *share_with_seals(size_t size, int seals)
 {
     struct segment *segment = NULL;
     int fd = new_file();
 
-    if (fd >= 0 && fallocate(fd, 0, 0, (off_t)size) == 0 &&
-        fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
-        segment = in_file(next_id(), fd, size, true);
-    if (segment)
-        segment->fd = fd;
-    else if (fd >= 0)
+    if (fd < 0)
+        return NULL;
+    if (fallocate(fd, 0, 0, (off_t)size) == 0)
+        segment = in_file(next_id(), fd, size, MAPPING_WRITABLE);
+    if (!segment) {
         close(fd);
+        return NULL;
+    }
+    segment->fd = fd;
+    if (fcntl(fd, F_ADD_SEALS, seals | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+        segment_unref(segment);
+        return NULL;
+    }
     return segment;
+}
+
+struct segment *segment_share(size_t size)
+{
+    return share_with_seals(size, 0);
+}
+
+struct segment *segment_broadcast(size_t size)
+{
+    return share_with_seals(size, F_SEAL_FUTURE_WRITE);
 }
 
 struct segment *segment_ref(struct segment *segment)

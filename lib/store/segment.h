@@ -14,7 +14,8 @@ struct segment {
     uint64_t id; /* rises with each segment that a process seals; two servers' ids do not meet */
     int fd;      /* the sealed memfd, if this process made one; otherwise -1 */
     bool mapped;
-    bool shared; /* the exception: every process that maps it may change it */
+    bool shared;    /* the exception: its bytes change */
+    bool read_only; /* a shared one that only its maker can change */
     atomic_uint references;
 };
 
@@ -46,6 +47,9 @@ struct segment *segment_map(uint64_t id, int fd, size_t size);
 /* Zeros that stay writable, for this process and for those that it is sent to. Call it with SIGXFSZ
  * blocked. NULL if the system cannot make it. */
 struct segment *segment_share(size_t size);
+/* The same, but the others can only read it. That takes Linux 5.1. */
+struct segment *segment_broadcast(size_t size);
+/* Maps either kind, as segment_map does. */
 struct segment *segment_map_shared(uint64_t id, int fd, size_t size);
 
 /* Both take NULL. */

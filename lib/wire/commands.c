@@ -204,6 +204,7 @@ static const struct command_spec commands[CMD_COUNT + 1] = {
         .request = {ARG(hold, held, FIELD_FLAG)}},
     [CMD_FUTEX_BARRIER] = {"futex-barrier", AUDIENCE_NOBODY,
         .reply = {SOLE_RESULT(slot, FIELD_NUMBER)}},
+    [CMD_GENERATIONS] = {"generations", .audience = AUDIENCE_NOBODY},
     [CMD_COUNT] = {"unknown", .audience = AUDIENCE_NOBODY},
 };
 /* clang-format on */

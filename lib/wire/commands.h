@@ -7,8 +7,9 @@
 
 #define PROTOCOL_MAGIC "uvpmix"
 enum {
-    PROTOCOL_VERSION = 1,
-    PROTOCOL_OLDEST = 1
+    PROTOCOL_VERSION = 2,
+    PROTOCOL_OLDEST = 1,
+    PROTOCOL_GENERATIONS = 2, /* the first that has them */
 };
 
 /* The id of a request that is replied to only if it fails. */
@@ -64,6 +65,7 @@ enum command {
     CMD_GROUP_QUESTION = 38, /* pushed, and answered by a request */
     CMD_HOLD = 39,           /* the rank waits in Init for a debugger, or no longer does */
     CMD_FUTEX_BARRIER = 40,  /* pushed */
+    CMD_GENERATIONS = 41,    /* pushed */
     CMD_COUNT,               /* a message of a later release may have this, or more */
 };
 

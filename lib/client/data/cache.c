@@ -30,6 +30,8 @@ static void drop_segments(struct cached_job *job)
     segment_unref(job->data);
     job->data = NULL;
     kv_stack_free(&job->stack);
+    job->is_whole = false;
+    job->generation = 0;
     if (!list_empty(&job->node)) {
         assert(other_count > 0);
         other_count--;
@@ -115,13 +117,16 @@ pmix_status_t cache_lookup(const struct cache_query *lookup, pmix_value_t *value
     return status;
 }
 
-pmix_status_t cache_lookup_stored(const struct cache_query *lookup, pmix_value_t *value)
+pmix_status_t cache_lookup_current(const struct cache_query *lookup, uint64_t generation,
+                                   pmix_value_t *value)
 {
     struct stripe *stripe = readers_enter(&readers);
     const struct cached_job *job = find_job(lookup->nspace);
     pmix_status_t status = PMIX_ERR_NOT_FOUND;
 
-    if (job && lookup->query.key)
+    if (job && job->generation != 0 && job->generation == generation)
+        status = lookup_value(job, lookup, value);
+    else if (job && lookup->query.key)
         status = lookup_stored(job, lookup, value);
     readers_leave(stripe);
     return status;
@@ -231,6 +236,7 @@ static void replace_segments(struct cached_job *job, const struct job_ref *updat
     drop_segments(job);
     job->data = data;
     job->stack = stack;
+    job->is_whole = stack.depth == update->depth && (data || update->data.id == 0);
 }
 
 static pmix_status_t update_locked(struct job_refs updates)
@@ -265,13 +271,17 @@ pmix_status_t cache_update(struct job_refs updates)
     return status;
 }
 
-pmix_status_t cache_update_and_lookup(struct job_refs updates, const struct cache_query *lookup,
-                                      pmix_value_t *value)
+pmix_status_t cache_update_and_lookup(struct job_refs updates, uint64_t generation,
+                                      const struct cache_query *lookup, pmix_value_t *value)
 {
     readers_exclude(&readers);
     pmix_status_t status = update_locked(updates);
+    struct cached_job *job = find_job(lookup->nspace);
+
+    if (status == PMIX_SUCCESS && job && job->is_whole)
+        job->generation = generation;
     if (status == PMIX_SUCCESS)
-        status = lookup_value(find_job(lookup->nspace), lookup, value);
+        status = lookup_value(job, lookup, value);
     trim();
     readers_admit(&readers);
     return status;

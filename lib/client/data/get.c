@@ -2,8 +2,9 @@
  * the cache up to date, and we look again.
  *
  * Only our own job is sure to be the one in the cache. Another may have been dropped from it, or
- * may have ended and left its name to a new one. So a Get of another job always asks the server,
- * which sends nothing that we have already. */
+ * may have ended and left its name to a new one. So a Get of another job asks the server, which
+ * sends nothing that we have already, unless the job's generation shows that nothing has changed.
+ */
 #include "client/data/get.h"
 
 #include "client/core/call.h"
@@ -37,6 +38,7 @@ struct get_call {
     struct cache_query lookup;
     unsigned flags;
     uint64_t timeout_ms;
+    uint64_t generation;     /* another job's at the server as the Get began, or 0 */
     struct infos directives; /* the caller's, so only until the call returns */
 };
 
@@ -157,6 +159,7 @@ static pmix_status_t prepare(struct get_call *get, const pmix_proc_t *proc, cons
     get->directives = (struct infos){0};
     get->lookup.nspace = self.proc.nspace;
     get->lookup.scope = PMIX_SCOPE_UNDEF;
+    get->generation = 0;
     get->lookup.query = (struct job_query){
         .rank = self.proc.rank,
         .self = self.proc.rank,
@@ -208,8 +211,17 @@ static bool asks_for_job_data(const struct job_query *query)
     return names_no_rank(query);
 }
 
+/* It is read before any request, so a change that the reply misses is sure to raise it. */
+static void read_generation(struct get_call *get)
+{
+    struct link *link = self_link();
+
+    get->generation = link_generation(link, get->lookup.nspace);
+    link_unref(link);
+}
+
 /* False if the server must be asked. */
-static bool answer_here(const struct get_call *get, pmix_value_t *value, pmix_status_t *status)
+static bool answer_here(struct get_call *get, pmix_value_t *value, pmix_status_t *status)
 {
     bool job_known;
 
@@ -217,7 +229,8 @@ static bool answer_here(const struct get_call *get, pmix_value_t *value, pmix_st
         return false;
     /* A host caches only what it has stored. */
     if (get->flags & GET_OTHER_JOB && self.role != ROLE_HOST && !cache_is_all_there_is()) {
-        *status = cache_lookup_stored(&get->lookup, value);
+        read_generation(get);
+        *status = cache_lookup_current(&get->lookup, get->generation, value);
         return *status != PMIX_ERR_NOT_FOUND;
     }
 
@@ -257,9 +270,12 @@ static void build_request(struct link_request *request, const struct get_call *g
         args->infos = get->directives;
 }
 
-static pmix_status_t look_again(struct cache_query lookup, const struct get_results *results,
+static pmix_status_t look_again(const struct get_call *get, const struct get_results *results,
                                 pmix_value_t *value)
 {
+    struct cache_query lookup = get->lookup;
+    uint64_t generation = get->generation;
+
     if (results->value) {
         pmix_status_t status = cache_update(results->jobs);
 
@@ -270,8 +286,9 @@ static pmix_status_t look_again(struct cache_query lookup, const struct get_resu
     if (results->member.nspace[0]) {
         lookup.nspace = results->member.nspace;
         lookup.query.rank = results->member.rank;
+        generation = 0; /* it was that of the group's name */
     }
-    return cache_update_and_lookup(results->jobs, &lookup, value);
+    return cache_update_and_lookup(results->jobs, generation, &lookup, value);
 }
 
 /* If the job or the server has ended, what is at hand is the last word. */
@@ -297,7 +314,7 @@ static pmix_status_t read_reply(const struct get_call *get, const struct link_re
                                 pmix_value_t *value)
 {
     if (reply->status == PMIX_SUCCESS)
-        return look_again(get->lookup, &reply->results.get, value);
+        return look_again(get, &reply->results.get, value);
     return fall_back(get, reply->status, value);
 }
 

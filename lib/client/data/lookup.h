@@ -22,8 +22,10 @@ struct cached_job {
     pmix_nspace_t name;
     struct segment *data; /* or NULL */
     struct kv_stack stack;
-    struct map stored; /* of struct stored_rank */
-    struct list node;  /* among the other jobs than the process's own, while it has segments */
+    bool is_whole;       /* it has every segment that the server last named */
+    uint64_t generation; /* at which the segments were the server's, or 0 */
+    struct map stored;   /* of struct stored_rank */
+    struct list node;    /* among the other jobs than the process's own, while it has segments */
 };
 
 /* On success the value is the caller's. No key asks for all that is known of the rank. */

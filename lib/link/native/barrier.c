@@ -38,7 +38,7 @@ bool barrier_count_one(struct barrier_slot *slot)
 
 static bool page_has_slot(const struct segment *page, uint64_t index)
 {
-    if (!page->shared || page->size <= sizeof(struct futex_page))
+    if (!page->shared || page->read_only || page->size <= sizeof(struct futex_page))
         return false;
     return index < (page->size - sizeof(struct futex_page)) / sizeof(uint64_t);
 }

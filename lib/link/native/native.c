@@ -5,6 +5,7 @@
 #include "link/native/barrier.h"
 #include "link/native/codec.h"
 #include "wire/conn.h"
+#include "wire/generation_page.h"
 #include "wire/trace.h"
 
 struct native_link {
@@ -48,11 +49,24 @@ static pmix_status_t native_flush(struct link *link)
     return conn_flush(&native_of(link)->conn);
 }
 
+static void adopt_generations(struct link *link, const struct msg *push)
+{
+    if (link->generations || push->status != PMIX_SUCCESS || push->segment_count != 1)
+        return;
+
+    struct segment *page = push->segments[0];
+    if (page->shared && page->size >= GENERATION_PAGE_SIZE)
+        link->generations = segment_ref(page);
+}
+
 static void take_message(struct native_link *native, struct msg *msg)
 {
     trace_msg(FROM_SERVER, &native->link.server, msg);
     if (msg->command == CMD_FUTEX_BARRIER) {
         barrier_adopt(&native->barrier, msg);
+        msg_free(msg);
+    } else if (msg->command == CMD_GENERATIONS) {
+        adopt_generations(&native->link, msg);
         msg_free(msg);
     } else {
         native_route(&native->link, msg, false);
@@ -87,6 +101,7 @@ static void native_free(struct link *link)
     native->conn.fd = -1;
     conn_free(&native->conn);
     barrier_free(&native->barrier);
+    segment_unref(link->generations);
 }
 
 static const struct link_ops native_ops = {

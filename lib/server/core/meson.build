@@ -4,6 +4,7 @@ lib_sources += files(
   'dispatch.c',
   'envelope.c',
   'flow.c',
+  'generations.c',
   'host_call.c',
   'host_module.c',
   'job.c',

@@ -8,11 +8,12 @@
 struct peer {
     struct list node; /* in server.peers */
     const struct transport *transport;
-    enum role role; /* ROLE_NONE until it is admitted */
-    bool read_only; /* a tool that only the library has admitted: it may look at its own jobs */
-    bool greeted;   /* it has sent its first request */
-    bool finalized; /* so its end is no loss */
-    bool closed;    /* nothing more goes to it or comes from it; a task does the rest */
+    enum role role;    /* ROLE_NONE until it is admitted */
+    bool read_only;    /* a tool that only the library has admitted: it may look at its own jobs */
+    bool greeted;      /* it has sent its first request */
+    bool finalized;    /* so its end is no loss */
+    bool closed;       /* nothing more goes to it or comes from it; a task does the rest */
+    uint64_t protocol; /* the newest that both speak */
     pmix_proc_t proc;
     uid_t uid; /* these three are the kernel's word, never the peer's */
     gid_t gid;

@@ -3,6 +3,7 @@
  * all the commits since the last. */
 #include "server/modex/commit.h"
 
+#include "server/core/generations.h"
 #include "server/modex/dmodex.h"
 #include "server/modex/get.h"
 #include "server/modules.h"
@@ -58,6 +59,7 @@ static pmix_status_t on_commit(struct request *req)
 
     mark_unpublished(client);
     client->version++;
+    generations_advance(client->job->name);
     request_reply(req, PMIX_SUCCESS);
     gets_commit_ended(client);
     client->mid_commit = false;

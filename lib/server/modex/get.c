@@ -4,6 +4,7 @@
  * has its states and transitions. */
 #include "server/modex/get.h"
 
+#include "server/core/generations.h"
 #include "server/core/job_refs.h"
 #include "server/group/names.h"
 #include "server/modex/commit.h"
@@ -202,8 +203,15 @@ void gets_fence_succeeded(const struct procset *set)
     }
 }
 
+static void on_job_changed(struct job *job)
+{
+    generations_advance(job->name);
+    gets_job_changed(job);
+}
+
 static void on_job_removed(struct job *job)
 {
+    generations_advance(job->name);
     pending_gets_abandon(job);
     fence_history_forget(job);
 }
@@ -212,6 +220,6 @@ const struct module get_module = {
     .routes = ROUTES({CMD_GET, on_get}, {CMD_JOBS, on_jobs}),
     .stop = fence_history_free,
     .client_gone = wake_gets_of,
-    .job_changed = gets_job_changed,
+    .job_changed = on_job_changed,
     .job_removed = on_job_removed,
 };

@@ -3,6 +3,7 @@
 #include "server/modex/node_data.h"
 
 #include "server/core/access.h"
+#include "server/core/generations.h"
 #include "server/modex/blob.h"
 #include "server/modex/commit.h"
 
@@ -137,6 +138,7 @@ static pmix_status_t take_job(void *context, const char *bytes, size_t size)
         return PMIX_ERR_NOMEM;
     segment_unref(job->data);
     job->data = data;
+    generations_advance(job->name);
     return PMIX_SUCCESS;
 }
 
@@ -153,8 +155,10 @@ pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const 
 
         if (!job)
             continue;
-        if (status == PMIX_SUCCESS && job->incoming.size)
+        if (status == PMIX_SUCCESS && job->incoming.size) {
             status = modex_publish(job);
+            generations_advance(job->name);
+        }
         buf_free(&job->incoming);
         job_tidy(job);
     }

@@ -34,7 +34,7 @@ pmix_status_t hello_accept(struct request *req, enum role role)
     admission_end(peer);
 
     struct hello_results *results = &request_results(req)->hello;
-    results->protocol = PROTOCOL_VERSION;
+    results->protocol = peer->protocol;
     results->server = server.proc;
     results->name = peer->proc;
     /* A tool may have chosen its own name, and must not learn the secret of a job by that. */
@@ -53,6 +53,9 @@ static pmix_status_t on_hello(struct request *req)
 {
     const struct hello_args *hello = &req->args.hello;
 
+    req->peer->protocol = hello->protocol;
+    if (hello->protocol > PROTOCOL_VERSION)
+        req->peer->protocol = PROTOCOL_VERSION;
     PMIx_Load_procid(&req->peer->proc, hello->nspace, hello->rank);
     if (hello->role == ROLE_TOOL)
         return tool_admit(req);

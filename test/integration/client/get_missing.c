@@ -7,6 +7,7 @@
 #include "support/mock_host.h"
 #include "support/outcome.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -397,4 +398,68 @@ SCENARIO(reuse_a_name)
 Test(other_jobs, give_way_to_a_new_job_of_their_name)
 {
     RUN_OK("%s", scenario_command(reuse_a_name));
+}
+
+/* Enough times for the generations to come, and for the copy to be known as current. */
+static void read_often(const char *word)
+{
+    for (int i = 0; i < 5; i++)
+        CHECK_STR(get_string(proc_of("job1", 0), "word"), word);
+}
+
+RANK_SCENARIO(read_each_word)
+{
+    read_often("first");
+
+    /* A server that is stopped cannot be what answers. */
+    CHECK(kill(getppid(), SIGSTOP) == 0);
+    EVENTUALLY(process_stopped(getppid()));
+    read_often("first");
+    CHECK(kill(getppid(), SIGCONT) == 0);
+
+    mark("read first");
+    await_mark("wrote second");
+    read_often("second");
+    mark("read second");
+    await_mark("replaced");
+    read_often("third");
+}
+
+RANK_SCENARIO(write_two_words)
+{
+    commit_string("word", "first");
+    await_mark("read first");
+    commit_string("word", "second");
+    mark("wrote second");
+}
+
+RANK_SCENARIO(write_a_third_word)
+{
+    commit_string("word", "third");
+}
+
+SCENARIO(serve_a_reader_and_writers)
+{
+    const pmix_proc_t *writer = proc_of("job1", 0);
+
+    CHECK_OK(PMIx_server_init(&(pmix_server_module_t){0}, NULL, 0));
+    CHECK_OK(mock_register("job0"));
+    CHECK_OK(mock_register("job1"));
+
+    pid_t reader = start_client(proc_of("job0", 0), read_each_word);
+    await_client(start_client(writer, write_two_words));
+    await_mark("read second");
+    PMIx_server_deregister_nspace(writer->nspace, NULL, NULL);
+    CHECK_OK(mock_register("job1"));
+
+    pid_t successor = start_client(writer, write_a_third_word);
+    mark("replaced");
+    await_client(successor);
+    await_client(reader);
+    CHECK_OK(PMIx_server_finalize());
+}
+
+Test(other_jobs, are_read_again_without_the_server_until_they_change)
+{
+    RUN_OK("%s", scenario_command(serve_a_reader_and_writers));
 }

@@ -174,9 +174,9 @@ SCENARIO(meet_a_later_server)
     CHECK_STATUS(PMIx_Init(NULL, NULL, 0), PMIX_ERR_NOT_SUPPORTED);
 }
 
-Test(wire, sends_the_first_frame_of_protocol_one_and_prints_a_refusal)
+Test(wire, offers_protocols_two_and_one_and_prints_a_refusal)
 {
-    static const char start[] = "\x00\x01\x00\xc0\xa7uvpmix\0\x01\x01";
+    static const char start[] = "\x00\x01\x00\xc0\xa7uvpmix\0\x02\x01";
     const char *name = textf("@%s", test_folder());
     socklen_t size;
     struct sockaddr_un address = address_of(name, &size);

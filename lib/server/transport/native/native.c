@@ -1,10 +1,11 @@
 /* A native peer may send one small frame, its hello, until it is admitted. Two things never reach
  * the core: a hello that makes the socket a PMI channel, and the futex barrier, which stands in for
- * the replies to plain fences. */
+ * the replies to plain fences. A peer that reads other jobs is sent the generations. */
 #include "server/transport/native/native.h"
 
 #include "base/limits.h"
 #include "server/core/dispatch.h"
+#include "server/core/generations.h"
 #include "server/transport/native/codec.h"
 #include "server/transport/native/futex_barrier.h"
 #include "server/transport/native/pmi_hello.h"
@@ -21,10 +22,17 @@ enum {
     HELLO_ID = 1
 };
 
+/* Of a peer's Gets of other jobs, the one that earns it the generations. Many make just one. */
+enum {
+    FIRST_WORTHY_GET = 2
+};
+
 struct native_peer {
     struct socket_peer socket;
     struct conn conn; /* it borrows the socket's descriptor */
     struct futex_slot barrier;
+    uint64_t gets_of_others;
+    bool has_generations;
 };
 
 static struct native_peer *native_of(const struct peer *peer)
@@ -42,7 +50,8 @@ static void free_buffers(struct conn *conn)
 static pmix_status_t queue(struct conn *conn, struct msg *msg)
 {
     struct msg failure = {.command = msg->command, .id = msg->id};
-    bool is_awaited = msg->id != 0 || msg->command == CMD_FUTEX_BARRIER;
+    bool is_offer = msg->command == CMD_FUTEX_BARRIER || msg->command == CMD_GENERATIONS;
+    bool is_awaited = msg->id != 0 || is_offer;
     pmix_status_t status = conn_queue(conn, msg);
 
     if (status == PMIX_SUCCESS || !is_awaited)
@@ -131,6 +140,27 @@ static void offer_barrier(struct native_peer *native)
     deliver(native, &offer);
 }
 
+static void offer_generations(struct native_peer *native, const struct get_args *get)
+{
+    struct peer *peer = &native->socket.peer;
+    struct msg offer = {.command = CMD_GENERATIONS};
+
+    if (peer->role == ROLE_NONE || peer->protocol < PROTOCOL_GENERATIONS)
+        return;
+    if (native->has_generations || strcmp(get->proc.nspace, peer->proc.nspace) == 0)
+        return;
+    if (++native->gets_of_others != FIRST_WORTHY_GET)
+        return;
+
+    struct segment *page = generations_join();
+    if (!page)
+        return;
+    native->has_generations = true;
+    msg_attach(&offer, page);
+    trace_msg(TO_PEER, &peer->proc, &offer);
+    deliver(native, &offer);
+}
+
 /* Consumes the message. */
 static void take_request(struct native_peer *native, struct msg *msg)
 {
@@ -144,6 +174,8 @@ static void take_request(struct native_peer *native, struct msg *msg)
     }
     if (req->command == CMD_FENCE && req->args.collective.wants_futex)
         offer_barrier(native);
+    if (req->command == CMD_GET && req->arena.error == PMIX_SUCCESS)
+        offer_generations(native, &req->args.get);
     dispatch_run(req);
 }
 
@@ -167,6 +199,8 @@ static void close_peer(struct peer *peer)
     struct native_peer *native = native_of(peer);
 
     barrier_leave(&native->barrier);
+    if (native->has_generations)
+        generations_leave();
     socket_peer_close(&native->socket);
     free_buffers(&native->conn);
 }
