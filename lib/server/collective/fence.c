@@ -70,6 +70,10 @@ static void on_answer(struct collective *fence, const struct exchange_answer *an
     if (status == PMIX_SUCCESS)
         status = modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &nodes);
 
+    bool unreadable = answer->status == PMIX_SUCCESS && status == PMIX_ERR_UNPACK_FAILURE;
+    if (unreadable && quirks()->fence_unreadable)
+        quirks()->fence_unreadable(&fence->set);
+
     bool met_other_fence = answer->status == PMIX_SUCCESS && status == PMIX_ERR_COMM_FAILURE;
     if (met_other_fence && crossed_connect(fence))
         collective_run_again(fence);

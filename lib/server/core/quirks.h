@@ -23,6 +23,8 @@ struct quirks {
                                 void *cbdata);
     /* Offered a rank that went without finalizing. If true, it will tell the host itself. */
     bool (*take_lost_rank)(const pmix_proc_t *proc);
+    /* Told of a fence in which another node sent what this library cannot read. */
+    void (*fence_unreadable)(const struct procset *set);
 
     /* These stand in for the host's upcalls in `server.host`, and keep the Standard's contract
      * where the host does not. They call the host's own through `host_upcalls`. */

@@ -49,6 +49,13 @@ static bool forbids_modex(const pmix_proc_t *proc)
     return step && (strcmp(proc->nspace, step->name) != 0 || proc->rank >= job_rank_count(step));
 }
 
+/* The step has a node on another library, whose ranks wait for ours for good. Open MPI 4 does not
+ * even stop at the fence's error. So Slurm is told to end the step, as for a lost rank. */
+static void on_fence_unreadable(const struct procset *set)
+{
+    slurm_loss_take(&set->procs[0]);
+}
+
 /* After PMIx_server_init, slurmstepd sets its own PMIX_SERVER_TMPDIR to what the task will see. In
  * an OCI container that is where the spool folder is mounted, and the step's folder lies below. */
 static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
@@ -166,6 +173,7 @@ const struct quirks slurm_quirks = {
     .forbids_modex = forbids_modex,
     .take_dmodex_request = slurm_relay_take_request,
     .take_lost_rank = slurm_loss_take,
+    .fence_unreadable = on_fence_unreadable,
     .fence_nb = slurm_fence_nb,
     .direct_modex = slurm_relay_direct_modex,
     .setup_fork = setup_fork,

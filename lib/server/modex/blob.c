@@ -99,8 +99,8 @@ static void read_blob(struct reader *in, const struct blob_visitor *visitor, voi
 
     if (!envelope_open(&envelope, in, &format)) {
         if (envelope.version != format.version)
-            diag("another node sent data of format %" PRIu64
-                 ", and uvpmix %s reads format %" PRIu64,
+            diag("another node of this job runs OpenPMIx, or a later uvpmix: all must run the same "
+                 "library (its data has format %" PRIu64 ", and uvpmix %s reads %" PRIu64 ")",
                  envelope.version, UVPMIX_VERSION, format.version);
         return;
     }
