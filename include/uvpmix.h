@@ -6,8 +6,9 @@
 /* (size_t) For PMIx_server_init: sizeof the module that the host passes. */
 #define UVPMIX_MODULE_SIZE "uvpmix.module.size"
 
-/* (bool) For PMIx_server_init: false keeps PMIx_server_setup_fork from redirecting a rank's
- * libpmix.so.2 to this library. So does UVPMIX_REDIRECT=0 in the host's environment. */
+/* (bool) For PMIx_server_init: true has PMIx_server_setup_fork redirect a rank's libpmix.so.2 to
+ * this library, by LD_AUDIT. Without the attribute, so does UVPMIX_REDIRECT=1 in the host's
+ * environment. */
 #define UVPMIX_REDIRECT "uvpmix.redirect"
 
 /* (bool) For PMIx_server_init: uvpmix_server_setup_pmi gives each rank a port on 127.0.0.1 in place

@@ -56,3 +56,13 @@ redirect = shared_library('uvpmix-redirect', 'redirect/redirect.c',
   override_options: ['b_coverage=false', 'b_sanitize=none'],
   install: true,
 )
+
+# pmixrun puts this folder on its ranks' LD_LIBRARY_PATH, so it must hold nothing else.
+ranks_folder = 'uvpmix-ranks'
+install_symlink('libpmix.so.2',
+  pointing_to: '../libpmix.so.2',
+  install_dir: get_option('libdir') / ranks_folder,
+)
+# The same in the build tree, where a target can have no subfolder.
+run_command('mkdir', '-p', meson.current_build_dir() / ranks_folder, check: true)
+run_command('ln', '-sf', '../libpmix.so.2', meson.current_build_dir() / ranks_folder, check: true)

@@ -16,7 +16,10 @@ static void spawns(enum mpi mpi)
     int rounds = long_run() ? 100 : 5;
 
     patience = 600;
-    gives("pmixrun -n 2", program, "nest 2", "nest gave 4");
+    struct command *nest = RUN_OK("pmixrun -n 2 %s nest 2 libraries", program);
+    CHECK_CONTAINS(nest->out, "nest gave 4\n");
+    CHECK_OURS(nest, 2, 2);
+    CHECK_NO_COMPLAINT(nest);
     gives("pmixrun -n 2", program, "multiple", "multiple gave 203");
     gives("pmixrun -n 2", program, "serve", "serve gave 22");
     gives("pmixrun -n 1", program, textf("loop %d", rounds), textf("loop gave %d", rounds));
@@ -29,6 +32,7 @@ Test(dynamics, open_mpi_4_spawns_connects_and_accepts)
 
 Test(dynamics, open_mpi_5_spawns_connects_and_accepts)
 {
+    ask_for_redirect();
     spawns(OPEN_MPI_5);
 }
 
@@ -42,23 +46,27 @@ Test(dynamics, mpi4py_spawns_a_pool)
 
 static void makes_communicators_in_a_session(const char *program)
 {
-    struct command *run =
-        RUN_OK("pmixrun -n 3 --pset ocean %s : -n 2 --pset ice %s", program, program);
+    struct command *run = RUN_OK(
+        "pmixrun -n 3 --pset ocean %s libraries : -n 2 --pset ice %s libraries", program, program);
 
     CHECK_EQ(occurrences(run->out, "mpi://WORLD: 5 ranks add up to 10\n"), 2);
     CHECK_EQ(occurrences(run->out, "mpi://SELF: 1 ranks add up to 0\n"), 10);
     CHECK_EQ(occurrences(run->out, "mpix://SHARED: 5 ranks add up to 10\n"), 2);
-    CHECK_EQ(occurrences(run->out, "\n"), 14); /* it cannot use the launcher's sets */
+    CHECK_OURS(run, 5, 5);
+    CHECK_EQ(occurrences(run->out, " add up to "), 14); /* it cannot use the launcher's sets */
     CHECK_NO_COMPLAINT(run);
 }
 
 Test(dynamics, open_mpi_5_makes_communicators_in_a_session)
 {
+    ask_for_redirect();
     makes_communicators_in_a_session(mpi_program(OPEN_MPI_5, "sessions"));
 }
 
 Test(dynamics, so_does_open_mpi_5_preloaded_under_another_name)
 {
+    ask_for_redirect();
+
     const char *program = mpi_program(OPEN_MPI_5, "sessions");
     const char *library = textf("%s/lib/libmpi.so", conda_prefix("ompi5"));
 
@@ -67,12 +75,15 @@ Test(dynamics, so_does_open_mpi_5_preloaded_under_another_name)
 
 Test(dynamics, open_mpi_5_survives_a_killed_rank)
 {
+    ask_for_redirect();
+
     const char *program = mpi_program(OPEN_MPI_5, "dynamic");
     struct command *run =
-        RUN("pmixrun --keep-going --mca mpi_ft_enable 1 -n 3 %s survive", program);
+        RUN("pmixrun --keep-going --mca mpi_ft_enable 1 -n 3 %s survive libraries", program);
 
     CHECK_EQ(occurrences(run->out, ": the receive failed\n"), 2);
     CHECK_CONTAINS(run->out, "survive gave 42\n");
+    CHECK_OURS(run, 3, 3);
     CHECK_EQ(run->status, 137);
 }
 

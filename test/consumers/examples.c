@@ -37,8 +37,9 @@ Test(examples, host_reports_failures)
 static void host_runs(enum mpi mpi)
 {
     const char *program = mpi_program(mpi, "alltoall"), *host = example_program("host");
-    struct command *run = RUN_OK("%s 2 %s", host, program);
 
+    ask_for_redirect();
+    struct command *run = RUN_OK("%s 2 %s", host, program);
     CHECK_CONTAINS(run->out, "all-to-all of 2 is right");
     CHECK_OURS(run, 2, 2);
     CHECK_EQ(RUN("%s 2 %s abort", host, program)->status, 7);

@@ -14,6 +14,7 @@ consumer_tests = [
   'open_mpi',
   'openpmix_peers',
   'own_libuv',
+  'own_openpmix',
   'pmi',
   'redirect',
   'slurm',

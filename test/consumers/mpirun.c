@@ -4,7 +4,7 @@
 
 static const char *mpirun(void)
 {
-    return textf("LD_AUDIT=%s mpirun.openmpi --oversubscribe", quoted(REDIRECT));
+    return textf("UVPMIX_REDIRECT=1 LD_AUDIT=%s mpirun.openmpi --oversubscribe", quoted(REDIRECT));
 }
 
 static const char *mpirun_on_three_nodes(void)
@@ -13,12 +13,12 @@ static const char *mpirun_on_three_nodes(void)
     write_text("agent",
                "#!/bin/sh\n"
                "node=$1; shift\n"
-               "unset LD_AUDIT # as ssh would\n"
+               "unset LD_AUDIT UVPMIX_REDIRECT # as ssh would\n"
                "exec unshare --uts sh -c 'hostname \"$0\"; exec sh -c \"$*\"' \"$node\" \"$@\"\n");
     RUN_OK("chmod +x agent");
     return textf(
         "%s --mca plm_rsh_agent \"$PWD/agent\" --mca orte_launch_agent %s -H na:2,nb:2,nc:2 -n 6",
-        mpirun(), quoted("env LD_AUDIT=" REDIRECT " orted"));
+        mpirun(), quoted("env UVPMIX_REDIRECT=1 LD_AUDIT=" REDIRECT " orted"));
 }
 
 Test(mpirun, hosts_one_node)
@@ -32,6 +32,18 @@ Test(mpirun, hosts_one_node)
     CHECK_NO_COMPLAINT(run);
     CHECK_EQ(RUN("%s -n 4 %s abort", mpirun(), program)->status, 7);
     CHECK_EQ(RUN("%s -n 4 %s kill", mpirun(), program)->status, 137);
+}
+
+Test(mpirun, keeps_the_redirect_to_itself_unless_asked)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+    struct command *run = RUN_OK("LD_AUDIT=%s mpirun.openmpi --oversubscribe -n 2 "
+                                 "sh -c 'echo ${LD_AUDIT-unset}; exec $0' %s",
+                                 quoted(REDIRECT), program);
+
+    CHECK_EQ(occurrences(run->out, "unset\n"), 2);
+    CHECK_CONTAINS(run->out, "all-to-all of 2 is right");
+    CHECK_THEIRS(run, "/usr/lib/", 2);
 }
 
 static void across_nodes(const char *options, const char *placement)

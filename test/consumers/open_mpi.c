@@ -1,4 +1,5 @@
-/* Stock Open MPI programs under pmixrun, with nothing set to find our library. */
+/* Stock Open MPI programs on our library, under pmixrun. Debian's finds it with nothing set, and
+ * conda-forge's needs the redirect. */
 #include "support/peers.h"
 
 #include <stdlib.h>
@@ -28,6 +29,7 @@ Test(open_mpi, version_4_runs_over_shared_memory)
 
 Test(open_mpi, version_5_runs_over_shared_memory)
 {
+    ask_for_redirect();
     all_to_all(OPEN_MPI_5, "sm");
 }
 
@@ -46,6 +48,7 @@ Test(open_mpi, version_4_runs_with_default_settings)
 
 Test(open_mpi, version_5_runs_with_default_settings)
 {
+    ask_for_redirect();
     with_default_settings(OPEN_MPI_5);
 }
 
@@ -55,6 +58,7 @@ static void end_badly(enum mpi mpi)
     struct command *aborted = RUN("pmixrun -n 4 %s abort", program);
     struct command *killed = RUN("pmixrun -n 4 %s kill", program);
 
+    CHECK_OURS(aborted, 4, 4);
     CHECK_EQ(aborted->status, 7);
     CHECK_CONTAINS(aborted->err, "rank 3");
     CHECK_EQ(killed->status, 137);
@@ -70,6 +74,7 @@ Test(open_mpi, version_4_aborts_and_dies)
 
 Test(open_mpi, version_5_aborts_and_dies)
 {
+    ask_for_redirect();
     end_badly(OPEN_MPI_5);
 }
 
@@ -89,9 +94,9 @@ Test(open_mpi, runs_hpcc)
     RUN_OK("cp %s hpccinf.txt", quoted(SOURCE_DIR "/test/consumers/programs/hpccinf.txt"));
     patience = 300;
 
-    struct command *run =
-        RUN_OK("pmixrun -n 4 -x LD_DEBUG=libs -x LD_DEBUG_OUTPUT=loader hpcc; "
-               "sed -n 's|.*calling init: \\(.*/libpmix.so\\)|rank loaded \\1|p' loader.*");
+    struct command *run = RUN_OK("pmixrun -n 4 -x LD_DEBUG=libs -x LD_DEBUG_OUTPUT=loader hpcc; "
+                                 "sed -n 's|.*calling init: \\(.*/libpmix.so\\)|\\1|p' loader.* | "
+                                 "xargs -d '\\n' realpath | sed 's/^/rank loaded /'");
     const char *results = read_text("hpccoutf.txt");
     CHECK_CONTAINS(results, "\nSuccess=1\n");
     CHECK_CONTAINS(results, "\nCommWorldProcs=4\n");

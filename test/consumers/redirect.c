@@ -1,4 +1,5 @@
-/* The LD_AUDIT module, on small programs that are linked to another libpmix.so.2. */
+/* The LD_AUDIT module and pmixrun's folder, on small programs that are linked to another
+ * libpmix.so.2. */
 #include "support/peers.h"
 
 /* ./linked finds a stand-in by its RPATH, and ./opens opens its argument. Both print its version.
@@ -32,6 +33,33 @@ Test(redirect, wins_over_an_rpath_wherever_it_stands_in_the_list)
         "uvpmix");
 }
 
+Test(redirect, wins_over_an_rpath_under_pmixrun_only_if_asked)
+{
+    build_programs();
+    CHECK_STR(RUN_OK("pmixrun -n 1 ./linked")->out, "other\n");
+    CHECK_CONTAINS(RUN_OK("pmixrun --redirect -n 1 ./linked")->out, "uvpmix");
+    CHECK_CONTAINS(RUN_OK("UVPMIX_REDIRECT=1 pmixrun -n 1 ./linked")->out, "uvpmix");
+    CHECK_STR(RUN_OK("UVPMIX_REDIRECT=1 pmixrun --no-redirect -n 1 ./linked")->out, "other\n");
+}
+
+Test(redirect, is_not_needed_under_pmixrun_by_a_program_that_searches)
+{
+    const char *search = "LD_LIBRARY_PATH=$PWD pmixrun -n 1";
+
+    build_programs();
+    CHECK_CONTAINS(RUN_OK("%s ./opens libpmix.so.2", search)->out, "uvpmix");
+    CHECK_STR(RUN_OK("%s --no-redirect ./opens libpmix.so.2", search)->out, "other\n");
+}
+
+Test(redirect, is_not_inherited_from_a_host_that_it_has_switched)
+{
+    const char *show = "pmixrun -n 1 sh -c 'echo ${LD_AUDIT-unset}'";
+
+    CHECK_STR(RUN_OK("LD_AUDIT=%s %s", quoted(REDIRECT), show)->out, "unset\n");
+    CHECK_STR(RUN_OK("LD_AUDIT=/no/a.so:%s:/no/b.so %s", quoted(REDIRECT), show)->out,
+              "/no/a.so:/no/b.so\n");
+}
+
 Test(redirect, takes_paths_to_the_library_and_no_other_names)
 {
     static const char *const ours[] = {"libpmix.so", "libpmix.so.2"};
@@ -54,7 +82,8 @@ Test(redirect, says_when_the_loader_cannot_be_given_its_path)
     for (int i = 0; i < 2; i++) {
         struct command *run =
             RUN_OK("mkdir %s && cp %s %s $_ && ln -sf $_/libpmix.so.2 . && "
-                   "LD_PRELOAD=./libpmix.so.2 pmixrun -n 1 sh -c 'echo ${LD_AUDIT-unset}'",
+                   "LD_PRELOAD=./libpmix.so.2 pmixrun --redirect -n 1 "
+                   "sh -c 'echo ${LD_AUDIT-unset}'",
                    folders[i], quoted(REDIRECT), quoted(BUILD_DIR "/lib/libpmix.so.2"));
 
         CHECK_CONTAINS(run->err, "uvpmix: ranks may load another libpmix.so.2");
@@ -73,12 +102,20 @@ Test(redirect, leaves_a_rank_room_for_static_tls_such_as_jemalloc_has)
     write_text("tls.c", "__thread char cache[4000] __attribute__((tls_model(\"initial-exec\")));\n"
                         "char *get_cache(void) { return cache; }\n");
     write_text("main.c", "char *get_cache(void);\nint main(void) { return *get_cache(); }\n");
-    RUN_OK("cc -shared -fPIC tls.c -o libtls.so && cc main.c ./libtls.so && pmixrun -n 1 ./a.out");
+    RUN_OK("cc -shared -fPIC tls.c -o libtls.so && cc main.c ./libtls.so && "
+           "pmixrun --redirect -n 1 ./a.out");
 }
 
 Test(redirect, lets_a_rank_that_was_built_with_address_sanitizer_end_cleanly)
 {
-    RUN_OK("cc -fsanitize=address %s -I%s %s && pmixrun -n 1 ./a.out",
+    RUN_OK("cc -fsanitize=address %s -I%s %s && pmixrun --redirect -n 1 ./a.out",
            quoted(SOURCE_DIR "/examples/client.c"), quoted(SOURCE_DIR "/include"),
            quoted(BUILD_DIR "/lib/libpmix.so.2"));
+}
+
+/* Its thread-local data is far larger than the reserve that a process has under LD_AUDIT. */
+Test(redirect, is_off_so_that_a_rank_with_leak_sanitizer_starts)
+{
+    write_text("main.c", "int main(void) { return 0; }\n");
+    RUN_OK("cc -fsanitize=leak main.c && pmixrun -n 1 ./a.out");
 }

@@ -12,6 +12,9 @@
 /* Slurm's own default, under which its tree fence on three nodes does not wait. */
 #define WIDE_TREE "-W 50"
 
+/* These are tests of ranks on our library. own_openpmix.c has the others. */
+TestSuite(slurm, .init = ask_for_redirect);
+
 static void check_all_to_all(struct command *run, const char *placement, int hosts)
 {
     check_success_at(HERE, command_wait(run));
@@ -354,11 +357,23 @@ Test(slurm, tells_a_container_that_has_neither_why_it_cannot_connect)
     CHECK_CONTAINS(run->err, "/socket");
 }
 
-Test(slurm, leaves_a_rank_without_the_redirect_unable_to_connect)
+Test(slurm_defaults, leave_the_loaders_variables_as_the_user_has_them)
+{
+    const char *show = "srun -N1 --mpi=pmix env | grep -E '^(LD_|GLIBC_)' | sort";
+    struct command *run = SLURM_OK("%s; echo then; export LD_AUDIT= LD_PRELOAD=libm.so.6 "
+                                   "LD_LIBRARY_PATH=/mine GLIBC_TUNABLES=glibc.malloc.check=0; %s",
+                                   show, show);
+
+    CHECK_STR(run->out, "then\nGLIBC_TUNABLES=glibc.malloc.check=0\nLD_AUDIT=\n"
+                        "LD_LIBRARY_PATH=/mine\nLD_PRELOAD=libm.so.6\n");
+}
+
+Test(slurm_defaults, end_a_step_that_has_a_node_on_openpmix_and_say_so)
 {
     const char *program = mpi_program(OPEN_MPI_4, "alltoall");
-    struct command *run = SLURM("srun -N1 -n2 --mpi=pmix env -u LD_AUDIT %s", program);
+    struct command *run =
+        command_wait(slurm_start("-O n2", SRUN " %s || echo the step has failed", program));
 
-    CHECK(run->status != 0);
-    CHECK_CONTAINS(run->err, "OMPI was not built with SLURM's PMI support");
+    CHECK_CONTAINS(run->out, "the step has failed\n");
+    CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
 }

@@ -37,6 +37,7 @@ Test(stack, names_the_stray_rank_under_pmixrun)
 Test(stack, names_the_stray_rank_across_slurms_nodes_for_a_user)
 {
     need_root();
+    ask_for_redirect();
 
     const char *program = deadlock(OPEN_MPI_4);
     const char *nobody = as_nobody();
@@ -56,6 +57,7 @@ Test(stack, names_the_stray_rank_across_slurms_nodes_for_a_user)
 Test(stack, why_merges_slurms_nodes)
 {
     need_root();
+    ask_for_redirect();
     write_text("job", textf("srun -N3 -n6 --mpi=pmix sh -c 'case $SLURM_PROCID in 2|3|5) "
                             "exec sleep 600; esac; exec %s' &\n"
                             "until ./pmixctl why --all-nodes | tr -s ' ' | grep ' 0-1,4 '; "

@@ -30,6 +30,7 @@ Test(tools, python_runs_a_tool)
 Test(tools, pmixctl_names_the_missing_rank_on_a_slurm_node_for_a_user)
 {
     need_root();
+    ask_for_redirect();
 
     const char *client = example_program("client");
     const char *nobody = as_nobody();
@@ -53,6 +54,7 @@ Test(tools, pmixctl_names_the_missing_rank_on_a_slurm_node_for_a_user)
 Test(tools, slurms_pmix_debug_writes_a_log_that_is_roots)
 {
     need_root();
+    ask_for_redirect();
 
     const char *client = example_program("client");
     struct command *run =

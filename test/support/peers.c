@@ -10,6 +10,7 @@ static const struct {
     const char *name, *conda, *compiler, *transports;
 } mpis[] = {
     [OPEN_MPI_4] = {"ompi4", NULL, "mpicc.openmpi", "self,vader,tcp"},
+    [OPEN_MPI_4_EMBEDDED] = {"ompi4e", "ompi4e", "mpicc", "self,vader,tcp"},
     [OPEN_MPI_5] = {"ompi5", "ompi5", "mpicc", "self,sm,tcp"},
     [MPICH_4] = {"mpich4", NULL, "mpicc.mpich", NULL},
     [MPICH_5] = {"mpich5", "mpich5", "mpicc", NULL},
@@ -53,6 +54,11 @@ void isolate_network(void)
     if (!isolated && unshare(CLONE_NEWNET) == 0)
         RUN_OK("ip link set lo up");
     isolated = true;
+}
+
+void ask_for_redirect(void)
+{
+    setenv("UVPMIX_REDIRECT", "1", 1);
 }
 
 static const char *compiler_of(enum mpi mpi)
@@ -132,16 +138,32 @@ struct command *slurm_start(const char *options, const char *format, ...)
                          options, patience * 0.9, quoted(line));
 }
 
-void check_ours_at(const char *file, int line, const struct command *command, int ranks, int hosts)
+static const char *our_library(void)
 {
-    const char *ours = textf("%s/libpmix.so.2\n", (char *)keep(realpath(library_folder, NULL)));
-    int in_ranks = occurrences(command->out, textf("rank loaded %s", ours));
-    int in_hosts = occurrences(command->out, textf("host loaded %s", ours));
+    return textf("%s/libpmix.so.2\n", (char *)keep(realpath(library_folder, NULL)));
+}
 
-    check_number_at(file, line, "the count of ranks with our library", in_ranks, ranks);
+static void check_libraries(const char *file, int line, const struct command *command,
+                            const char *of_ranks, int ranks, int hosts)
+{
+    int in_ranks = occurrences(command->out, textf("rank loaded %s", of_ranks));
+    int in_hosts = occurrences(command->out, textf("host loaded %s", our_library()));
+
+    check_number_at(file, line, textf("the count of ranks with %s", of_ranks), in_ranks, ranks);
     check_number_at(file, line, "the count of hosts with our library", in_hosts, hosts);
     check_number_at(file, line, "the count of other copies of libpmix",
                     occurrences(command->out, " loaded /") - in_ranks - in_hosts, 0);
+}
+
+void check_ours_at(const char *file, int line, const struct command *command, int ranks, int hosts)
+{
+    check_libraries(file, line, command, our_library(), ranks, hosts);
+}
+
+void check_theirs_at(const char *file, int line, const struct command *command, const char *folder,
+                     int ranks)
+{
+    check_libraries(file, line, command, folder, ranks, ranks);
 }
 
 void check_no_complaint_at(const char *file, int line, const struct command *command)

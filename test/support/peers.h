@@ -10,10 +10,11 @@
 #define REDIRECT BUILD_DIR "/lib/libuvpmix-redirect.so"
 
 enum mpi {
-    OPEN_MPI_4, /* Debian's */
-    OPEN_MPI_5, /* conda-forge's, which finds its own OpenPMIx by RPATH */
-    MPICH_4,    /* Debian's */
-    MPICH_5,    /* conda-forge's */
+    OPEN_MPI_4,          /* Debian's */
+    OPEN_MPI_4_EMBEDDED, /* conda-forge's, with OpenPMIx 3.2 built in */
+    OPEN_MPI_5,          /* conda-forge's, which finds its own OpenPMIx by RPATH */
+    MPICH_4,             /* Debian's */
+    MPICH_5,             /* conda-forge's */
 };
 
 void need_root(void);
@@ -25,6 +26,9 @@ const char *conda_prefix(const char *name);
 
 /* If the test runs as root, gives it a network of its own, with only the loopback interface. */
 void isolate_network(void);
+
+/* Has the test's hosts make their ranks load our library, whatever their RPATH says. */
+void ask_for_redirect(void);
 
 /* Isolates the network, and spares the MPI its search for fast interconnects. */
 void use_mpi(enum mpi mpi);
@@ -51,6 +55,12 @@ const char *public_library_folder(void);
  * libpmix, and that `hosts` of them saw the same of their parent. */
 #define CHECK_OURS(command, ranks, hosts) check_ours_at(HERE, command, ranks, hosts)
 void check_ours_at(const char *file, int line, const struct command *command, int ranks, int hosts);
+
+/* The same for ranks on OpenPMIx, from a path that starts with `folder`, whose parents have ours.
+ */
+#define CHECK_THEIRS(command, folder, ranks) check_theirs_at(HERE, command, folder, ranks)
+void check_theirs_at(const char *file, int line, const struct command *command, const char *folder,
+                     int ranks);
 
 /* Checks that standard error has nothing from this project, and no error of PMIx's that a consumer
  * reports. The rest is the consumer's own, and may depend on the machine or on a race. */

@@ -9,6 +9,7 @@
 #include "io/sink.h"
 #include "io/stdin.h"
 #include "job/launch.h"
+#include "job/library_path.h"
 #include "job/loop.h"
 #include "job/process.h"
 #include "job/session.h"
@@ -116,6 +117,8 @@ int main(int argc, char **argv)
 
     sinks_open(options.verbosity);
     loop_init(&options);
+    if (options.redirect != REDIRECT_NEVER)
+        library_path_open();
     server_start(&options);
     join_start(options.share_names);
     start_first_job(&options.spec);

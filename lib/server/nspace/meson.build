@@ -6,6 +6,7 @@ lib_sources += files(
   'name_set.c',
   'pset.c',
   'pset_events.c',
+  'redirect.c',
   'regex.c',
   'register.c',
   'resource_table.c',

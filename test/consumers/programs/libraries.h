@@ -6,6 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The second is Open MPI 4's plugin that has OpenPMIx built in. */
+static int is_pmix(const char *line)
+{
+    return strstr(line, "/libpmix.so") || strstr(line, "/mca_pmix_pmix3x.so");
+}
+
 static void print_libraries_of(const char *who, pid_t pid)
 {
     char line[4096];
@@ -15,7 +21,7 @@ static void print_libraries_of(const char *who, pid_t pid)
     if (!maps)
         return;
     while (fgets(line, sizeof line, maps)) {
-        if (strstr(line, " r-xp ") && strstr(line, "/libpmix.so"))
+        if (strstr(line, " r-xp ") && is_pmix(line))
             printf("%s loaded %s", who, strchr(line, '/'));
     }
     fclose(maps);

@@ -1,4 +1,6 @@
 /* MPI sessions: a communicator for each process set that this process is in, twice over. */
+#include "libraries.h"
+
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,12 +24,14 @@ static void add_up(MPI_Session session, const char *name)
     MPI_Group_free(&group);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     MPI_Session session;
     int count;
 
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    if (strcmp(argv[argc - 1], "libraries") == 0)
+        print_libraries();
     MPI_Session_get_num_psets(session, MPI_INFO_NULL, &count);
     for (int i = 0; i < 2 * count; i++) {
         char name[MPI_MAX_PSET_NAME_LEN];

@@ -19,7 +19,6 @@ enum {
 static void set_up(void)
 {
     confine_search();
-    setenv("UVPMIX_REDIRECT", "0", 1);
 }
 
 TestSuite(clients, .init = set_up);

@@ -68,10 +68,31 @@ Test(ranks, job_data)
     RUN_OK("pmixrun -n 1 %s : -n 2 %s", rank, rank);
 }
 
-Test(ranks, the_redirect_can_be_turned_off)
+static const char *loader_variables(const char *launcher)
 {
-    CHECK_CONTAINS(RUN_OK("pmixrun -n 1 env")->out, "libuvpmix-redirect.so");
-    CHECK(!strstr(RUN_OK("pmixrun -n 1 --no-redirect env")->out, "libuvpmix-redirect.so"));
+    return RUN_OK("unset LD_AUDIT LD_PRELOAD GLIBC_TUNABLES; %s -n 1 env | "
+                  "sed -nE 's/^(LD_[A-Z_]*|GLIBC_TUNABLES)=.*/\\1/p' | sort",
+                  launcher)
+        ->out;
+}
+
+Test(ranks, get_the_redirect_only_if_it_is_asked_for)
+{
+    CHECK_STR(loader_variables("pmixrun"), "LD_LIBRARY_PATH\n");
+    CHECK_STR(loader_variables("pmixrun --redirect"),
+              "GLIBC_TUNABLES\nLD_AUDIT\nLD_LIBRARY_PATH\n");
+    CHECK_STR(loader_variables("pmixrun --redirect --no-redirect"), "");
+}
+
+Test(ranks, search_first_a_folder_that_holds_only_our_library)
+{
+    const char *folder = keep(realpath(BUILD_DIR "/lib/uvpmix-ranks", NULL));
+    const char *show = "pmixrun -n 1 printenv LD_LIBRARY_PATH";
+
+    CHECK_STR(RUN_OK("ls -A %s", quoted(folder))->out, "libpmix.so.2\n");
+    CHECK_STR(RUN_OK("LD_LIBRARY_PATH= %s", show)->out, textf("%s\n", folder));
+    CHECK_STR(RUN_OK("LD_LIBRARY_PATH=/mine pmixrun -n 1 %s", show)->out,
+              textf("%s:/mine\n", folder));
 }
 
 Test(ranks, pmixrun_itself_ignores_another_libpmix)

@@ -507,6 +507,5 @@ Test(faults, nor_among_clients_on_openpmix)
         choice =
             textf("%s%d) program=%s;;\n", choice, release, openpmix_program(release, "every_call"));
     write_text("rank", textf("%sesac\nexec setpriv --pdeathsig KILL $program 3 endure\n", choice));
-    setenv("UVPMIX_REDIRECT", "0", 1);
     run_seeds(8, true);
 }

@@ -162,6 +162,16 @@ void on_grace(struct parser *parser)
     parser->options.grace = parser_number(parser, 0, INT32_MAX);
 }
 
+void on_redirect(struct parser *parser)
+{
+    parser->options.redirect = REDIRECT_ALWAYS;
+}
+
+void on_no_redirect(struct parser *parser)
+{
+    parser->options.redirect = REDIRECT_NEVER;
+}
+
 void on_report_pid(struct parser *parser)
 {
     parser->options.pid_file = parser->values[0];

@@ -16,6 +16,8 @@ void on_verbose(struct parser *parser);
 
 void on_timeout(struct parser *parser);
 void on_grace(struct parser *parser);
+void on_redirect(struct parser *parser);
+void on_no_redirect(struct parser *parser);
 void on_report_pid(struct parser *parser);
 void on_with_ft(struct parser *parser);
 void on_display(struct parser *parser);

@@ -353,7 +353,7 @@ void server_start(const struct options *options)
     struct infos infos = {0};
     pmix_topology_t topology = {.source = "hwloc", .topology = topology_if_discovered()};
     pmix_rank_t rank = 0;
-    bool redirect = !options->no_redirect;
+    bool redirect = options->redirect == REDIRECT_ALWAYS;
     bool yes = true;
 
     upcalls_open();
@@ -362,7 +362,8 @@ void server_start(const struct options *options)
     infos_add(&infos, PMIX_HOSTNAME, session.hostname, PMIX_STRING);
     infos_add(&infos, PMIX_SERVER_TMPDIR, session.server_tmpdir, PMIX_STRING);
     infos_add(&infos, PMIX_SERVER_TOOL_SUPPORT, &yes, PMIX_BOOL);
-    infos_add(&infos, UVPMIX_REDIRECT, &redirect, PMIX_BOOL);
+    if (options->redirect != REDIRECT_BY_SEARCH)
+        infos_add(&infos, UVPMIX_REDIRECT, &redirect, PMIX_BOOL);
     infos_add(&infos, UVPMIX_PMI_PORT, &options->pmi_port, PMIX_BOOL);
     /* Otherwise the library would discover it again, to describe the ranks' bindings. */
     if (topology.topology)

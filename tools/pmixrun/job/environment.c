@@ -4,6 +4,7 @@
 
 #include "host/registration.h"
 #include "job/job.h"
+#include "job/library_path.h"
 #include "job/session.h"
 
 #include <ifaddrs.h>
@@ -129,6 +130,7 @@ void environment_for_app(const struct job *job, struct app *app)
     static const char *const sizes[] = {"PMIXRUN_SIZE", "OMPI_COMM_WORLD_SIZE",
                                         "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"};
 
+    library_path_add(&app->env);
     set_for_open_mpi(job, &app->env);
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         set_number(&app->env, sizes[i], job->size);
