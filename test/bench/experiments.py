@@ -13,6 +13,7 @@ from pathlib import Path
 from machine import BENCH, OURS, PEERS, SOURCE, SYSTEM_PMIX, Failure, Library, Site, execute
 
 RANKS_PER_NODE = 64
+PMIX3_PLUGIN = PEERS / "ompi4e/lib/openmpi/mca_pmix_pmix3x.so"
 SLURM_CLUSTER = SOURCE / "test/slurm-cluster"
 
 Readings = dict[str, list[float]]
@@ -33,6 +34,7 @@ class Entrant:
     needs: Sequence[str] = ()  # files or programs without which it is "absent"
     prepare: Callable[[], None] | None = None  # untimed, once
     library: Path | None = None  # what every process that names a libpmix must have loaded
+    host_library: Path | None = None  # but for the host, which is last to name its own
     witnesses: int = 0  # how many processes must name one
     ranks: int = 0  # how many ranks must report that they are of one job
 
@@ -57,9 +59,12 @@ class Entrant:
 
     def _verify(self, loaded: list[str], readings: Readings) -> None:
         if self.library:
-            for path in set(loaded):
-                if not os.path.samefile(path, self.library):
-                    raise Failure("failed", f"loaded {path}, not {self.library}")
+            wanted = [self.library] * len(loaded)
+            if self.host_library and loaded:
+                wanted[-1] = self.host_library
+            for path, library in set(zip(loaded, wanted, strict=True)):
+                if not os.path.samefile(path, library):
+                    raise Failure("failed", f"loaded {path}, not {library}")
             if len(loaded) != self.witnesses:
                 raise Failure("failed", f"{len(loaded)} of {self.witnesses} named their library")
         if self.ranks:
@@ -135,6 +140,37 @@ class Hosted(Experiment):
 
 
 @dataclass(frozen=True)
+class StockWireUp(Experiment):
+    """One release of OpenPMIx's own clients, under our server and under that release's."""
+
+    version: str
+    clients: int
+    stores: tuple[str, ...] = ("", "hash")
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        hosted = Hosted("wire-up", self.clients)
+        theirs = site.openpmix(self.version)
+        ours = replace(
+            hosted.entrant(site, site.ours, "-L", str(theirs.folder)),
+            needs=[str(theirs.file)],
+            library=theirs.file,
+            host_library=site.ours.file,
+        )
+        peers = [hosted.entrant(site, site.openpmix(self.version, store)) for store in self.stores]
+        if self.version != "3.2":
+            return [ours, *peers]
+        build = partial(_build_pmix3, site, theirs)
+        return [replace(one, needs=[str(PMIX3_PLUGIN)], prepare=build) for one in (ours, *peers)]
+
+
+def _build_pmix3(site: Site, library: Library) -> None:
+    library.folder.mkdir(exist_ok=True)
+    command = ["cc", "-O2", "-shared", "-fPIC", f"-I{SOURCE}/include", str(BENCH / "pmix3.c")]
+    command += ["-Wl,--no-as-needed", str(PMIX3_PLUGIN), f"-Wl,-rpath,{PMIX3_PLUGIN.parent}"]
+    execute([*command, "-o", str(library.file)], {}, site.scratch, 120)
+
+
+@dataclass(frozen=True)
 class Collect(Experiment):
     """A fence that brings in the blobs of other nodes. Blobs are opaque and differ by library, so
     each library makes its own beforehand: a real server and real clients play each node in turn.
@@ -180,6 +216,7 @@ class Mpi:
     compiler: str
     launcher: tuple[str, ...]
     transports: str = ""  # Open MPI's; empty for MPICH
+    pmixrun_options: tuple[str, ...] = ()  # by which it loads our library
 
     @property
     def link_flags(self) -> list[str]:
@@ -202,7 +239,11 @@ _UNBOUND = ("--bind-to", "none")
 _MANY = ("--oversubscribe", *_UNBOUND)
 OPEN_MPI_4 = Mpi("Open MPI 4.1", "mpicc.openmpi", ("mpirun.openmpi", *_MANY), "self,vader")
 OPEN_MPI_5 = Mpi(
-    "Open MPI 5.0", f"{PEERS}/ompi5/bin/mpicc", (f"{PEERS}/ompi5/bin/mpirun", *_MANY), "self,sm"
+    "Open MPI 5.0",
+    f"{PEERS}/ompi5/bin/mpicc",
+    (f"{PEERS}/ompi5/bin/mpirun", *_MANY),
+    "self,sm",
+    ("--redirect",),
 )
 MPICH_4 = Mpi("MPICH 4.0", "mpicc.mpich", ("mpiexec.mpich",))
 MPICH_5 = Mpi("MPICH 5.0", f"{PEERS}/mpich5/bin/mpicc", (f"{PEERS}/mpich5/bin/mpiexec",))
@@ -267,7 +308,7 @@ class LaunchHello(Experiment):
             entrant(
                 OURS,
                 Role.OURS,
-                _timed(site, site.pmixrun, *_UNBOUND, *job),
+                _timed(site, site.pmixrun, *_UNBOUND, *self.mpi.pmixrun_options, *job),
                 library=site.ours.file,
                 witnesses=self.ranks if self.mpi.transports else 0,  # MPICH speaks PMI-1
             ),

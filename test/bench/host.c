@@ -6,6 +6,7 @@
  *     -r          describe the job rank by rank    -1        start one client at a time
  *     -b FILE     other nodes' fence blobs         -o FILE   append this node's blob
  *     -t          share the topology even without a client
+ *     -L PATH     the clients' LD_LIBRARY_PATH, if they are to load another library than this host
  *
  * Without a client it only starts and stops the server. The server's files go in $TMPDIR. */
 #include "describe.h"
@@ -38,7 +39,7 @@ static struct options parse_options(int argc, char **argv)
     struct options options = {.job = {1, 1}, .folder = getenv("TMPDIR")};
     int option;
 
-    while ((option = getopt(argc, argv, "+l:N:n:k:r1tb:o:")) != -1) {
+    while ((option = getopt(argc, argv, "+l:N:n:k:r1tb:o:L:")) != -1) {
         switch (option) {
         case 'l':
             options.job.first_node_ranks = parse_count(optarg);
@@ -66,6 +67,9 @@ static struct options parse_options(int argc, char **argv)
             break;
         case 'o':
             upcalls_save_blobs(optarg);
+            break;
+        case 'L':
+            require(setenv("LD_LIBRARY_PATH", optarg, true) == 0, "setenv");
             break;
         default:
             fail("the options are listed in host.c");

@@ -74,12 +74,20 @@ class Site:
 
     @property
     def libraries(self) -> list[Library]:
-        folders = {"4.2": SYSTEM_PMIX, "5.0": PEERS / "ompi5/lib", "6.1": PEERS / "pmix6/lib"}
         return [self.ours] + [
-            Library(f"OpenPMIx {version}", folder, store)
-            for version, folder in folders.items()
+            self.openpmix(version, store)
+            for version in ("4.2", "5.0", "6.1")
             for store in ("", "hash")
         ]
+
+    def openpmix(self, version: str, store: str = "") -> Library:
+        folders = {
+            "3.2": self.build / "test/bench/pmix3",  # made on demand: see pmix3.c
+            "4.2": SYSTEM_PMIX,
+            "5.0": PEERS / "ompi5/lib",
+            "6.1": PEERS / "pmix6/lib",
+        }
+        return Library(f"OpenPMIx {version}", folders[version], store)
 
     @property
     def pmixrun(self) -> str:

@@ -21,6 +21,7 @@ from experiments import (
     Readings,
     SrunWireUp,
     Stacks,
+    StockWireUp,
 )
 
 VALUE_SIZE = 256
@@ -132,6 +133,17 @@ def _wire_up(ranks: int) -> Iterator[Row]:
     yield Row(
         f"wire-up-{ranks}", f"Wire-up, {ranks:,} ranks", job, typical("job"), target, "s", tier
     )
+
+
+def _stock_wire_up() -> Iterator[Row]:
+    for version in ("3.2", "4.2", "5.0", "6.1"):
+        for size, job, peer, target in (
+            ("64", StockWireUp(version, 64), "best store", Better(1)),
+            ("256", StockWireUp(version, 256, timeout=60), "best store", Better(1)),
+            ("256-hash", StockWireUp(version, 256, ("hash",), timeout=60), "hash", Better(1.5)),
+        ):
+            title = f"Wire-up, {job.clients} ranks on OpenPMIx {version}, against its {peer}"
+            yield Row(f"stock-{version}-{size}", title, job, typical("job"), target, tier=Tier.FULL)
 
 
 def _fence(ranks: int) -> Iterator[Row]:
@@ -309,6 +321,7 @@ def all_rows() -> list[Row]:
         *_start_and_stop(),
         *_sized(_wire_up, 4, 64, 256),
         _wire_up_nonblocking(),
+        *_stock_wire_up(),
         *_sized(_fence, 2, 16, 64),
         *_sized(_get, 64, growth=CONSTANT),
         *_sized(_job_keys, 4096, growth=CONSTANT),
