@@ -104,7 +104,7 @@ Test(client, has_names_events_groups_and_spawn_under_open_mpi_5)
 
     run_ranks(launch, ranks.names, "");
     run_ranks(launch, ranks.events, "job");
-    run_ranks(textf("%s -n 3", mpirun(MPIRUN_5)), ranks.groups, "");
+    run_ranks(launch, ranks.groups, "");
     run_ranks(textf("%s -n 2", mpirun(MPIRUN_5)), ranks.spawn, "");
 }
 

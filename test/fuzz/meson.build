@@ -6,6 +6,7 @@ fuzz_targets = [
   'locality',
   'neighbour',
   'openpmix',
+  'openpmix_link',
   'openpmix_port',
   'packed',
   'pmi',
@@ -19,12 +20,14 @@ fuzz_targets = [
   'store_segment',
 ]
 
+fuzz_helpers = {'openpmix_link': files('../integration/openpmix_link/fake_server.c')}
+
 replay = static_library('replay', 'replay.c',
   dependencies: criterion.partial_dependency(compile_args: true),
 )
 foreach name : fuzz_targets
   test('seeds-' + name,
-    executable(name + '-replay', name + '.c',
+    executable(name + '-replay', name + '.c', fuzz_helpers.get(name, []),
       link_whole: replay,
       dependencies: [mock_host_dep, internal_dep, criterion],
     ),
@@ -34,7 +37,7 @@ foreach name : fuzz_targets
     timeout: 300,
   )
   if get_option('fuzz')
-    executable(name + '-fuzzer', name + '.c',
+    executable(name + '-fuzzer', name + '.c', fuzz_helpers.get(name, []),
       dependencies: [mock_host_dep, internal_dep],
       link_args: '-fsanitize=fuzzer',
     )

@@ -30,12 +30,12 @@ void facts_free(struct openpmix_link *link)
     map_free(&link->facts, rank_facts_free);
 }
 
-static struct rank_facts *facts_of(struct openpmix_link *link, pmix_rank_t rank)
+static struct rank_facts *facts_of(const struct openpmix_link *link, pmix_rank_t rank)
 {
     return map_get(&link->facts, &rank, sizeof rank);
 }
 
-static const struct kv_entry *find_fact(struct openpmix_link *link, pmix_rank_t rank,
+static const struct kv_entry *find_fact(const struct openpmix_link *link, pmix_rank_t rank,
                                         const char *key)
 {
     const struct rank_facts *facts = facts_of(link, rank);
@@ -82,7 +82,7 @@ pmix_status_t facts_read(struct openpmix_link *link, pmix_rank_t rank, struct op
     return status;
 }
 
-uint32_t facts_job_size(struct openpmix_link *link)
+uint32_t facts_job_size(const struct openpmix_link *link)
 {
     const struct kv_entry *entry = find_fact(link, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE);
     pmix_value_t value;

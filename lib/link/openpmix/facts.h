@@ -11,7 +11,7 @@ pmix_status_t facts_ask(struct pending_call *call, pmix_rank_t rank, const char 
 /* Keeps what the reply to that has. One that brings nothing is no failure. */
 pmix_status_t facts_read(struct openpmix_link *link, pmix_rank_t rank, struct openpmix_reader *in);
 /* 0 if unknown. */
-uint32_t facts_job_size(struct openpmix_link *link);
+uint32_t facts_job_size(const struct openpmix_link *link);
 void facts_free(struct openpmix_link *link);
 
 /* Answers a Get of job data. It goes on with `otherwise` if it has not found the key, or has had to

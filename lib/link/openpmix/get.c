@@ -37,8 +37,9 @@ struct get_state {
     uint64_t asked_at; /* likewise */
     uint64_t fences;   /* the job's count at that time */
     unsigned prompt_misses;
-    bool refreshes;     /* the question has the server fetch the values anew */
-    bool has_refreshed; /* that has been tried */
+    bool tries_each_rank; /* the Get names none, and its `proc` is the one at hand */
+    bool refreshes;       /* the question has the server fetch the values anew */
+    bool has_refreshed;   /* that has been tried */
 };
 
 static pmix_status_t ask_for_record(struct pending_call *call);
@@ -214,11 +215,37 @@ static bool is_a_miss(pmix_status_t status)
     return status == PMIX_SUCCESS || status == PMIX_ERR_NOT_FOUND || status == PMIX_ERR_TIMEOUT;
 }
 
+static bool is_self(const struct openpmix_link *link, const pmix_proc_t *proc)
+{
+    return proc->rank == link->self.rank && strcmp(proc->nspace, link->self.nspace) == 0;
+}
+
+/* Not every release can be asked for the key of any rank. */
+static pmix_status_t try_ranks_from(struct pending_call *call, const struct known_job *job,
+                                    pmix_rank_t first)
+{
+    struct get_args *get = &call->args.get;
+    struct get_state *state = call->state;
+    uint32_t size = known_job_size(call->link, job);
+
+    state->tries_each_rank = true;
+    state->has_refreshed = false;
+    get->flags |= GET_IMMEDIATE;
+    for (get->proc.rank = first; get->proc.rank < size; get->proc.rank++) {
+        if (!is_self(call->link, &get->proc))
+            return ask_for_record(call);
+    }
+    return conclude(call, job);
+}
+
 static pmix_status_t after_record(struct pending_call *call, const struct known_job *job,
                                   pmix_status_t status)
 {
     const struct get_args *get = &call->args.get;
+    const struct get_state *state = call->state;
 
+    if (state->tries_each_rank)
+        return try_ranks_from(call, job, get->proc.rank + 1);
     if (wants_what_is_there(get))
         return conclude(call, job);
     if (status == PMIX_SUCCESS && !waits_for_later_commit(get))
@@ -311,26 +338,6 @@ static pmix_status_t ask_for_record(struct pending_call *call)
     return ask(call, get->key, take_record);
 }
 
-/* The reply mixes the keys of all ranks, so only the value is taken from it. */
-static pmix_status_t take_any_ranks_key(struct pending_call *call, struct openpmix_reader *in)
-{
-    const struct get_args *get = &call->args.get;
-    struct writer record = {0};
-    struct kv_entry entry;
-    pmix_status_t status = PMIX_ERR_NOT_FOUND;
-
-    if (reply_status(in) == PMIX_SUCCESS)
-        get_read_record(in, get->proc.nspace, get->proc.rank, &record);
-
-    struct reader entries = reader_of(record.buf.bytes, record.buf.size);
-    while (status == PMIX_ERR_NOT_FOUND && get_entry(&entries, &entry)) {
-        if (strcmp(entry.key, get->key) == 0)
-            status = get_give_entry(call, &entry);
-    }
-    buf_free(&record.buf);
-    return status;
-}
-
 static bool is_in_job_data(const struct known_job *job, const struct get_args *get)
 {
     struct job_query query = job_query_of(get->key, get->proc.rank, PMIX_RANK_UNDEF);
@@ -347,13 +354,11 @@ static bool concerns_a_peer(struct openpmix_link *link, const struct known_job *
                             const struct get_args *get)
 {
     pmix_rank_t rank = get->proc.rank;
-    uint32_t size = facts_job_size(link);
+    uint32_t size = known_job_size(link, job);
 
-    if (job->data)
-        size = job_size(job->data);
     if (rank >= LIMIT_RANKS || (size > 0 && rank >= size))
         return false;
-    if (rank == link->self.rank && strcmp(job->name, link->self.nspace) == 0)
+    if (is_self(link, &get->proc))
         return false;
     if (!get->key || !PMIx_Check_reserved_key(get->key))
         return true;
@@ -373,7 +378,7 @@ static pmix_status_t look_among_values(struct pending_call *call)
         return conclude(call, job);
     if (get->proc.rank == PMIX_RANK_UNDEF && get->key && !PMIx_Check_reserved_key(get->key) &&
         !is_in_job_data(job, get))
-        return ask(call, get->key, take_any_ranks_key);
+        return try_ranks_from(call, job, 0);
     if (!concerns_a_peer(link, job, get))
         return conclude(call, job);
     return ask_for_record(call);

@@ -4,10 +4,8 @@
 
 #include "link/openpmix/collective.h"
 #include "link/openpmix/commit.h"
-#include "link/openpmix/facts.h"
 #include "link/openpmix/job_data.h"
 #include "openpmix/layout.h"
-#include "store/job.h"
 
 #include <pmix.h>
 #include <stdlib.h>
@@ -87,13 +85,7 @@ pmix_status_t group_spell_out(struct pending_call *call, struct procs *procs)
 /* 0 if it has yet to be fetched. */
 static uint32_t size_of_job(struct openpmix_link *link, const char *name)
 {
-    const struct known_job *job = known_job_find(link, name);
-
-    if (job && job->data)
-        return job_size(job->data);
-    if (strcmp(name, link->self.nspace) == 0)
-        return facts_job_size(link);
-    return 0;
+    return known_job_size(link, known_job_find(link, name));
 }
 
 static struct procs each_member(struct openpmix_link *link, struct procs listed,
@@ -173,6 +165,7 @@ static pmix_status_t add_group(struct pending_call *call)
 
 struct construct_state {
     pmix_status_t status; /* the server's */
+    bool has_added_id;    /* the program has not asked for a context id */
     size_t sized;         /* how many of the listed members need no job's size any more */
 };
 
@@ -204,12 +197,29 @@ static pmix_status_t take_construct(struct pending_call *call, struct openpmix_r
     state->status = pending_read_results(call, in);
     if (state->status != PMIX_SUCCESS && state->status != PMIX_ERR_PARTIAL_SUCCESS)
         return state->status;
+    if (state->has_added_id)
+        infos_drop(&call->reply.results.group.results, PMIX_GROUP_CONTEXT_ID);
     return conclude_construct(call);
+}
+
+static void ask_for_id_if_needed(struct pending_call *call, struct construct_state *state)
+{
+    static const pmix_info_t assign = {PMIX_GROUP_ASSIGN_CONTEXT_ID,
+                                       .value = {PMIX_BOOL, .data.flag = true}};
+    struct infos *directives = &call->args.group.infos;
+
+    if (!call->link->host.needs_context_id || infos_flag(*directives, assign.key))
+        return;
+    *directives = arena_overlay(&call->reply.arena, *directives, (struct infos){&assign, 1});
+    state->has_added_id = true;
 }
 
 pmix_status_t group_begin_construct(struct pending_call *call)
 {
     call->state = arena_alloc(&call->reply.arena, 1, sizeof(struct construct_state));
+    if (!call->state)
+        return call->reply.arena.error;
+    ask_for_id_if_needed(call, call->state);
 
     pmix_status_t status = group_spell_out(call, &call->args.group.procs);
     if (status == PMIX_SUCCESS)

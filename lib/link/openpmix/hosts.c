@@ -34,6 +34,7 @@ struct host_traits host_traits_of(const char *nspace, uint32_t release)
         .takes_only_local_events = is_ortes(nspace) && !is_3,
         /* PRRTE merges the ranks' like messages. Under other hosts 6.1 crashes on them. */
         .logs_streams = is_prrtes(nspace),
+        .needs_context_id = is_prrtes(nspace),
         .hangs_in_destruct = is_5 && !is_prrtes(nspace),
         .keeps_old_far_values = is_5_or_later || is_prrtes(nspace),
     };

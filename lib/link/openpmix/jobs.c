@@ -1,6 +1,9 @@
 /* The process's own job stays. The others make room for each other, as they do in the cache. */
 #include "link/openpmix/jobs.h"
 
+#include "link/openpmix/facts.h"
+#include "store/job.h"
+
 #include <pmix.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +64,17 @@ struct known_job *known_job_ensure(struct openpmix_link *link, const char *name)
     if (strcmp(job->name, link->self.nspace) != 0)
         list_append(&link->others, &job->node);
     return job;
+}
+
+uint32_t known_job_size(const struct openpmix_link *link, const struct known_job *job)
+{
+    if (!job)
+        return 0;
+    if (job->data)
+        return job_size(job->data);
+    if (strcmp(job->name, link->self.nspace) == 0)
+        return facts_job_size(link);
+    return 0;
 }
 
 pmix_status_t known_job_add_record(struct openpmix_link *link, struct known_job *job,

@@ -20,6 +20,8 @@ struct known_job *known_job_find(struct openpmix_link *link, const char *name);
  */
 struct known_job *known_job_ensure(struct openpmix_link *link, const char *name);
 void known_jobs_free(struct openpmix_link *link);
+/* 0 if unknown. It takes NULL. */
+uint32_t known_job_size(const struct openpmix_link *link, const struct known_job *job);
 
 /* Makes the record the rank's newest. */
 pmix_status_t known_job_add_record(struct openpmix_link *link, struct known_job *job,

@@ -6,3 +6,16 @@ test('openpmix_link_servers',
   suite: 'integration',
   timeout: 600,
 )
+
+# A server that speaks through our codec, so the program has the library's objects.
+test('openpmix_link_bad_server',
+  executable('bad_server', 'bad_server.c', 'fake_server.c',
+    link_with: support,
+    link_args: ['-no-pie', '-Wl,--undefined=main'],
+    c_args: test_defines,
+    dependencies: [mock_host_dep, internal_dep, random_value_dep, criterion],
+  ),
+  args: '--tap=@0@/bad_server.tap'.format(meson.current_build_dir()),
+  suite: 'integration',
+  timeout: 600,
+)

@@ -161,6 +161,7 @@ static void form_and_use_group(const char *word)
     CHECK_OK(PMIx_Commit());
     CHECK_OK(PMIx_Group_construct("team", peer(PMIX_RANK_WILDCARD), 1, NULL, 0, &results, &count));
     CHECK_EQ(find_info(results, count, PMIX_GROUP_MEMBERSHIP)->data.darray->size, job_size());
+    CHECK(!find_info(results, count, PMIX_GROUP_CONTEXT_ID));
     PMIx_Info_free(results, count);
 
     CHECK_EQ(get_number(proc_of("team", PMIX_RANK_WILDCARD), PMIX_JOB_SIZE), job_size());
