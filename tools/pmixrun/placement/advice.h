@@ -4,7 +4,8 @@
 
 #include "cli/spec.h"
 
-/* For `size` ranks of a job from the command line. The caller frees it. */
-char *advice_command(const struct spec *spec, uint32_t size);
+/* For `size` ranks of a job from the command line, with `per_node` on each node, or 0 for any
+ * number. The caller frees it. */
+char *advice_command(const struct spec *spec, uint32_t size, uint64_t per_node);
 
 #endif

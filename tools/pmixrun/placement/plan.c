@@ -110,7 +110,7 @@ static char *refuse_other_nodes(const struct spec *spec, char *reason)
     char *line;
 
     if (spec->command_line) {
-        char *command = advice_command(spec, spec->plan.size);
+        char *command = advice_command(spec, spec->plan.size, ranks_per_node(&spec->policy));
 
         line = text_format("%s, and pmixrun runs on one machine; use: %s", reason, command);
         free(command);
@@ -163,7 +163,7 @@ static char *check_machine(const struct spec *spec, const struct nodes *job_node
 static void warn_of_idle_nodes(struct spec *spec, const struct nodes *nodes)
 {
     uint32_t size = spec->plan.size;
-    char *command = advice_command(spec, (uint32_t)nodes->slots);
+    char *command = advice_command(spec, (uint32_t)nodes->slots, ranks_per_node(&spec->policy));
 
     spec->plan.warning = text_format("running the %u of %" PRIu64
                                      " tasks that %s has granted on this node; for all, use: %s",
