@@ -61,7 +61,7 @@ bool numbers_parse(const char *text, struct numbers *numbers)
 
     *numbers = (struct numbers){0};
     while (rest && valid) {
-        char *range = strsep(&rest, ",+ \t");
+        char *range = strsep(&rest, ",+ \t\r\n");
 
         if (*range)
             valid = add_range(numbers, range);

@@ -198,16 +198,17 @@ void on_pmixmca(struct parser *parser)
     add_setting(parser, ALL_APPS, parameter_name(parser, "PMIX_MCA_"), parser->values[1]);
 }
 
-/* `entry` is NAME=VALUE. The patterns have commas between them. */
+/* `entry` is NAME=VALUE. The patterns have commas, semicolons or blanks between them. */
 static bool matches(const char *entry, const char *patterns)
 {
     char *name = must(strndup(entry, strcspn(entry, "=")));
-    char **list = PMIx_Argv_split(patterns, ',');
+    char *copy = text_copy(patterns);
+    char *rest = copy;
     bool found = false;
 
-    for (char **pattern = list; pattern && *pattern && !found; pattern++)
-        found = fnmatch(*pattern + strspn(*pattern, " "), name, 0) == 0;
-    PMIx_Argv_free(list);
+    while (rest && !found)
+        found = fnmatch(strsep(&rest, ",; \t\r\n"), name, 0) == 0;
+    free(copy);
     free(name);
     return found;
 }

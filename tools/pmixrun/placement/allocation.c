@@ -125,6 +125,7 @@ static char *read_lsf(struct hosts *hosts)
 /* Each line is "HOST SLOTS QUEUE BINDING". */
 static char *read_grid_engine(struct hosts *hosts)
 {
+    static const char blanks[] = " \t";
     const char *path = variable("PE_HOSTFILE");
     struct lines lines;
     char *line;
@@ -135,10 +136,12 @@ static char *read_grid_engine(struct hosts *hosts)
     char *problem = lines_open(&lines, path);
 
     while (!problem && (line = lines_next(&lines))) {
-        char *slots = line + strcspn(line, " ");
+        line += strspn(line, blanks);
 
-        slots += strspn(slots, " ");
-        slots[strcspn(slots, " ")] = '\0';
+        char *slots = line + strcspn(line, blanks);
+
+        slots += strspn(slots, blanks);
+        slots[strcspn(slots, blanks)] = '\0';
         if (*line)
             problem = hosts_add_list(hosts, line);
     }
