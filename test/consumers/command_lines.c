@@ -28,6 +28,8 @@ static void prepare(enum mpi mpi)
     write_text("rankfile", "rank 0=localhost slot=1:0-2\nrank 1=localhost slot=0:0-1\n"
                            "rank 2=localhost slot=2-3\n");
     write_text("appfile", "-np 1 ./app ocean\n-np 2 ./app air\n");
+    write_text("params.conf",
+               "rmaps_base_mapping_policy = socket\nhwloc_base_binding_policy = core\n");
     write_text("tuning", "-x A=tuned -x B=too\n");
     RUN_OK("mkdir bin sub; chmod +x app; cp app bin/onpath; cp app sub/");
 }
@@ -113,6 +115,7 @@ Test(command_lines, of_open_mpi_4)
         "launch -np 4 --map-by socket:PE=2 ./app",
         "launch -np 2 --mca hwloc_base_binding_policy core ./app",
         "OMPI_MCA_rmaps_base_mapping_policy=socket launch -np 4 ./app",
+        "OMPI_MCA_mca_base_param_files=$PWD/params.conf launch -np 4 ./app",
         NULL,
     };
 
@@ -203,6 +206,8 @@ Test(command_lines, in_a_slurm_allocation)
                         "echo kept $(pmixrun -n 3 --host localhost hostname)\n"
                         "pmixrun -n 6 -x 'A=a b' sh -c 'echo $A $(hostname)' 2>refusal\n"
                         "echo advised $(eval \"$(sed 's/.*use: //' refusal)\" | sort -u)\n"
+                        "pmixrun -n 1 echo \"it's\" : -n 5 -wdir / pwd 2>several\n"
+                        "echo several $(eval \"$(sed 's/.*use: //' several)\" | sort)\n"
                         "echo step $(srun -N1 -n1 -w n2 --mpi=none pmixrun -n 3 hostname)\n");
 
     struct command *run =
@@ -212,7 +217,7 @@ Test(command_lines, in_a_slurm_allocation)
     CHECK_CONTAINS(run->err, "this machine is not in Slurm's allocation, and pmixrun runs on one "
                              "machine; use: srun --mpi=pmix -n 6 hostname\n");
     CHECK_CONTAINS(run->out, "default n1 n1\nkept n1 n1 n1\nadvised a b n1 a b n2 a b n3\n"
-                             "step n2 n2 n2\n");
+                             "several / / / / / it's\nstep n2 n2 n2\n");
     CHECK_CONTAINS(run->out, "running the 2 of 6 tasks");
     CHECK_CONTAINS(run->out, "Slurm has granted 2 of these 6 ranks on this node");
 }

@@ -40,6 +40,9 @@ Test(hosts, that_name_this_machine_give_their_slots)
         {"-H localhost:2," OTHER " -n 2", 2},
         {"-H localhost:2 true : -H localhost:3", 5},
         {"-N 3", 3},
+        {"--mca rmaps_ppr_n_pernode 3", 3},
+        {"--mca rmaps_ppr_n_pernode 3 --map-by ppr:1:package", 2},
+        {"--cpu-list $'0,2\\r\\n'", 2},
         {"--ppr 3:package", 6},
         {"-hosts localhost,127.0.0.1 -ppn 3", 3},
         {"-ppn 2 -n 5", 5},
@@ -126,8 +129,13 @@ Test(allocation, of_slurm)
     check_refused(first, "-N 1 --cpus-per-rank 2 -wdir / -x A=\\'",
                   "use: srun --mpi=pmix -n 3 --ntasks-per-node=1 --cpus-per-task=2 --chdir=/ "
                   "env 'A='\\''' true\n");
+    check_refused(first, "-n 4 --path /opt/bin", "-n 4 env PATH=/opt/bin:\"$PATH\" true\n");
     check_refused(first, "-n 2 --map-by node", "--distribution=cyclic");
-    check_refused(first, "-n 2 true : -n 2", "-n 4 --multi-prog");
+    check_refused(first, "--map-by ppr:1:package --bind-to core -l",
+                  "-n 6 --ntasks-per-node=2 --cpu-bind=cores --label true\n");
+    check_refused(first, "-n 2 a : -n 1 -wdir / b : -n 1",
+                  "-n 4 sh -c 'if [ $SLURM_PROCID -lt 2 ]; then exec a; "
+                  "elif [ $SLURM_PROCID -lt 3 ]; then cd / && exec b; else exec true; fi'\n");
     check_refused(first, "-H " OTHER ":2", "-n 2 --nodelist=" OTHER);
     check_refused(SLURM_JOB, "-n 1", "this machine is not in Slurm's allocation");
     check_refused(SLURM_JOB "SLURM_TASKS_PER_NODE=some", "", "cannot read Slurm's allocation");
@@ -154,6 +162,7 @@ Test(allocation, of_other_managers)
 
     RUN_OK("{ hostname; echo n2; hostname; echo n2; } >pbs");
     RUN_OK("echo $(hostname).domain 2 all.q@here UNDEFINED >sge; echo n2 4 all.q@n2 0,1 >>sge");
+    RUN_OK("printf ' \\n n3\\t1\\tall.q@n3\\n' >>sge");
     for (size_t i = 0; i < COUNT(cases); i++) {
         check_size(cases[i][0], "", 2);
         check_refused(cases[i][0], "-n 5", cases[i][1]);
@@ -169,5 +178,6 @@ Test(allocation, of_flux)
     RUN_OK("chmod +x flux");
     check_size(instance, "", 4);
     check_refused(instance, "-n 12", "use: flux run -n 12 true\n");
+    check_refused(instance, "-n 2 a : -n 9", "flux run -n 11 sh -c 'if [ $FLUX_TASK_RANK -lt 2 ]");
     check_size("PATH=$PWD:$PATH FLUX_URI=local:///run/flux FLUX_JOB_ID=f2", "-n 12", 12);
 }

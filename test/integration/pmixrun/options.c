@@ -152,6 +152,7 @@ Test(variables, in_every_form)
         {"-env A=own -genv A all", "", "own,2,3 all,2,3"},
         {"-genvnone", "-envall", ",, 1,2,3"},
         {"-genvlist A,C", "-envlist AB", "1,,3 ,2,"},
+        {"-genvlist 'A ,C '", "-envlist $'A;AB\\r'", "1,,3 1,2,"},
         {"-envnone -x 'A*'", "", "1,2, 1,2,3"},
         {"-genvexcl 'A*'", "-envexcl C", ",,3 ,,"},
         {"--unset-env A --set-env C=4", "", ",2,4 ,2,4"},
@@ -217,6 +218,34 @@ Test(parameters, stand_for_options_and_give_way_to_them)
     CHECK_STR(RUN_OK("OMPI_MCA_orte_tag_output=0 pmixrun -n 1 echo a")->out, "a\n");
     RUN_OK("pmixrun -n 1 --mca hwloc_base_binding_policy core --bind-to none "
            "sh -c '! printenv OMPI_MCA_hwloc_base_binding_policy'");
+}
+
+Test(parameters, come_last_from_the_users_files)
+{
+    const char *launch = "HOME=$PWD pmixrun -n 1";
+
+    RUN_OK("mkdir .openmpi .prte");
+    write_text(".openmpi/mca-params.conf", "\xef\xbb\xbf# mine\r\n\r\norte_tag_output=0\r\n"
+                                           "  orte_tag_output = \"true\" # always\r\n-x A\r\n");
+    CHECK_STR(RUN_OK("%s echo a", launch)->out, "[1,0]<stdout>: a\n");
+    CHECK_STR(RUN_OK("%s --mca orte_tag_output 0 echo a", launch)->out, "a\n");
+
+    write_text("own", "orte_tag_output = 0\n");
+    CHECK_STR(
+        RUN_OK("%s --mca mca_base_param_files none,own,.openmpi/mca-params.conf echo a", launch)
+            ->out,
+        "a\n");
+
+    write_text(".prte/mca-params.conf", "hwloc_default_binding_policy = moon\n");
+    check_one_line(RUN("%s true", launch), 2, "hwloc_default_binding_policy in mca-params.conf");
+    RUN_OK("%s --bind-to none true", launch);
+
+    write_text("own", "hwloc_base_binding_policy = core\n");
+    CHECK_STR(RUN_OK("%s --mca mca_base_param_files own --bind-to none "
+                     "printenv OMPI_MCA_hwloc_base_binding_policy",
+                     launch)
+                  ->out,
+              "none\n");
 }
 
 Test(parameters, each_names_an_option)

@@ -1,8 +1,10 @@
 /* Variables and MCA parameters that other launchers obey themselves. Each stands for an option, and
  * gives way to it. They are read from the first program's variables, so --mca and -genv set them
- * too. */
+ * too, and then from Open MPI's files of parameters. */
 #include "cli/parameters.h"
 
+#include "cli/parameter_files.h"
+#include "cli/table.h"
 #include "job/environment.h"
 
 #include <ctype.h>
@@ -39,14 +41,23 @@ static const struct parameter {
     {"HYDRA_BINDING", "--bind-to", WITH_VALUE},
     {"hwloc_base_binding_policy", "--bind-to", WITH_VALUE},
     {"hwloc_default_binding_policy", "--bind-to", WITH_VALUE},
+    {"hwloc_base_bind_to_core", "--bind-to-core", IF_TRUE},
+    {"hwloc_base_bind_to_socket", "--bind-to-socket", IF_TRUE},
     {"HYDRA_MAPPING", "--map-by", WITH_VALUE},
     {"rmaps_base_mapping_policy", "--map-by", WITH_VALUE},
     {"rmaps_default_mapping_policy", "--map-by", WITH_VALUE},
+    {"rmaps_ppr_pattern", "--ppr", WITH_VALUE},
+    {"rmaps_ppr_n_pernode", "--npernode", WITH_VALUE},
+    {"rmaps_ppr_n_persocket", "--npersocket", WITH_VALUE},
+    {"rmaps_ppr_pernode", "--pernode", IF_TRUE},
+    {"rmaps_base_bycore", "--bycore", IF_TRUE},
+    {"rmaps_base_bynode", "--bynode", IF_TRUE},
     {"rmaps_base_ranking_policy", "--rank-by", WITH_VALUE},
     {"rmaps_default_ranking_policy", "--rank-by", WITH_VALUE},
     {"HYDRA_MEMBIND", "--membind", WITH_VALUE},
     {"hwloc_base_cpu_list", "--cpu-list", WITH_VALUE},
     {"hwloc_base_cpu_set", "--cpu-list", WITH_VALUE},
+    {"hwloc_base_slot_list", "--cpu-list", WITH_VALUE},
     {"hwloc_default_cpu_list", "--cpu-list", WITH_VALUE},
     {"rmaps_base_cpus_per_proc", "--cpus-per-rank", WITH_VALUE},
     {"rmaps_base_cpus_per_rank", "--cpus-per-rank", WITH_VALUE},
@@ -96,22 +107,55 @@ static bool is_mca(const struct parameter *parameter)
     return islower((unsigned char)parameter->name[0]);
 }
 
-static void obey(struct parser *parser, const struct parameter *parameter)
+/* "--bycore" gives way to any "--map-by". */
+static bool is_settled(const struct parser *parser, const char *option)
+{
+    const char *means = table_find(option, strlen(option))->means;
+
+    if (!means)
+        return parser_has_seen(parser, option);
+
+    const char *name = means + strlen("--");
+
+    return parser_has_seen(parser, parser_keep(must(strndup(name, strcspn(name, " ")))));
+}
+
+static void obey(struct parser *parser, const struct parameter *parameter, const char *value)
 {
     const char *option = parameter->option + strlen("--");
-    const char *value;
 
-    if (is_mca(parameter))
-        value = mca_parameter(parser, parameter->name);
-    else
-        value = variable(parser, parameter->name);
-    if (!value || parser_has_seen(parser, option))
+    if (!value || !*value || is_settled(parser, option))
         return;
-    parser->typed = parameter->name;
     if (parameter->when == WITH_VALUE)
         parser_apply(parser, option, value, NULL);
     else if (word_is_true(value) == (parameter->when == IF_TRUE))
         parser_apply(parser, option, NULL, NULL);
+}
+
+static void obey_variables(struct parser *parser)
+{
+    for (size_t i = 0; i < COUNT_OF(parameters); i++) {
+        const struct parameter *parameter = &parameters[i];
+
+        parser->typed = parameter->name;
+        if (is_mca(parameter))
+            obey(parser, parameter, mca_parameter(parser, parameter->name));
+        else
+            obey(parser, parameter, variable(parser, parameter->name));
+    }
+}
+
+static void obey_files(struct parser *parser, char **saved)
+{
+    for (size_t i = 0; i < COUNT_OF(parameters); i++) {
+        const struct parameter *parameter = &parameters[i];
+        const char *value = env_get(saved, parameter->name);
+
+        if (!value || !is_mca(parameter) || mca_parameter(parser, parameter->name))
+            continue;
+        parser->typed = parser_keep(text_format("%s in mca-params.conf", parameter->name));
+        obey(parser, parameter, parser_keep(text_copy(value)));
+    }
 }
 
 /* Intel's -binding wins over its variables, and any other word on binding over both. */
@@ -137,23 +181,41 @@ static void obey_intels_pinning(struct parser *parser)
 }
 
 /* Given these, Open MPI 4's ranks would bind themselves whatever pmixrun has decided, and report
- * it a second time. */
-static void withhold_binding(struct spec *spec)
+ * it a second time. One that they would find in a file is overruled. */
+static void withhold_binding(char ***env, char **saved)
 {
-    for (size_t i = 0; i < spec->app_count; i++) {
-        env_unset(&spec->apps[i].env, "OMPI_MCA_hwloc_base_binding_policy");
-        env_unset(&spec->apps[i].env, "OMPI_MCA_hwloc_base_report_bindings");
+    static const struct {
+        const char *variable;
+        const char *off;
+    } withheld[] = {
+        {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+        {"OMPI_MCA_hwloc_base_bind_to_core", "0"},
+        {"OMPI_MCA_hwloc_base_bind_to_socket", "0"},
+        {"OMPI_MCA_hwloc_base_report_bindings", "0"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(withheld); i++) {
+        const char *name = withheld[i].variable;
+
+        if (env_get(saved, name + strlen("OMPI_MCA_")))
+            env_set(env, name, withheld[i].off);
+        else
+            env_unset(env, name);
     }
 }
 
 void parameters_obey(struct parser *parser)
 {
     const char *physical = mca_parameter(parser, "rmaps_rank_file_physical");
+    char **saved = parameter_files_read(mca_parameter(parser, "mca_base_param_files"));
+    struct spec *spec = &parser->options.spec;
 
-    for (size_t i = 0; i < COUNT_OF(parameters); i++)
-        obey(parser, &parameters[i]);
+    obey_variables(parser);
+    obey_files(parser, saved);
     obey_intels_pinning(parser);
-    withhold_binding(&parser->options.spec);
+    for (size_t i = 0; i < spec->app_count; i++)
+        withhold_binding(&spec->apps[i].env, saved);
+    PMIx_Argv_free(saved);
     if (physical && word_is_true(physical) && parser_has_seen(parser, "rankfile"))
         die(EXIT_USAGE, "rmaps_rank_file_physical is not supported: use --bind-to user:CPUS");
 }
