@@ -45,11 +45,11 @@ SCENARIO(be_refused)
 
 Test(a_rank, of_an_inner_openpmix_does_not_join_our_outer_server)
 {
-    struct command *run = RUN_OK(
-        "pmixrun -n 1 env PMIX_NAMESPACE=inner PMIX_SERVER_URI41=x %s PMIX_ERR_NOT_SUPPORTED",
-        scenario_command(be_refused));
+    struct command *run =
+        RUN_OK("pmixrun -n 1 env PMIX_NAMESPACE=inner PMIX_SERVER_URI41=x %s PMIX_ERR_BAD_PARAM",
+               scenario_command(be_refused));
 
-    CHECK_CONTAINS(run->err, "OpenPMIx");
+    CHECK_CONTAINS(run->err, "PMIX_SERVER_URI41 is no address");
 }
 
 Test(a_rank, with_a_name_and_no_server_fails_with_a_line)
