@@ -1,6 +1,7 @@
 /* A node of the test host. Its first thread starts the server and the jobs and runs the hooks. A
  * service thread reads from the hub and reaps ranks; it never waits for the library's thread,
  * which may be waiting for it inside an upcall. */
+#include "base/buf.h"
 #include "support/hub.h"
 
 #include <errno.h>
@@ -30,15 +31,20 @@ static void send_all(const void *bytes, size_t size)
     }
 }
 
+/* Sends a copy: the answer may free the original before send() has returned. */
 void tell_hub(struct message message)
 {
+    struct buf copy = {0};
+
     if (message.kind != MESSAGE_ANSWER)
         message.node = this_node;
+    CHECK(buf_append(&copy, &message, sizeof message));
+    CHECK(buf_append(&copy, message.procs, message.nprocs * sizeof *message.procs));
+    CHECK(buf_append(&copy, message.data, message.size));
     pthread_mutex_lock(&writing);
-    send_all(&message, sizeof message);
-    send_all(message.procs, message.nprocs * sizeof *message.procs);
-    send_all(message.data, message.size);
+    send_all(copy.bytes, copy.size);
     pthread_mutex_unlock(&writing);
+    buf_free(&copy);
 }
 
 void acknowledge(const struct message *broadcast)
