@@ -7,7 +7,7 @@
 
 enum {
     VALUE_BYTES = 256 << 10,
-    FENCES = 200
+    FENCES = SANITIZED ? 10 : 200
 };
 
 __attribute__((visibility("default"))) void flux_plugin_get_shell(void);
