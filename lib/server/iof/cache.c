@@ -28,13 +28,22 @@ struct iof_piece {
     char bytes[];
 };
 
+/* One user's caches. It goes with the last of them. */
+struct iof_share {
+    uid_t uid;          /* first, as its key */
+    struct list caches; /* oldest first */
+    size_t memory;      /* with their overhead */
+};
+
 struct iof_queue {
+    struct iof_share *share;
     struct list pieces; /* oldest first */
     size_t bytes;
 };
 
 struct iof_cache {
-    struct list node;
+    struct list node, share_node;
+    struct iof_share *share;
     pmix_nspace_t nspace;
     size_t limit; /* of each queue's bytes */
     bool drops_oldest;
@@ -46,14 +55,24 @@ static const char *const setting_keys[] = {PMIX_IOF_CACHE_SIZE, PMIX_IOF_DROP_OL
 
 static struct list caches; /* oldest first */
 static struct map by_name;
-static size_t memory; /* of all caches, with their overhead */
+static struct map shares; /* by uid */
 
 static void piece_free(struct iof_queue *queue, struct iof_piece *piece)
 {
     list_remove(&piece->node);
     queue->bytes -= piece->size;
-    memory -= sizeof *piece + piece->size;
+    queue->share->memory -= sizeof *piece + piece->size;
     free(piece);
+}
+
+static void share_tidy(struct iof_share *share)
+{
+    if (!list_empty(&share->caches))
+        return;
+    assert(share->memory == 0);
+    free(map_remove(&shares, &share->uid, sizeof share->uid));
+    if (shares.count == 0)
+        map_free(&shares, NULL);
 }
 
 static void cache_free(struct iof_cache *cache)
@@ -67,7 +86,9 @@ static void cache_free(struct iof_cache *cache)
     }
     map_remove(&by_name, cache->nspace, strlen(cache->nspace));
     list_remove(&cache->node);
-    memory -= sizeof *cache;
+    list_remove(&cache->share_node);
+    cache->share->memory -= sizeof *cache;
+    share_tidy(cache->share);
     free(cache);
 }
 
@@ -89,7 +110,7 @@ static void piece_cut(const struct iof_cache *cache, struct iof_queue *queue,
 
     piece->size -= cut;
     queue->bytes -= cut;
-    memory -= cut;
+    queue->share->memory -= cut;
     if (cache->drops_oldest)
         memmove(piece->bytes, piece->bytes + cut, piece->size);
     if (piece->size == 0 && !piece->complete)
@@ -150,36 +171,58 @@ static void configure_from_job(struct iof_cache *cache)
     }
 }
 
-static struct iof_cache *cache_create(const char *nspace)
+static struct iof_cache *cache_create(const char *nspace, uid_t owner)
 {
-    struct iof_cache *cache = calloc(1, sizeof *cache);
+    struct iof_share *share = map_ensure(&shares, &owner, sizeof owner, sizeof *share);
 
-    if (!cache)
+    if (!share)
         return NULL;
-    PMIx_Load_nspace(cache->nspace, nspace);
-    if (!map_put(&by_name, cache->nspace, strlen(cache->nspace), cache)) {
+
+    struct iof_cache *cache = calloc(1, sizeof *cache);
+    if (cache)
+        PMIx_Load_nspace(cache->nspace, nspace);
+    if (!cache || !map_put(&by_name, cache->nspace, strlen(cache->nspace), cache)) {
         free(cache);
+        share_tidy(share);
         return NULL;
     }
+    cache->share = share;
+    for (size_t i = 0; i < QUEUE_COUNT; i++)
+        cache->queues[i].share = share;
+    list_append(&share->caches, &cache->share_node);
     cache->limit = LIMIT_IOF_CACHE_BYTES;
     list_append(&caches, &cache->node);
-    memory += sizeof *cache;
+    share->memory += sizeof *cache;
     configure_from_job(cache);
     return cache;
 }
 
-/* Finds or adds it. Past the limit of all, the job that came first loses its cache. */
+/* Past a user's limit, that user's job which came first loses its cache. */
+static void make_room(uid_t owner)
+{
+    for (struct iof_share *share; (share = map_get(&shares, &owner, sizeof owner));) {
+        if (share->memory <= LIMIT_IOF_SERVER_BYTES)
+            return;
+        cache_free(LIST_POP_ITEM(&share->caches, struct iof_cache, share_node));
+    }
+}
+
+/* Finds or adds it. A cache stays with the user whom its job had when it was made. */
 static struct iof_cache *obtain(const char *nspace)
 {
-    while (memory > LIMIT_IOF_SERVER_BYTES) {
-        assert(!list_empty(&caches));
-        cache_free(CONTAINER_OF(list_pop(&caches), struct iof_cache, node));
-    }
-
     struct iof_cache *cache = map_get(&by_name, nspace, strlen(nspace));
+    uid_t owner;
+
+    if (cache)
+        owner = cache->share->uid;
+    else
+        jobs_owner(nspace, &owner);
+    make_room(owner);
+
+    cache = map_get(&by_name, nspace, strlen(nspace));
     if (cache)
         return cache;
-    return cache_create(nspace);
+    return cache_create(nspace, owner);
 }
 
 static struct iof_queue *queue_for(struct iof_cache *cache, pmix_iof_channel_t channel)
@@ -224,7 +267,7 @@ pmix_status_t iof_cache_add(const struct iof_output *output)
         memcpy(piece->bytes, output->bytes + skipped, size);
     list_append(&queue->pieces, &piece->node);
     queue->bytes += size;
-    memory += sizeof *piece + size;
+    queue->share->memory += sizeof *piece + size;
     trim(cache, queue);
     return PMIX_SUCCESS;
 }
@@ -292,5 +335,5 @@ void iof_cache_clear(void)
     while ((cache = LIST_POP_ITEM(&caches, struct iof_cache, node)))
         cache_free(cache);
     map_free(&by_name, NULL);
-    assert(memory == 0);
+    assert(shares.count == 0);
 }

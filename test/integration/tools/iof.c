@@ -210,8 +210,11 @@ SCENARIO(overflow_the_cache)
     CHECK_EQ(pull_to_the_end("wide"), LIMIT_IOF_CACHE_BYTES);
     CHECK_EQ(ends, jobs + 1);
 
+    ask_for_cache("another user's", (pmix_info_t)COUNT_INFO(PMIX_USERID, getuid() + 1));
+    flood("another user's", 0, LIMIT_IOF_CACHE_BYTES, false);
     for (int job = 0; job < jobs; job++)
         flood(textf("%d", job), 0, LIMIT_IOF_CACHE_BYTES, false);
+    CHECK_EQ(pull_to_the_end("another user's"), LIMIT_IOF_CACHE_BYTES);
     CHECK_EQ(pull_to_the_end(textf("%d", jobs - fit - 2)), 0);
     CHECK_EQ(pull_to_the_end(textf("%d", jobs - fit + 2)), LIMIT_IOF_CACHE_BYTES);
     CHECK_OK(PMIx_server_finalize());
