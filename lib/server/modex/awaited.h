@@ -35,6 +35,7 @@ struct awaited_key {
     struct request *lead; /* held while the host has its directives */
     pmix_info_t *infos;   /* what the host has; the values are borrowed */
     bool has_timeout;     /* one is among those */
+    bool is_brief;        /* it is the short one that we have added */
 
     char name[]; /* empty for all keys, and for the job's data */
 };

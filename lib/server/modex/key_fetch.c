@@ -111,12 +111,13 @@ static size_t list_directives(struct awaited_key *key, const struct pending_get 
         return 0;
     PMIx_Info_load(&infos[count++], PMIX_USERID, &(uint32_t){asker->uid}, PMIX_UINT32);
     PMIx_Info_load(&infos[count++], PMIX_GRPID, &(uint32_t){asker->gid}, PMIX_UINT32);
-    if (get_requires_key(&get->question)) {
+    if (key->name[0] && get_requires_key(&get->question)) {
         pmix_value_t name = {PMIX_STRING, {.string = key->name}};
 
         infos[count++] = (pmix_info_t){PMIX_REQUIRED_KEY, .value = name};
     }
-    if (get->brief)
+    key->is_brief = key->name[0] && get->brief;
+    if (key->is_brief)
         PMIx_Info_load(&infos[count++], PMIX_TIMEOUT, &(int){LIMIT_LATER_COMMIT_SECONDS}, PMIX_INT);
 
     for (size_t i = 0; i < given.count; i++) {

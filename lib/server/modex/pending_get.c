@@ -12,6 +12,8 @@
  *                                        its grace ends                           due
  *                                        its rank commits for the first time,     due
  *                                          fences or goes; its job changes
+ *                                        the host holds its key's direct modex    due
+ *                                          too long: it now asks for all keys
  *   any                                  a direct modex of its key fails          ended
  *                                        its job is removed                       ended
  *                                        its request times out or loses its peer  ended
@@ -65,6 +67,7 @@ void pending_get_cancel(struct pending_get *get)
     list_remove(&get->key_node);
     list_remove(&get->state_node);
     timer_stop(&get->grace);
+    timer_stop(&get->held);
     awaited_key_tidy(get->key);
     get->key = NULL;
     if (rank->keys.count == 0 && rank->job)
@@ -108,6 +111,49 @@ static void start_grace(struct pending_get *get)
         pending_get_fail(get, PMIX_ERR_NOMEM);
 }
 
+static bool watch_for_hold(struct pending_get *get);
+
+/* A host may hold a direct modex until the key exists, and so hide a commit that lacks it. A get
+ * with no time limit must learn of that commit, so it goes on to ask for no key in particular. */
+static void on_held(struct timer *timer)
+{
+    struct pending_get *get = CONTAINER_OF(timer, struct pending_get, held);
+    struct awaited_key *key = get->key;
+    struct awaited_rank *rank = key->rank;
+
+    if (!key_fetch_is_out(key) || key->is_brief) {
+        watch_for_hold(get);
+        return;
+    }
+
+    struct awaited_key *all_keys = awaited_key_obtain(rank, "");
+    if (!all_keys) {
+        pending_get_fail(get, PMIX_ERR_NOMEM);
+        return;
+    }
+    list_remove(&get->key_node); /* the key stays, for its direct modex */
+    list_append(&all_keys->gets, &get->key_node);
+    get->key = all_keys;
+    get->first_fetch = rank->fetches_begun + 1;
+    set_state(get, &rank->due);
+    pending_gets_schedule(rank);
+}
+
+/* False if that has failed the get. */
+static bool watch_for_hold(struct pending_get *get)
+{
+    uint64_t ms = (uint64_t)LIMIT_LATER_COMMIT_SECONDS * 1000;
+
+    if (get->held.handle || !get->key->name[0])
+        return true;
+    if (get->question.flags & GET_PATIENT || !get_requires_key(&get->question))
+        return true;
+    if (timer_start(&get->held, ms, on_held) == PMIX_SUCCESS)
+        return true;
+    pending_get_fail(get, PMIX_ERR_NOMEM);
+    return false;
+}
+
 static void review_get(struct pending_get *get)
 {
     struct awaited_rank *rank = get->key->rank;
@@ -128,6 +174,8 @@ static void review_get(struct pending_get *get)
         set_state(get, &rank->waiting);
     if (verdict.fetch)
         key_fetch_queue(get->key);
+    if (verdict.fetch && !watch_for_hold(get))
+        return;
     if (verdict.grace)
         start_grace(get);
 }

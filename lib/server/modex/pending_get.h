@@ -23,6 +23,7 @@ struct pending_get {
     uint64_t first_fetch; /* the number of the first direct modex to begin after it came */
     bool brief;           /* as its last verdict had it */
     struct timer grace;
+    struct timer held; /* runs while the host may be holding back its key's direct modex */
 };
 
 /* After a success `done` runs once, from a later task, unless the get is cancelled first. */

@@ -246,6 +246,31 @@ Test(get_missing, gives_the_host_its_key_and_directives)
     RUN_OK("%s", scenario_command(hear_a_gets_directives));
 }
 
+static pmix_status_t hold_required_key(const pmix_proc_t *proc, const pmix_info_t info[],
+                                       size_t count, pmix_modex_cbfunc_t done, void *context)
+{
+    if (find_info(info, count, PMIX_REQUIRED_KEY))
+        return PMIX_SUCCESS;
+    return mock_module.direct_modex(proc, info, count, done, context);
+}
+
+RANK_SCENARIO(get_what_the_host_holds_back)
+{
+    pmix_value_t *value;
+
+    CHECK_STATUS(PMIx_Get(peer(1), "never", NULL, 0, &value), PMIX_ERR_NOT_FOUND);
+}
+
+SCENARIO(hold_every_required_key)
+{
+    serve(&(pmix_server_module_t){.direct_modex = hold_required_key}, get_what_the_host_holds_back);
+}
+
+Test(get_missing, ends_though_the_host_holds_its_request_past_the_commit)
+{
+    RUN_OK("%s", scenario_command(hold_every_required_key));
+}
+
 static atomic_int upcalls_checked;
 
 static pmix_status_t check_marks(const pmix_info_t info[], size_t count, const char *handled)
