@@ -25,7 +25,8 @@ PMIX_EXPORT pmix_status_t PMIx_Finalize(const pmix_info_t info[], size_t ninfo);
 PMIX_EXPORT int PMIx_Initialized(void);
 /* A constant string that starts with "uvpmix". */
 PMIX_EXPORT const char *PMIx_Get_version(void);
-/* Only yields the CPU, since the library's thread makes all progress. */
+/* With PMIX_EXTERNAL_PROGRESS, runs what is due on the caller's thread, callbacks included, and
+ * does not wait. uvpmix_progress_fd tells when. Otherwise it only yields the CPU. */
 PMIX_EXPORT void PMIx_Progress(void);
 /* Lets the library's thread finish the work that it has. It then stands still until a call gives it
  * more. */

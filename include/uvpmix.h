@@ -55,6 +55,13 @@
 extern "C" {
 #endif
 
+/* After an Init with PMIX_EXTERNAL_PROGRESS: the descriptor that is readable whenever PMIx_Progress
+ * has work to do, timers included. Poll it level-triggered, and never read or close it. It is the
+ * library's, and the last Finalize closes it, so stop polling first.
+ *
+ * PMIX_ERR_INVALID_OPERATION: the library has its own thread. After any failure `*fd` is -1. */
+PMIX_EXPORT pmix_status_t uvpmix_progress_fd(int *fd);
+
 /* Lets a registered client speak PMI-1 or PMI-2 in place of PMIx. Call it before the fork, once the
  * namespace and the client are registered; their callbacks need not have come.
  *

@@ -61,12 +61,12 @@ static pmix_status_t flush_once(struct link *link)
 
 /* The server stops reading a sender that outruns its receivers, and this process may be one of
  * them. So the progress thread reads meanwhile, or the two would wait for each other. Other senders
- * leave the reading to it, which keeps that to the pace of the handlers. */
+ * leave the reading to it, if there is one, which keeps that to the pace of the handlers. */
 static void await_room(struct link *link)
 {
     struct pollfd socket = {.fd = link->fd, .events = POLLOUT};
 
-    if (progress_is_current())
+    if (progress_is_current() || progress_is_external())
         socket.events |= POLLIN;
     poll(&socket, 1, ROOM_POLL_MS);
     if (!(socket.revents & POLLIN))

@@ -7,6 +7,7 @@
  * It holds no lock while it is parked, polls or sleeps. So there a signal handler may finalize, and
  * borrows the token if its thread has it. A caller that is cancelled there withdraws its call and
  * releases the token; the request stands, and its reply is dropped. */
+#include "base/clock.h"
 #include "link/call.h"
 #include "link/reader.h"
 
@@ -73,15 +74,12 @@ static void await_bytes(struct blocked_caller *caller)
 static void await_wake_up(struct blocked_caller *caller)
 {
     struct link_call *call = &caller->call;
-    struct timespec until = {
-        .tv_sec = (time_t)(call->deadline / 1000),
-        .tv_nsec = (long)(call->deadline % 1000) * 1000000,
-    };
+    int ms = time_left_ms(call->deadline);
 
-    if (call->deadline)
-        sem_clockwait(&call->woken, CLOCK_MONOTONIC, &until);
+    if (caller->link->ops->read)
+        semaphore_wait(&call->woken, ms); /* for the holder of the token */
     else
-        sem_wait(&call->woken);
+        progress_await(&call->woken, ms);
 }
 
 /* The one cancellation point of a call. The wait may end early, as by a signal. */

@@ -46,6 +46,7 @@ static void on_poll(uv_poll_t *handle, int status, int events)
     if (status < 0) {
         /* libuv has stopped watching, but what was sent before the error is still to be read. */
         uv_poll_start(handle, watch->events, on_poll);
+        progress_watch_changed();
         events = UV_READABLE | watch->events;
     }
     watch->ready(watch, events);
@@ -75,6 +76,7 @@ void watch_set(struct watch *watch, int events)
     if (watch->handle && events != watch->events) {
         watch->events = events;
         uv_poll_start(watch->handle, events, on_poll);
+        progress_watch_changed();
     }
 }
 

@@ -11,6 +11,8 @@ static struct lazy_library library = {.soname = "libuv.so.1", .isolate_from = "u
 LAZY(int, uv_loop_init, (uv_loop_t *loop), (loop), -ELIBACC)
 LAZY(int, uv_loop_close, (uv_loop_t *loop), (loop), -ELIBACC)
 LAZY(int, uv_run, (uv_loop_t *loop, uv_run_mode mode), (loop, mode), 0)
+LAZY(int, uv_backend_fd, (const uv_loop_t *loop), (loop), -1)
+LAZY(int, uv_backend_timeout, (const uv_loop_t *loop), (loop), -1)
 LAZY(void, uv_update_time, (uv_loop_t *loop), (loop), 0)
 LAZY(void, uv_walk, (uv_loop_t *loop, uv_walk_cb visit, void *arg), (loop, visit, arg), 0)
 LAZY(void, uv_close, (uv_handle_t *handle, uv_close_cb done), (handle, done), 0)

@@ -6,11 +6,16 @@
  *   running   progress_park, once the queue is dry  -> parked
  *   parked    progress_start, or a task             -> running
  *   either    progress_close                        -> stopping, in which tasks are still accepted
- *   stopping  the queue is dry                      -> closed */
+ *   stopping  the queue is dry                      -> closed
+ *
+ * With external progress there is no such thread, and whoever has the turn stands for it
+ * (external.h). */
 #include "progress/progress.h"
 
+#include "base/clock.h"
 #include "base/diag.h"
 #include "base/section.h"
+#include "progress/external.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -37,7 +42,8 @@ static struct {
     struct list ordered; /* the ordered tasks among them whose work is not done */
     bool open, stopping, parked;
     pthread_cond_t moved; /* `parked` has changed */
-    atomic_bool running;
+    atomic_bool running, external;
+    bool watches_changed; /* since the loop last polled */
     pthread_t thread;
     uv_loop_t loop;
     /* Not a uv_async_t: its receiver spins while the sender is in mid-call, and having been woken
@@ -155,6 +161,33 @@ static int add_handles(void)
     return 0;
 }
 
+/* libuv tells the kernel of a changed watch only when it next polls, so that needs a turn too. */
+static int run_on_callers_thread(uv_run_mode mode)
+{
+    progress.watches_changed = false;
+    on_progress_thread = true;
+    uv_run(&progress.loop, mode);
+    on_progress_thread = false;
+
+    pthread_mutex_lock(&progress.lock);
+    if (progress.watches_changed || !list_empty(&progress.tasks))
+        wake();
+    pthread_mutex_unlock(&progress.lock);
+
+    uv_update_time(&progress.loop);
+    return uv_backend_timeout(&progress.loop);
+}
+
+static int start_external(void)
+{
+    int loop_fd = uv_backend_fd(&progress.loop);
+    int error = external_open(loop_fd, progress.wake_fd, run_on_callers_thread);
+
+    if (error)
+        close_loop();
+    return error;
+}
+
 static int open_loop(void)
 {
     int low[] = {-1, -1, -1};
@@ -164,6 +197,8 @@ static int open_loop(void)
         error = -uv_loop_init(&progress.loop);
     if (!error)
         error = add_handles();
+    if (!error && progress.external)
+        error = start_external();
     for (size_t i = 0; i < COUNT_OF(low); i++) {
         if (low[i] >= 0)
             close(low[i]);
@@ -200,7 +235,7 @@ static pmix_status_t start_locked(void)
         return PMIX_SUCCESS;
 
     int error = open_loop();
-    if (!error)
+    if (!error && !progress.external)
         error = start_thread();
     if (!error) {
         progress.running = true;
@@ -222,9 +257,10 @@ pmix_status_t progress_start(void)
     return status;
 }
 
-void progress_open(void)
+void progress_open(bool external)
 {
     pthread_mutex_lock(&progress.lock);
+    progress.external = external;
     progress.open = true;
     progress.stopping = false;
     pthread_mutex_unlock(&progress.lock);
@@ -256,7 +292,10 @@ void progress_close(void)
         wake();
     pthread_mutex_unlock(&progress.lock);
     if (running) {
-        join_thread();
+        if (progress.external)
+            external_close();
+        else
+            join_thread();
         while (progress.wakers > 0)
             sched_yield();
         close_loop();
@@ -272,6 +311,47 @@ bool progress_started(void)
 bool progress_is_current(void)
 {
     return on_progress_thread;
+}
+
+bool progress_is_external(void)
+{
+    return progress.external;
+}
+
+void progress_take_turn(void)
+{
+    if (on_progress_thread || section_is_open())
+        return;
+
+    struct section section = section_begin();
+    external_take_turn();
+    section_end(section);
+}
+
+static bool is_posted(void *semaphore)
+{
+    int value = 0;
+
+    sem_getvalue(semaphore, &value);
+    return value > 0;
+}
+
+bool progress_await(sem_t *semaphore, int ms)
+{
+    if (progress.external && !on_progress_thread) {
+        struct section section = section_begin_blocking();
+        bool took_part = external_await_turn(is_posted, semaphore, ms);
+
+        section_end(section);
+        if (took_part)
+            return sem_trywait(semaphore) == 0;
+    }
+    return semaphore_wait(semaphore, ms);
+}
+
+void progress_watch_changed(void)
+{
+    progress.watches_changed = true;
 }
 
 uv_loop_t *progress_loop(void)
@@ -372,8 +452,8 @@ static pmix_status_t post_and_wait(struct blocking_task *call, void (*run)(struc
     sem_init(&call->done, 0, 0);
 
     pmix_status_t status = progress_post(&call->task, run);
-    while (status == PMIX_SUCCESS && sem_wait(&call->done) != 0)
-        continue; /* a signal came */
+    while (status == PMIX_SUCCESS && !progress_await(&call->done, -1))
+        continue;
     sem_destroy(&call->done);
     if (status != PMIX_SUCCESS)
         return status;
@@ -414,7 +494,7 @@ void progress_park(void)
     /* Two in the queue would give way to each other for ever. */
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
-    if (!progress.running || on_progress_thread)
+    if (!progress.running || progress.external || on_progress_thread)
         return;
 
     struct section section = section_begin_blocking();

@@ -6,6 +6,7 @@
 #include "base/list.h"
 
 #include <pmix_common.h>
+#include <semaphore.h>
 #include <time.h>
 #include <uv.h>
 
@@ -27,13 +28,22 @@ struct ordered_task {
 /* Work is accepted between these two. Closing runs what is posted and joins the thread; every
  * libuv handle must have been closed by then. Call them in a blocking section
  * (base/section.h), and never from the thread itself. */
-void progress_open(void);
+void progress_open(bool external);
 void progress_close(void);
 
 /* Starts the thread if need be. After one success, posting cannot fail until progress_close. */
 pmix_status_t progress_start(void);
 bool progress_started(void);
 bool progress_is_current(void);
+
+/* With PMIX_EXTERNAL_PROGRESS no thread is started. "The thread" is then whichever is inside one
+ * of the two functions after this. */
+bool progress_is_external(void);
+/* Runs what is due, if progress is external. */
+void progress_take_turn(void);
+/* Waits for a semaphore that the thread posts, for `ms` at most or with -1 for ever. It may return
+ * false early. */
+bool progress_await(sem_t *semaphore, int ms);
 
 /* Tasks run in order, each with nothing else of the library's on the stack. A task that is
  * queued already keeps its place. */
@@ -53,6 +63,8 @@ void progress_park(void);
 
 /* The rest is for the thread alone. */
 uv_loop_t *progress_loop(void);
+/* Follows each uv_poll_start. */
+void progress_watch_changed(void);
 
 /* Fires once for each start. All zeros is a stopped timer, and a stopped timer holds nothing. */
 struct timer {

@@ -124,13 +124,18 @@ static pmix_status_t go_down(struct infos directives)
 static pmix_status_t go_up(const struct part *part, struct init_call *call)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    bool external = part->id != PART_TOOL && infos_flag(call->directives, PMIX_EXTERNAL_PROGRESS);
 
     pthread_once(&once, watch_forks);
     life.state = STATE_UP;
     trace_setup();
-    progress_open();
+    progress_open(external);
 
-    pmix_status_t status = start_part(part, call);
+    pmix_status_t status = PMIX_SUCCESS;
+    if (external)
+        status = progress_start(); /* so that there is a descriptor to poll */
+    if (status == PMIX_SUCCESS)
+        status = start_part(part, call);
     if (status != PMIX_SUCCESS)
         go_down((struct infos){0});
     return status;
@@ -156,10 +161,20 @@ static pmix_status_t remove_guest_server(void)
     return status;
 }
 
+/* All parts share the one loop. */
+static bool agrees_on_progress(struct infos directives)
+{
+    if (!infos_find(directives, PMIX_EXTERNAL_PROGRESS))
+        return true;
+    return infos_flag(directives, PMIX_EXTERNAL_PROGRESS) == progress_is_external();
+}
+
 static pmix_status_t init_locked(const struct part *part, struct init_call *call)
 {
     if (life.state == STATE_DOWN)
         return go_up(part, call);
+    if (part->init_function && !agrees_on_progress(call->directives))
+        return settings_refuse(part->init_function, PMIX_EXTERNAL_PROGRESS);
     if (part->id == PART_SERVER && !life.running[PART_SERVER])
         return add_guest_server(call);
     if (part->init_again)

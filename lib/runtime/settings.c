@@ -97,6 +97,8 @@ static bool conflicts(struct infos settings, const char *function, const pmix_in
 
     if (is_among(directive->key, of_the_caller))
         return false;
+    if (PMIx_Check_key(directive->key, PMIX_EXTERNAL_PROGRESS))
+        return false; /* that is the whole process's, and life.c judges it */
     if (kept)
         return !are_alike(kept, &directive->value);
     if (!is_among(directive->key, support_keys(function)))
@@ -106,16 +108,20 @@ static bool conflicts(struct infos settings, const char *function, const pmix_in
     return true;
 }
 
+pmix_status_t settings_refuse(const char *function, const char *key)
+{
+    diag("%s: the directive %s conflicts with an earlier call", function, key);
+    return PMIX_ERR_BAD_PARAM;
+}
+
 pmix_status_t settings_check(const struct info_array *settings, const char *function,
                              struct infos directives)
 {
     for (size_t i = 0; i < directives.count; i++) {
         const pmix_info_t *directive = &directives.items[i];
 
-        if (conflicts(info_array_view(settings), function, directive)) {
-            diag("%s: the directive %s conflicts with an earlier call", function, directive->key);
-            return PMIX_ERR_BAD_PARAM;
-        }
+        if (conflicts(info_array_view(settings), function, directive))
+            return settings_refuse(function, directive->key);
     }
     return PMIX_SUCCESS;
 }

@@ -63,3 +63,19 @@ Test(examples, mpi_program_runs_under_pmixrun)
 
     CHECK_EQ(occurrences(run->out, " of 4: the ranks add up to 6\n"), 4);
 }
+
+Test(examples, event_loop_is_a_host_with_one_thread)
+{
+    const char *client = example_program("client");
+
+    RUN_OK("cc -D_GNU_SOURCE -Wall -Wextra -Werror %s -o event_loop "
+           "$(pkg-config --cflags --libs libuv) %s",
+           quoted(SOURCE_DIR "/examples/event_loop.c"),
+           RUN_OK("pkg-config --cflags --libs pmix")->out);
+    check_greetings(RUN_OK("./event_loop 3 %s", client), 3);
+    CHECK_STR(RUN_OK("./event_loop 1 sh -c 'ls /proc/$PPID/task | wc -l'")->out, "1\n");
+    CHECK_EQ(RUN("./event_loop 2 ./missing")->status, 127);
+    CHECK_EQ(RUN("./event_loop 1 %s", scenario_command(aborts_with_256))->status, 1);
+    CHECK_CONTAINS(RUN_OK("./event_loop 2 %s", mpi_program(OPEN_MPI_4, "alltoall"))->out,
+                   "all-to-all of 2 is right");
+}

@@ -133,7 +133,8 @@ static pmix_status_t wait_for_group(struct link_request *request, pmix_info_t **
 
     /* Handlers run on the progress thread, so there are none without it, and none while it waits.
      */
-    request->args.group.askable = progress_started() && !progress_is_current();
+    request->args.group.askable =
+        progress_started() && !progress_is_current() && !progress_is_external();
     client_wait(request, &reply);
 
     pmix_status_t status = read_reply(&reply, results, nresults);

@@ -4,6 +4,7 @@
 
 #include "client/core/call.h"
 #include "client/data/cache.h"
+#include "progress/progress.h"
 
 #include <pmix_tool.h>
 #include <semaphore.h>
@@ -74,7 +75,7 @@ pmix_status_t hold_for_debugger(void)
     tell_server(true);
     PMIx_Notify_event(PMIX_READY_FOR_DEBUG, NULL, PMIX_RANGE_RM, infos, COUNT_OF(infos), NULL,
                       NULL);
-    while (sem_wait(&woken) != 0)
+    while (!progress_await(&woken, -1))
         continue; /* a signal came, as when a debugger attaches */
     PMIx_Deregister_event_handler((size_t)id, NULL, NULL);
     tell_server(false);

@@ -3,11 +3,13 @@
 #include "client/core/call.h"
 #include "client/core/debugger.h"
 #include "client/core/session.h"
+#include "progress/external.h"
 #include "progress/progress.h"
 #include "runtime/life.h"
 #include "types/support.h"
 
 #include <sched.h>
+#include <uvpmix.h>
 
 enum {
     ABORT_DEADLINE_MS = 5000
@@ -87,10 +89,26 @@ pmix_status_t PMIx_Finalize(const pmix_info_t info[], size_t ninfo)
     return life_finalize(&part_client, directives);
 }
 
-/* Our own thread makes all progress, so a caller that polls only needs to let it run. */
+/* Where our own thread makes all progress, a caller that polls only needs to let it run. */
 void PMIx_Progress(void)
 {
-    sched_yield();
+    if (self_ready() && progress_is_external())
+        progress_take_turn();
+    else
+        sched_yield();
+}
+
+pmix_status_t uvpmix_progress_fd(int *fd)
+{
+    if (!fd)
+        return PMIX_ERR_BAD_PARAM;
+    *fd = -1;
+    if (!self_ready())
+        return PMIX_ERR_INIT;
+    if (!progress_is_external())
+        return PMIX_ERR_INVALID_OPERATION;
+    *fd = external_descriptor();
+    return PMIX_SUCCESS;
 }
 
 void PMIx_Progress_thread_stop(const pmix_info_t *info, size_t ninfo)

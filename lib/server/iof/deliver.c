@@ -125,8 +125,8 @@ static pmix_status_t deliver_and_wait(struct iof_delivery *delivery)
     struct section section = section_begin_blocking();
     status = post_delivery(delivery, wake_deliverer, &caller);
     if (status == PMIX_SUCCESS) {
-        while (sem_wait(&caller.done) != 0)
-            continue; /* a signal came */
+        while (!progress_await(&caller.done, -1))
+            continue;
         status = caller.status;
     }
     section_end(section);

@@ -1,6 +1,7 @@
 # One program for each NAME.c. One a line, sorted.
 names = [
   'embedding',
+  'external_progress',
   'flow',
   'flux',
   'host',
