@@ -1,8 +1,7 @@
 /* Query_info. A key is answered here, or by the server.
  *
- * The results come in two forms, one after the other. First each answer stands at the top level, in
- * the order of the keys: existing programs look there. Then comes the Standard's PMIX_QUERY_RESULTS
- * for each query. */
+ * The results are one info for each answer, in the order of the keys, and no more: programs written
+ * for OpenPMIx test their count. So the Standard's PMIX_QUERY_RESULTS is not made. */
 #include "base/limits.h"
 #include "client/api/attributes.h"
 #include "client/core/call.h"
@@ -255,7 +254,7 @@ static bool is_array_of_set_names(const pmix_info_t *answer)
 }
 
 /* Open MPI 5 takes the names of process sets for a comma list, and the Standard for an array. */
-static void add_at_top_level(struct info_array *results, const pmix_info_t *answer)
+static void add_result(struct info_array *results, const pmix_info_t *answer)
 {
     if (!is_array_of_set_names(answer)) {
         info_array_copy(results, (struct infos){answer, 1});
@@ -279,16 +278,6 @@ static void add_at_top_level(struct info_array *results, const pmix_info_t *answ
     buf_free(&list);
 }
 
-static void add_standard_form(struct info_array *results, struct query_part *part)
-{
-    struct info_array nested = {0};
-
-    if (part->qualifiers.count)
-        info_array_nest(&nested, PMIX_QUERY_QUALIFIERS, &part->qualifiers);
-    info_array_copy(&nested, info_array_view(&part->answers));
-    info_array_nest(results, PMIX_QUERY_RESULTS, &nested);
-}
-
 /* Consumes the call. The results are empty unless the status is a success, whole or partial. */
 static pmix_status_t conclude(struct query_call *call, pmix_status_t status,
                               struct info_array *results)
@@ -302,15 +291,13 @@ static pmix_status_t conclude(struct query_call *call, pmix_status_t status,
         info_array_fail(results, part->answers.error);
         sort_answers(part);
         for (size_t i = 0; i < part->answers.count; i++)
-            add_at_top_level(results, &part->answers.items[i]);
+            add_result(results, &part->answers.items[i]);
     }
     if (results->count == 0) {
         if (failure != PMIX_ERR_PARTIAL_SUCCESS)
             info_array_fail(results, failure);
         info_array_fail(results, PMIX_ERR_NOT_FOUND);
     }
-    for (size_t i = 0; i < call->count; i++)
-        add_standard_form(results, &call->parts[i]);
     query_call_free(call);
 
     status = results->error;

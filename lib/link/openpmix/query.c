@@ -29,7 +29,7 @@ static pmix_status_t ask_next(struct pending_call *call)
     return PMIX_SUCCESS;
 }
 
-/* Some hosts give the Standard's form, which the caller makes anew, with the qualifiers. */
+/* Some hosts give the Standard's nested form, with the qualifiers. Our results are flat. */
 static void add_plainly(struct info_array *all, struct infos infos)
 {
     for (size_t i = 0; i < infos.count; i++) {

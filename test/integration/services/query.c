@@ -110,12 +110,9 @@ RANK_SCENARIO(shapes)
     };
 
     CHECK_STR(ask_later(queries, 2, PMIX_ERR_PARTIAL_SUCCESS),
-              "a=1 pmix.job.size=1 pmix.qry.stabiver=1.0 b=2 "
-              "pmix.qry.res={a=1 pmix.job.size=1 pmix.qry.stabiver=1.0} "
-              "pmix.qry.res={pmix.qry.quals={which=this} b=2}");
+              "a=1 pmix.job.size=1 pmix.qry.stabiver=1.0 b=2");
     queries[0].keys += 2;
-    CHECK_STR(ask_later(queries, 1, PMIX_SUCCESS),
-              "pmix.qry.stabiver=1.0 pmix.qry.res={pmix.qry.stabiver=1.0}");
+    CHECK_STR(ask_later(queries, 1, PMIX_SUCCESS), "pmix.qry.stabiver=1.0");
     queries[1].keys[1] = NULL;
     CHECK_STR(ask_later(queries + 1, 1, PMIX_ERR_NOT_FOUND), "");
     CHECK_STR(query_text("a", INFOS(FLAG(PMIX_QUERY_LOCAL_ONLY))), "PMIX_ERR_NOT_FOUND");
@@ -129,7 +126,7 @@ RANK_SCENARIO(shapes)
     CHECK_STATUS(PMIx_Query_info_nb(queries, 1, NULL, NULL), PMIX_ERR_BAD_PARAM);
 }
 
-Test(query, gives_results_in_order_and_in_both_forms)
+Test(query, gives_one_result_for_each_key_in_order)
 {
     run_with_host(shapes);
 }
@@ -168,8 +165,7 @@ RANK_SCENARIO(launched)
     pmix_query_t query = {(char *[]){PMIX_QUERY_PSET_NAMES, NULL}, NULL, 0};
 
     CHECK_STR(query_text(PMIX_QUERY_NUM_PSETS, NULL, 0), "3");
-    CHECK_STR(ask_later(&query, 1, PMIX_SUCCESS),
-              "pmix.qry.psets=ice,ocean,wet pmix.qry.res={pmix.qry.psets=ice ocean wet}");
+    CHECK_STR(ask_later(&query, 1, PMIX_SUCCESS), "pmix.qry.psets=ice,ocean,wet");
     CHECK_STR(members_of("ocean"), textf("%s:0 %s:1", me.nspace, me.nspace));
     CHECK_STR(members_of("ice"), textf("%s:2", me.nspace));
     CHECK_STR(members_of("land"), "PMIX_ERR_NOT_FOUND");
