@@ -24,6 +24,7 @@ lib_sources += files(
   'data/get.c',
   'data/loan.c',
   'data/lookup.c',
+  'data/own_keys.c',
   'data/put.c',
   'data/resolve.c',
   'tool/discovery.c',

@@ -10,6 +10,7 @@
 #include "client/core/call.h"
 #include "client/data/cache.h"
 #include "client/data/loan.h"
+#include "client/data/own_keys.h"
 #include "progress/defer.h"
 #include "runtime/membership.h"
 #include "store/qualified.h"
@@ -235,10 +236,14 @@ static bool answer_here(struct get_call *get, pmix_value_t *value, pmix_status_t
     }
 
     *status = cache_lookup(&get->lookup, value, &job_known);
+    if (*status == PMIX_ERR_NOT_FOUND && !(get->flags & GET_OTHER_JOB))
+        *status = own_key_get(&get->lookup.query, value);
     if (*status != PMIX_ERR_NOT_FOUND)
         return true;
     if (self_link_can(LINK_PIECEMEAL))
         return job_known && names_no_rank(&get->lookup.query);
+    if (server_makes_key(get->lookup.query.key))
+        return cache_is_all_there_is();
     /* A host or a tool starts with nothing, so its server's data counts as its own. */
     if (get->flags & GET_OPTIONAL && self.role == ROLE_CLIENT)
         return true;
@@ -266,7 +271,8 @@ static void build_request(struct link_request *request, const struct get_call *g
     if (get->flags & GET_OPTIONAL && !(get->flags & GET_REFRESH))
         args->flags |= GET_IMMEDIATE;
     /* For the host's direct modex, or for a link that has to tell what is asked of a job. */
-    if (!(args->flags & GET_IMMEDIATE) || self_link_can(LINK_PIECEMEAL))
+    if (!(args->flags & GET_IMMEDIATE) || self_link_can(LINK_PIECEMEAL) ||
+        server_makes_key(query->key))
         args->infos = get->directives;
 }
 

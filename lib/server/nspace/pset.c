@@ -139,6 +139,33 @@ pmix_status_t pset_membership(const struct question *question)
     return PMIX_ERR_NOT_FOUND;
 }
 
+pmix_status_t pset_members(const struct question *question)
+{
+    const struct job *job = jobs_find(question->proc.nspace);
+    const struct local_client *asker = question->peer->client;
+    pmix_rank_t rank = question->proc.rank;
+    pmix_info_t name = {.key = PMIX_PSET_NAME};
+
+    if (infos_find(question->qualifiers, PMIX_PSET_NAME))
+        return pset_membership(question);
+    if (!job || !peer_may_see(question->peer, job))
+        return PMIX_ERR_NOT_FOUND;
+    if (rank == PMIX_RANK_WILDCARD)
+        rank = asker && asker->job == job ? asker->rank : 0;
+
+    pmix_status_t status = job_datum(job, rank, PMIX_PSET_NAME, &name.value);
+    if (status != PMIX_SUCCESS)
+        return status;
+    if (name.value.type == PMIX_STRING && name.value.data.string)
+        name.value.data.string[strcspn(name.value.data.string, ",")] = '\0';
+
+    struct question named = *question;
+    named.qualifiers = (struct infos){&name, 1};
+    status = pset_membership(&named);
+    PMIx_Info_destruct(&name);
+    return status;
+}
+
 static void pset_free(void *value)
 {
     struct pset *pset = value;

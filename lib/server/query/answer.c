@@ -135,10 +135,26 @@ pmix_status_t answer_question(const struct question *question)
     return from_job_data(question);
 }
 
+/* These keys are a job's data if its host has given them. Otherwise the server makes the value. */
+static bool answer_default(const struct question *question)
+{
+    answer_fn *make;
+
+    if (strcmp(question->key, PMIX_SERVER_URI) == 0)
+        make = inspect_uri;
+    else if (strcmp(question->key, PMIX_PSET_MEMBERS) == 0 && !question->peer->read_only)
+        make = pset_members;
+    else
+        return false;
+    if (from_job_data(question) != PMIX_SUCCESS)
+        make(question);
+    return question->results->count > 0;
+}
+
 /* Whether the key is one that only the server can answer, and it has done so. */
 static bool answer_live(const struct question *question)
 {
-    if (group_fact(question))
+    if (group_fact(question) || answer_default(question))
         return true;
     if (strcmp(question->key, PMIX_PSET_NAMES) != 0 && strcmp(question->key, PMIX_GROUP_NAMES) != 0)
         return false;
@@ -151,6 +167,7 @@ bool reply_live_value(struct request *req, const pmix_proc_t *proc)
     struct info_array results = {0};
     struct question question = {req->peer, "", .proc = *proc, .results = &results};
 
+    question.qualifiers = req->args.get.infos;
     if (req->args.get.key)
         question.key = req->args.get.key;
     if (!answer_live(&question))

@@ -5,6 +5,7 @@ lib_sources += files(
   'credential.c',
   'fabric.c',
   'file_sample.c',
+  'fork_exec.c',
   'job_control.c',
   'log.c',
   'monitor.c',

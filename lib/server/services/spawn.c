@@ -1,10 +1,12 @@
 /* Spawn: the host starts the job, and the reply brings the parent its data. The request waits first
  * for the host, and then for that data if the job runs elsewhere. */
+#include "runtime/self.h"
 #include "server/collective/connection.h"
 #include "server/core/job_refs.h"
 #include "server/iof/cache.h"
 #include "server/modex/job_fetch.h"
 #include "server/modules.h"
+#include "server/services/fork_exec.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -165,6 +167,14 @@ static struct infos host_directives(struct request *req)
     return arena_overlay(&req->arena, req->directives, (struct infos){ours, COUNT_OF(ours)});
 }
 
+/* The library starts programs only for the launcher itself, and never for a peer. */
+static pmix_server_spawn_fn_t choose_spawner(const struct request *req)
+{
+    if (!server.host.spawn && self.is_tool && req->peer == server.host_peer)
+        return fork_exec_spawn;
+    return server.host.spawn;
+}
+
 static pmix_status_t on_spawn(struct request *req)
 {
     int64_t seconds = infos_integer(req->directives, PMIX_SPAWN_TIMEOUT, 0);
@@ -181,19 +191,21 @@ static pmix_status_t on_spawn(struct request *req)
     pmix_status_t status = complete_apps(apps, count);
     if (status != PMIX_SUCCESS)
         return status;
-    if (!server.host.spawn)
+
+    pmix_server_spawn_fn_t spawner = choose_spawner(req);
+    if (!spawner)
         return PMIX_ERR_NOT_SUPPORTED;
     spawn->req = req;
     request_hold(req);
     wait_begin(&spawn->wait, &spawn_ops, req);
 
     void *ticket = upcall_begin(&spawn->upcall, on_host_answered);
-    status = server.host.spawn(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned,
-                               ticket);
+    status = spawner(&req->peer->proc, infos.items, infos.count, apps, count, on_spawned, ticket);
     upcall_returned(ticket, status);
     return PMIX_SUCCESS;
 }
 
 const struct module spawn_module = {
     .routes = ROUTES({CMD_SPAWN, on_spawn}),
+    .stop = fork_exec_stop,
 };

@@ -1,5 +1,6 @@
 # One program for each NAME.c. One a line, sorted.
 names = [
+  'debuggers',
   'iof',
   'limits_tools',
   'pmixctl',

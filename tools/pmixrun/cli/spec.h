@@ -22,6 +22,8 @@ struct app {
     struct hosts hosts; /* empty for the job's */
     struct output_style output;
     bool index_argv, session_wdir, stop_on_exec, stop_in_init;
+    bool is_daemon; /* a debugger's */
+    uint32_t daemons_per_rank, daemons_per_node;
 };
 
 /* What plan_make has settled. */
@@ -44,9 +46,10 @@ struct spec {
     uint32_t slots;         /* that hosts or the allocation give this machine, or 0 */
     char **command_line;    /* borrowed; NULL for a spawn */
 
-    uint32_t timeout;       /* seconds, or 0 */
-    pmix_rank_t stdin_rank; /* or PMIX_RANK_WILDCARD, or PMIX_RANK_UNDEF for none */
-    pmix_proc_t parent;     /* an empty namespace for the first job */
+    uint32_t timeout;         /* seconds, or 0 */
+    pmix_rank_t stdin_rank;   /* or PMIX_RANK_WILDCARD, or PMIX_RANK_UNDEF for none */
+    pmix_proc_t parent;       /* an empty namespace for the first job */
+    pmix_proc_t debug_target; /* what a debugger's daemons are for, or an empty namespace */
     bool report_bindings, keep_going, stop_in_app;
     /* What the parent wants to be told. */
     bool notify_start, notify_end, notify_exits, notify_failures, silent_success;

@@ -77,6 +77,8 @@ static void add_job(struct infos *infos, const struct job *job)
     for (size_t i = 0; i < spec->app_count; i++)
         all_stop &= spec->apps[i].stop_in_init;
     add_flag(infos, PMIX_DEBUG_STOP_IN_INIT, all_stop);
+    if (spec->debug_target.nspace[0])
+        infos_add(infos, PMIX_DEBUG_TARGET, &spec->debug_target, PMIX_PROC);
     if (spec->policy.cpus_per_rank)
         add_u32(infos, PMIX_CPUS_PER_PROC, spec->policy.cpus_per_rank);
     if (spec->parent.nspace[0]) {
@@ -95,6 +97,7 @@ static void add_app(struct infos *infos, const struct app *app, uint32_t number,
     add_and_free(&attributes, PMIX_APP_ARGV, must(PMIx_Argv_join(app->argv, ' ')));
     add_and_free(&attributes, PMIX_WDIR, app->wdir ? text_copy(app->wdir) : getcwd(NULL, 0));
     add_flag(&attributes, PMIX_DEBUG_STOP_IN_INIT, app->stop_in_init);
+    add_flag(&attributes, PMIX_DEBUGGER_DAEMONS, app->is_daemon);
     if (app->psets)
         add_and_free(&attributes, PMIX_PSET_NAME, must(PMIx_Argv_join(app->psets, ',')));
     infos_nest(infos, PMIX_APP_INFO_ARRAY, &attributes);

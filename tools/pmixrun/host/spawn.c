@@ -176,6 +176,24 @@ static bool read_job_events(void *field, const pmix_info_t *info)
     return true;
 }
 
+static bool read_target(void *field, const pmix_info_t *info)
+{
+    const pmix_proc_t *target = info_proc(info);
+
+    if (target)
+        *(pmix_proc_t *)field = *target;
+    return target && target->nspace[0];
+}
+
+/* The older form of PMIX_DEBUG_TARGET, which gives a namespace. */
+static bool read_target_job(void *field, const pmix_info_t *info)
+{
+    const char *nspace = info_text(info);
+
+    PMIx_Load_procid(field, nspace, PMIX_RANK_WILDCARD);
+    return nspace && *nspace;
+}
+
 static const struct directive directives[] = {
     {PMIX_WDIR, read_text, APP(wdir)},
     {PMIX_SET_SESSION_CWD, read_flag, APP(session_wdir)},
@@ -199,6 +217,11 @@ static const struct directive directives[] = {
     {PMIX_DEBUG_STOP_ON_EXEC, read_flag, APP(stop_on_exec)},
     {PMIX_DEBUG_STOP_IN_INIT, read_flag, APP(stop_in_init)},
     {PMIX_DEBUG_STOP_IN_APP, read_flag, JOB(stop_in_app)},
+    {PMIX_DEBUG_TARGET, read_target, JOB(debug_target)},
+    {PMIX_DEBUG_JOB, read_target_job, JOB(debug_target)},
+    {PMIX_DEBUGGER_DAEMONS, read_flag, APP(is_daemon)},
+    {PMIX_DEBUG_DAEMONS_PER_PROC, read_count, APP(daemons_per_rank)},
+    {PMIX_DEBUG_DAEMONS_PER_NODE, read_count, APP(daemons_per_node)},
     {PMIX_FWD_STDIN, read_stdin, JOB(stdin_rank)},
     {PMIX_STDIN_TGT, read_stdin, JOB(stdin_rank)},
     {PMIX_HOST, read_hosts, APP(hosts)},
@@ -288,6 +311,33 @@ static pmix_status_t add_app(struct spec *spec, const pmix_app_t *wanted, const 
     return status;
 }
 
+/* A debugger's daemons number one for each rank of their target, unless the spawn says otherwise.
+ * Those that are spawned with their application have no target, and keep their count. */
+static pmix_status_t count_daemons(struct app *app, const pmix_proc_t *target)
+{
+    if (!app->is_daemon || !target->nspace[0])
+        return PMIX_SUCCESS;
+
+    const struct job *job = job_find(target->nspace);
+    if (!job || (target->rank != PMIX_RANK_WILDCARD && target->rank >= job->size)) {
+        say("cannot spawn %s: its PMIX_DEBUG_TARGET does not run here", app->program);
+        return PMIX_ERR_NOT_FOUND;
+    }
+
+    uint64_t ranks = target->rank == PMIX_RANK_WILDCARD ? job->size : 1;
+    uint64_t count = app->size;
+    if (app->daemons_per_node)
+        count = app->daemons_per_node;
+    else if (app->daemons_per_rank)
+        count = app->daemons_per_rank * ranks;
+    else if (count == 0)
+        count = ranks;
+    if (count > MAX_RANKS)
+        return PMIX_ERR_BAD_PARAM;
+    app->size = (uint32_t)count;
+    return PMIX_SUCCESS;
+}
+
 static pmix_status_t spawn(const struct upcall *call, struct job **job)
 {
     const struct rank *parent = rank_find(&call->caller);
@@ -309,6 +359,8 @@ static pmix_status_t spawn(const struct upcall *call, struct job **job)
     }
     for (size_t i = 0; i < call->count && status == PMIX_SUCCESS; i++)
         status = add_app(&spec, &call->apps[i], call);
+    for (size_t i = 0; i < spec.app_count && status == PMIX_SUCCESS; i++)
+        status = count_daemons(&spec.apps[i], &spec.debug_target);
     if (status == PMIX_SUCCESS)
         return launch(&spec, job);
     spec_free(&spec);
