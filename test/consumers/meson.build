@@ -7,6 +7,7 @@ endif
 consumer_tests = [
   'command_lines',
   'dynamics',
+  'example_cluster',
   'example_debugger',
   'examples',
   'habits',
