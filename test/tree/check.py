@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Check that the sources keep to their layers, that the docs' tables match the headers, and that
-each limit has a test.
+"""Check that the sources keep to their layers, that the docs' tables match the headers, that
+each limit has a test, and that a tag has one meaning.
 
-Usage: check.py layers|tools|limits|commands
+Usage: check.py layers|tools|limits|commands|tags
 """
 
 import re
@@ -82,8 +82,21 @@ def commands():
     return differences(header, defined, page, listed)
 
 
+def tags():
+    """Structs, unions and enums share their tags. The library and each program define each once."""
+    for folders in (["lib"], ["tools/pmixrun", "tools/common"], ["tools/pmixctl", "tools/common"]):
+        sources = [path for folder in folders for path in sorted((ROOT / folder).rglob("*.[ch]"))]
+        places = {}
+        for source in sources:
+            for tag in re.findall(r"\b(?:struct|union|enum) (\w+)\s*\{", source.read_text()):
+                places.setdefault(tag, []).append(str(source.relative_to(ROOT)))
+        for tag, paths in places.items():
+            if len(paths) > 1:
+                yield f"the tag {tag} is defined in {' and '.join(paths)}"
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (layers, tools, limits, commands)}
+    parts = {part.__name__: part for part in (layers, tools, limits, commands, tags)}
     if len(sys.argv) != 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     sys.exit("\n".join(parts[sys.argv[1]]()) or None)

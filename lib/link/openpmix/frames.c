@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-struct queued_frame {
+struct openpmix_output {
     struct list node;
     struct buf bytes;
     size_t written;
@@ -14,7 +14,7 @@ struct queued_frame {
 
 pmix_status_t frames_queue(struct openpmix_link *link, struct openpmix_writer *out)
 {
-    struct queued_frame *frame = calloc(1, sizeof *frame);
+    struct openpmix_output *frame = calloc(1, sizeof *frame);
 
     if (!frame)
         openpmix_writer_fail(out, PMIX_ERR_NOMEM);
@@ -32,7 +32,7 @@ pmix_status_t frames_queue(struct openpmix_link *link, struct openpmix_writer *o
     return PMIX_SUCCESS;
 }
 
-static void frame_free(struct queued_frame *frame)
+static void frame_free(struct openpmix_output *frame)
 {
     list_remove(&frame->node);
     buf_free(&frame->bytes);
@@ -42,9 +42,9 @@ static void frame_free(struct queued_frame *frame)
 pmix_status_t frames_flush(struct link *generic)
 {
     struct openpmix_link *link = CONTAINER_OF(generic, struct openpmix_link, link);
-    struct list_walk walk = LIST_WALK(&link->frames, struct queued_frame, node);
+    struct list_walk walk = LIST_WALK(&link->frames, struct openpmix_output, node);
 
-    for (struct queued_frame *frame; (frame = list_walk_next(&walk));) {
+    for (struct openpmix_output *frame; (frame = list_walk_next(&walk));) {
         const char *rest = frame->bytes.bytes + frame->written;
         size_t left = frame->bytes.size - frame->written;
         ssize_t size = send(generic->fd, rest, left, MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR);
@@ -62,8 +62,8 @@ pmix_status_t frames_flush(struct link *generic)
 
 void frames_free(struct openpmix_link *link)
 {
-    struct list_walk walk = LIST_WALK(&link->frames, struct queued_frame, node);
+    struct list_walk walk = LIST_WALK(&link->frames, struct openpmix_output, node);
 
-    for (struct queued_frame *frame; (frame = list_walk_next(&walk));)
+    for (struct openpmix_output *frame; (frame = list_walk_next(&walk));)
         frame_free(frame);
 }

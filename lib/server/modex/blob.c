@@ -17,7 +17,7 @@ void blob_begin(struct writer *out, struct blob_header header)
 }
 
 /* Every section has this one shape, which is what lets a reader skip it. */
-static void put_section(struct writer *out, enum section kind, const struct kv_record *body)
+static void put_section(struct writer *out, enum blob_section kind, const struct kv_record *body)
 {
     put_uint(out, kind);
     put_uint(out, body->rank);

@@ -14,7 +14,7 @@ struct blob_header {
 };
 
 /* A reader passes over kinds that it does not know. */
-enum section {
+enum blob_section {
     SECTION_END = 0,
     SECTION_NSPACE = 1, /* what the sections after it are about */
     SECTION_RECORD = 2,

@@ -24,7 +24,7 @@ static const struct shape processor_sets[] = {
     {"allsocks", LEVEL_PACKAGE},
 };
 
-static const struct order {
+static const struct pin_order {
     const char *name;
     enum level map_level;
     enum ranking ranking;
@@ -101,7 +101,7 @@ static bool pin_to_processors(struct policy *policy, const char *list)
 
 static char *pin_in_order(struct policy *policy, const char *name)
 {
-    const struct order *order = KEYWORD_FIND(name, orders);
+    const struct pin_order *order = KEYWORD_FIND(name, orders);
 
     if (!order)
         return text_format("the order of pinning is compact, range, scatter, spread or bunch, not "
