@@ -32,7 +32,7 @@
 #define LIMIT_QUEUED_SEGMENTS 512
 
 /* Connections that have not been admitted yet. */
-#define LIMIT_STRANGERS 256
+#define LIMIT_UNAUTHENTICATED_PEERS 256
 #define LIMIT_HELLO_BYTES ((size_t)16 << 10)
 #define LIMIT_HELLO_SECONDS 30
 
@@ -104,7 +104,7 @@
 #define LIMIT_CREDENTIALS 65536
 
 /* Read-only tools of one user on one server. */
-#define LIMIT_GUESTS 256
+#define LIMIT_READ_ONLY_TOOLS 256
 #define LIMIT_RENDEZVOUS_BYTES (16 << 10)
 /* A tool's search: how deep and how many folders it enters, and how long it waits for a server. */
 #define LIMIT_SEARCH_DEPTH 3

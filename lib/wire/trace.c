@@ -26,8 +26,8 @@ static const struct {
 } ways[] = {
     [TO_SERVER] = {"to", "server", true},
     [FROM_SERVER] = {"from", "server", false},
-    [TO_PEER] = {"to", "stranger", false},
-    [FROM_PEER] = {"from", "stranger", true},
+    [TO_PEER] = {"to", "unadmitted", false},
+    [FROM_PEER] = {"from", "unadmitted", true},
 };
 
 static atomic_bool tracing;

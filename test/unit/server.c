@@ -238,7 +238,7 @@ Test(server, refuses_credentials_past_the_limit)
     on_thread(issue_to_too_many);
 }
 
-static pmix_status_t admit_too_many_guests(void *unused)
+static pmix_status_t admit_too_many_read_only_tools(void *unused)
 {
     pmix_info_t looks = {UVPMIX_TOOL_READ_ONLY, .value = {PMIX_BOOL, .data.flag = true}};
     size_t tried = 0;
@@ -246,12 +246,12 @@ static pmix_status_t admit_too_many_guests(void *unused)
     (void)unused;
     for (; last_status == PMIX_SUCCESS; tried++)
         greet(ROLE_TOOL, &(pmix_proc_t){0}, (struct infos){&looks, 1});
-    return is_refusal_after(tried - 1, LIMIT_GUESTS);
+    return is_refusal_after(tried - 1, LIMIT_READ_ONLY_TOOLS);
 }
 
-Test(server, refuses_guests_past_the_limit)
+Test(server, refuses_read_only_tools_past_the_limit)
 {
-    on_thread(admit_too_many_guests);
+    on_thread(admit_too_many_read_only_tools);
 }
 
 static struct peer *last_peer;
@@ -270,8 +270,9 @@ static pmix_status_t fill_a_node(void *unused)
     (void)unused;
     for (size_t i = 0; i < 2 * (size_t)LIMIT_LOCAL_RANKS; i++)
         peer_create(&transport, sizeof(struct peer));
-    return server.peer_count + LIMIT_GUESTS + LIMIT_STRANGERS < LIMIT_CLIENTS ? PMIX_SUCCESS
-                                                                              : PMIX_ERROR;
+    return server.peer_count + LIMIT_READ_ONLY_TOOLS + LIMIT_UNAUTHENTICATED_PEERS < LIMIT_CLIENTS
+               ? PMIX_SUCCESS
+               : PMIX_ERROR;
 }
 
 Test(server, has_room_for_the_host_and_tools_beside_a_full_node)

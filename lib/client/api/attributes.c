@@ -241,7 +241,7 @@ void limits_describe(struct info_array *answers)
         {"ranks in a job", LIMIT_RANKS},
         {"nodes in a job", LIMIT_NODES},
         {"connections to a server", LIMIT_CLIENTS},
-        {"read-only tools of a user", LIMIT_GUESTS},
+        {"read-only tools of a user", LIMIT_READ_ONLY_TOOLS},
         {"members of a group", LIMIT_GROUP_MEMBERS},
         {"characters in a namespace", PMIX_MAX_NSLEN},
         {"characters in a key", PMIX_MAX_KEYLEN},

@@ -29,7 +29,7 @@ static bool is_trusted(uid_t server_uid, const struct native_handshake *handshak
 static pmix_status_t say_hello(uid_t server_uid, const struct native_handshake *handshake,
                                struct link_admission *admission)
 {
-    const struct hello_results *welcome = &admission->hello.results.hello;
+    const struct hello_results *results = &admission->hello.results.hello;
     struct link_request request = {.command = CMD_HELLO, .deadline_ms = handshake->deadline_ms};
 
     request.args.hello = (struct hello_args){
@@ -46,13 +46,13 @@ static pmix_status_t say_hello(uid_t server_uid, const struct native_handshake *
     pmix_status_t status = link_wait(admission->link, &request, &admission->hello);
     if (status != PMIX_SUCCESS)
         return status;
-    if (!is_trusted(server_uid, handshake, welcome->secret)) {
+    if (!is_trusted(server_uid, handshake, results->secret)) {
         diag("the server runs as uid %u, and is not the one that started this process", server_uid);
         return PMIX_ERR_INVALID_CRED;
     }
-    if (welcome->protocol == 0) /* the reply had no fields */
+    if (results->protocol == 0) /* the reply had no fields */
         return PMIX_ERR_UNPACK_READ_PAST_END_OF_BUFFER;
-    *link_server(admission->link) = welcome->server;
+    *link_server(admission->link) = results->server;
     return PMIX_SUCCESS;
 }
 

@@ -42,7 +42,7 @@ static void expire(struct timer *timer)
 void admission_begin(struct peer *peer)
 {
     assert(peer->role == ROLE_NONE && !peer->closed);
-    if (unauthenticated_count == LIMIT_STRANGERS)
+    if (unauthenticated_count == LIMIT_UNAUTHENTICATED_PEERS)
         turn_away(oldest_peer(), PMIX_ERR_OUT_OF_RESOURCE);
 
     peer->admission_deadline = now_ms() + (uint64_t)LIMIT_HELLO_SECONDS * 1000;

@@ -1,6 +1,6 @@
 /* The limits for unauthenticated peers, which all transports share. Anyone can connect, so such a
- * peer has LIMIT_HELLO_SECONDS to be admitted, and the oldest of LIMIT_STRANGERS gives way to a new
- * one. A hello that is still waiting then gets a refusal. */
+ * peer has LIMIT_HELLO_SECONDS to be admitted, and the oldest of LIMIT_UNAUTHENTICATED_PEERS gives
+ * way to a new one. A hello that is still waiting then gets a refusal. */
 #ifndef SERVER_CORE_ADMISSION_H
 #define SERVER_CORE_ADMISSION_H
 

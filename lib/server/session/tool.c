@@ -51,7 +51,7 @@ static pmix_status_t admit_read_only(struct request *req)
 
     if (!user_sees_all(peer->uid) && !has_a_job(peer))
         return PMIX_ERR_NO_PERMISSIONS;
-    if (count_read_only_tools(peer->uid) >= LIMIT_GUESTS)
+    if (count_read_only_tools(peer->uid) >= LIMIT_READ_ONLY_TOOLS)
         return request_refuse(req, PMIX_ERR_OUT_OF_RESOURCE,
                               "the server has its limit of read-only tools");
     peer->read_only = true;

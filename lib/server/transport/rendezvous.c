@@ -92,20 +92,20 @@ static void remove_if_stale(const char *path)
 /* A tool that polls for the file sees it whole or not at all. */
 static int put_in_place(struct rendezvous_file *file, const char *path)
 {
-    char draft[PATH_MAX];
+    char temporary[PATH_MAX];
 
-    if (snprintf(draft, sizeof draft, "%s.XXXXXX", path) >= (int)sizeof draft)
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary)
         return ENAMETOOLONG;
 
-    int fd = mkostemp(draft, O_CLOEXEC);
+    int fd = mkostemp(temporary, O_CLOEXEC);
     if (fd < 0)
         return errno;
 
     int error = fill(fd, &file->identity);
     remove_if_stale(path);
-    if (!error && link(draft, path) != 0)
+    if (!error && link(temporary, path) != 0)
         error = errno;
-    unlink(draft);
+    unlink(temporary);
     if (error)
         return error;
 

@@ -40,7 +40,7 @@ Test(wire, serves_the_frames_of_protocol_one_and_survives_later_ones)
 #define WHOLE_JOB "\x01\xa5job0\0\xfe"
 #define KEYS "\x02\xa2k\0"
 #define ONE_INFO "\x01\xa2k\0\x00\x03\xa2v\0"
-#define NO_HOLDINGS "\x00"
+#define NONE_CACHED "\x00"
 #define DONE "\x00\xc0"
 #define GROUP "\x03\xafpmix.grp.ctxid\0\x00\x04\x01\xaepmix.grp.mbrs\0\x00\x27\xc3\x16" ONLY_SELF
 #define NO_UPCALL "\xd0\xd1\xc0"
@@ -62,12 +62,12 @@ static const struct {
     {12, BYTES("\xc2\x01\x7b"), BYTES(DONE)},
     {13, BYTES("\x7b" SELF "\x03\x08" ONE_INFO), BYTES(DONE)},
     {15, BYTES(ONE_INFO "\x01\xa2x\0" KEYS "\x00\xc0\x01" ONE_INFO), BYTES(DONE "\xa8spawned\0")},
-    {16, BYTES(NO_HOLDINGS WHOLE_JOB ONE_INFO), BYTES(DONE "\xa5job0\0")},
+    {16, BYTES(NONE_CACHED WHOLE_JOB ONE_INFO), BYTES(DONE "\xa5job0\0")},
     {17, BYTES(WHOLE_JOB ONE_INFO), BYTES(DONE)},
-    {18, BYTES(NO_HOLDINGS "\xa2g\0" ONLY_SELF "\xc2" ONE_INFO), BYTES(DONE GROUP)},
+    {18, BYTES(NONE_CACHED "\xa2g\0" ONLY_SELF "\xc2" ONE_INFO), BYTES(DONE GROUP)},
     {19, BYTES("\xa2g\0" ONE_INFO), BYTES(DONE)},
-    {20, BYTES(NO_HOLDINGS "\xa2h\0" ONLY_SELF "\xc2" ONE_INFO), BYTES(DONE GROUP)},
-    {21, BYTES(NO_HOLDINGS "\xa2i\0\x01\xa5job0\0\x01\xc2" ONE_INFO "\xc2"), BYTES("\xd0\xd2")},
+    {20, BYTES(NONE_CACHED "\xa2h\0" ONLY_SELF "\xc2" ONE_INFO), BYTES(DONE GROUP)},
+    {21, BYTES(NONE_CACHED "\xa2i\0\x01\xa5job0\0\x01\xc2" ONE_INFO "\xc2"), BYTES("\xd0\xd2")},
     {22, BYTES("\xa2h\0" ONE_INFO), BYTES(DONE)},
     {23, BYTES("\x01" KEYS ONE_INFO "\x00"),
      BYTES(DONE "\x00\x00\x01\xa2k\0\x00\x03\xa7\x61nswer\0")},
@@ -139,7 +139,7 @@ SCENARIO(await_each_push)
 
     /* The leader is asked about an invitee that has gone, and gives up. */
     CHECK(
-        send_frame(fd, BYTES("\x14\x09\x00\xc0" NO_HOLDINGS "\xa2g\0\x01\xa5gone\0\x00\xc3\x00")));
+        send_frame(fd, BYTES("\x14\x09\x00\xc0" NONE_CACHED "\xa2g\0\x01\xa5gone\0\x00\xc3\x00")));
     expect_frame(fd, BYTES("\x26\x00" DONE "\x09\xd1\xff\x5d\xa5gone\0\x00\x07\x07"));
     ask(fd, BYTES("\x26\x0a\x00\xc0\x09\xc3\xc2"), BYTES("\x26\x0a" DONE), &reply);
     expect_frame(fd, BYTES("\x14\x09\xd1\xff\x5b"));

@@ -182,7 +182,7 @@ Test(port, says_why_it_refuses_but_not_for_ever)
 
 SCENARIO(crowd_the_port)
 {
-    int idle[LIMIT_STRANGERS + 1];
+    int idle[LIMIT_UNAUTHENTICATED_PEERS + 1];
 
     for (size_t i = 0; i < COUNT_OF(idle); i++)
         idle[i] = raw_dial();
@@ -190,14 +190,14 @@ SCENARIO(crowd_the_port)
     finalize(raw_greet());
 }
 
-Test(port, has_the_limits_for_strangers)
+Test(port, has_the_limits_for_unauthenticated_peers)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = crowd_the_port}});
 }
 
 SCENARIO(be_refused_and_stay)
 {
-    int refused[LIMIT_STRANGERS + 1];
+    int refused[LIMIT_UNAUTHENTICATED_PEERS + 1];
     char byte;
 
     for (size_t i = 0; i < COUNT_OF(refused); i++) {

@@ -235,7 +235,7 @@ Test(nodes, form_a_ring_and_keep_their_attributes_apart)
                 PMI_HOOKS);
 }
 
-SCENARIO(either_door)
+SCENARIO(either_transport)
 {
     find_descriptor();
     if (rank % 2 == 0) {
@@ -265,7 +265,7 @@ SCENARIO(either_door)
 Test(nodes, join_pmix_and_pmi_ranks_in_one_job)
 {
     struct command *run =
-        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = either_door}}, PMI_HOOKS);
+        RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = either_transport}}, PMI_HOOKS);
 
     CHECK_STR(run->err, "uvpmix: PMI rank 1 of job0: refused \"get\": PMI-1 cannot carry the value "
                         "\"from?PMIx rc=1\"\n");
@@ -637,7 +637,7 @@ Test(life, replies_keep_their_order_unless_threads_are_named)
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = in_order_or_by_thread}}, PMI_HOOKS);
 }
 
-SCENARIO(one_door_at_a_time)
+SCENARIO(one_transport_at_a_time)
 {
     CHECK_OK(PMIx_Init(&me, NULL, 0));
     find_descriptor();
@@ -649,9 +649,9 @@ SCENARIO(one_door_at_a_time)
     finalize();
 }
 
-Test(life, uses_one_door_at_a_time)
+Test(life, uses_one_transport_at_a_time)
 {
-    struct command *run = RUN_OK("pmixrun -n 1 %s", scenario_command(one_door_at_a_time));
+    struct command *run = RUN_OK("pmixrun -n 1 %s", scenario_command(one_transport_at_a_time));
 
     CHECK_CONTAINS(run->err, "is in use by pid");
 }

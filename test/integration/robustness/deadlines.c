@@ -165,7 +165,7 @@ Test(deadlines, a_pmi_rank_stops_waiting_for_another_job)
     RUN_OK("%s", scenario_command(connect_to_a_silent_job));
 }
 
-static _Atomic pid_t *hanging; /* shared with the children that do chores */
+static _Atomic pid_t *hanging; /* shared with the children that run as a user */
 
 /* A file system that does not answer. */
 OVERRIDE int unlink(const char *path)
@@ -186,7 +186,7 @@ SCENARIO(leave_a_file_that_hangs)
     _exit(EXIT_SUCCESS);
 }
 
-static pid_t start_a_chore_that_hangs(const char *job)
+static pid_t start_work_that_hangs(const char *job)
 {
     const pmix_proc_t *rank = proc_of(job, 0);
 
@@ -198,14 +198,14 @@ static pid_t start_a_chore_that_hangs(const char *job)
     return *hanging;
 }
 
-SCENARIO(do_chores_that_hang)
+SCENARIO(run_work_that_hangs)
 {
     hanging =
         mmap(NULL, sizeof *hanging, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(hanging != MAP_FAILED);
     start_host(&mock_module);
 
-    pid_t child = start_a_chore_that_hangs("slow");
+    pid_t child = start_work_that_hangs("slow");
     patience = LIMIT_RUN_AS_USER_SECONDS / 3.0;
     skip(LIMIT_RUN_AS_USER_SECONDS / 2);
     CHECK(process_lives(child));
@@ -213,7 +213,7 @@ SCENARIO(do_chores_that_hang)
     EVENTUALLY(!process_lives(child));
 
     /* One that its user stops is not waited for at all. */
-    child = start_a_chore_that_hangs("stopped");
+    child = start_work_that_hangs("stopped");
     CHECK(kill(child, SIGSTOP) == 0);
     EVENTUALLY(!process_lives(child));
     CHECK_OK(PMIx_server_finalize());
@@ -222,5 +222,5 @@ SCENARIO(do_chores_that_hang)
 Test(deadlines, a_clean_up_that_hangs_is_killed_and_the_next_runs)
 {
     need_root();
-    RUN_OK("%s", scenario_command(do_chores_that_hang));
+    RUN_OK("%s", scenario_command(run_work_that_hangs));
 }

@@ -370,7 +370,7 @@ SCENARIO(dial_too_often)
 {
     int oldest = dial(), second = dial();
 
-    for (int i = 2; i <= LIMIT_STRANGERS; i++)
+    for (int i = 2; i <= LIMIT_UNAUTHENTICATED_PEERS; i++)
         dial();
     await_close(oldest);
     CHECK_EQ(poll(&(struct pollfd){second, POLLIN, 0}, 1, 0), 0);
@@ -478,7 +478,7 @@ Test(limits, a_node_map_past_them_is_refused)
 }
 
 enum {
-    CROWD = SANITIZED ? LIMIT_STRANGERS + 16 : 4096
+    CROWD = SANITIZED ? LIMIT_UNAUTHENTICATED_PEERS + 16 : 4096
 };
 
 static _Noreturn void join_crowd(int rank)

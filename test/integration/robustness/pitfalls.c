@@ -1,4 +1,4 @@
-/* Situations in which users of PMIx get hurt, and which no chapter's tests cover. */
+/* Situations in which users of PMIx get hurt, and which no feature's tests cover. */
 #include "support/cluster.h"
 #include "support/mock_host.h"
 #include "support/outcome.h"

@@ -175,7 +175,7 @@ Test(pmixctl, tells_which_node_to_ask_without_troubling_the_host)
     check_success_at(HERE, command_wait(run));
 }
 
-SCENARIO(look_as_a_guest)
+SCENARIO(look_as_another_user)
 {
     pmix_proc_t others = *proc_of("roots", PMIX_RANK_WILDCARD);
     pmix_value_t *value;
@@ -210,7 +210,7 @@ Test(pmixctl, shows_a_user_no_other_users_job)
         RUN_OK("for c in list ps why; do %s ./pmixctl $c || exit; done", nobody)->out;
     CHECK(occurrences(shown, "nobodys") == 3 && !strstr(shown, "roots"));
     CHECK_CONTAINS(RUN("%s ./pmixctl get roots", nobody)->err, "cannot get roots of nobodys");
-    RUN_OK("%s ./program --scenario look_as_a_guest", nobody);
+    RUN_OK("%s ./program --scenario look_as_another_user", nobody);
 }
 
 SCENARIO(look_as_an_admitted_tool)

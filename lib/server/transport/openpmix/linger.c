@@ -53,7 +53,7 @@ void linger_begin(int fd)
         hang_up(fd);
         return;
     }
-    if (lingering_count == LIMIT_STRANGERS)
+    if (lingering_count == LIMIT_UNAUTHENTICATED_PEERS)
         refused_free(LIST_POP_ITEM(&lingering, struct refused, node));
     refused->fd = fd;
     list_append(&lingering, &refused->node);
