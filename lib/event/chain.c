@@ -123,18 +123,17 @@ static void advance(struct chain *chain)
 static void add_results(struct chain *chain, pmix_status_t status, struct infos results)
 {
     const char *name = chain->handlers[chain->next - 1]->name;
-    struct info_array all = {0};
+    struct info_array added = {0};
 
     if (!name || strlen(name) > PMIX_MAX_KEYLEN)
         name = "UNKNOWN";
 
-    /* Into a new array, since a handler may hand back the results that it was given. */
-    info_array_copy(&all, info_array_view(&chain->results));
-    info_array_add(&all, name, &status, PMIX_STATUS);
+    /* Copied first, since a handler may hand back some of the results that it was given. */
     if (results.items != chain->results.items)
-        info_array_copy(&all, results);
-    info_array_free(&chain->results);
-    chain->results = all;
+        info_array_copy(&added, results);
+    info_array_add(&chain->results, name, &status, PMIX_STATUS);
+    info_array_copy(&chain->results, info_array_view(&added));
+    info_array_free(&added);
 }
 
 static void take_answer(struct chain *chain, pmix_status_t status, struct infos results)
@@ -246,23 +245,36 @@ static bool stays_true(const struct event *event)
 /* Whether any handler had that age. */
 static bool change_age(enum handler_age from, enum handler_age to)
 {
-    struct list_walk walk = handler_walk();
+    struct list_walk walk = handler_walk_unsettled();
     bool any = false;
 
     for (struct handler *handler; (handler = list_walk_next(&walk));) {
         if (handler->age == from) {
-            handler->age = to;
+            handler_set_age(handler, to);
             any = true;
         }
     }
     return any;
 }
 
+static bool is_missed(const struct event *event)
+{
+    struct list_walk walk = handler_walk_unsettled();
+
+    for (const struct handler *handler; (handler = list_walk_next(&walk));) {
+        if (handler_wants(handler, event))
+            return true;
+    }
+    return false;
+}
+
 /* Handlers raise events only through tasks, so the backlog holds still meanwhile. */
 static bool replay(const struct event *event)
 {
-    struct chain *chain = chain_create(event, HANDLER_CATCHING_UP);
+    if (!is_missed(event))
+        return false;
 
+    struct chain *chain = chain_create(event, HANDLER_CATCHING_UP);
     if (!chain)
         return false;
     advance(chain);

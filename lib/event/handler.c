@@ -3,6 +3,7 @@
 #include "event/handler.h"
 
 #include "base/limits.h"
+#include "base/map.h"
 #include "runtime/membership.h"
 #include "runtime/self.h"
 
@@ -24,8 +25,15 @@ enum category {
     CATEGORY_DEFAULT = 3 * POSITIONS,
     CATEGORY_LAST = 4 * POSITIONS,
 };
+enum {
+    PLACES = CATEGORY_LAST + POSITIONS
+};
 
 static struct list handlers;
+static struct list unsettled;
+static struct map by_id;
+static struct handler *first_in_place[PLACES];
+static size_t naming_count; /* of handlers that name a neighbour */
 
 struct list_walk handler_walk(void)
 {
@@ -34,23 +42,24 @@ struct list_walk handler_walk(void)
 
 size_t handler_count(void)
 {
-    struct list_walk walk = handler_walk();
-    size_t count = 0;
-
-    while (list_walk_next(&walk))
-        count++;
-    return count;
+    return by_id.count;
 }
 
 struct handler *handler_find(size_t id)
 {
-    struct list_walk walk = handler_walk();
+    return map_get(&by_id, &id, sizeof id);
+}
 
-    for (struct handler *handler; (handler = list_walk_next(&walk));) {
-        if (handler->id == id)
-            return handler;
-    }
-    return NULL;
+struct list_walk handler_walk_unsettled(void)
+{
+    return LIST_WALK(&unsettled, struct handler, unsettled_node);
+}
+
+void handler_set_age(struct handler *handler, enum handler_age age)
+{
+    handler->age = age;
+    if (age == HANDLER_SETTLED)
+        list_remove(&handler->unsettled_node);
 }
 
 static enum category category_for(size_t code_count)
@@ -154,22 +163,34 @@ static bool is_shut_out(const struct handler *handler, const struct handler *oth
     return other->place % POSITIONS == POSITION_LAST && is_named(other, handler->after);
 }
 
-/* The node that the new handler goes before, or NULL if it cannot be added. */
-static struct list *find_successor(const struct handler *handler)
+static bool names_a_neighbour(const struct handler *handler)
 {
-    struct list_walk walk = handler_walk();
-    struct list *usual = &handlers;
-    struct list *after = NULL;  /* follows the last handler that must precede it */
-    struct list *before = NULL; /* is the first handler that it must precede */
-    unsigned first_later_place = handler->place;
+    return handler->before || handler->after;
+}
+
+/* The node that the new handler goes before if no name says otherwise. */
+static struct list *usual_successor(const struct handler *handler)
+{
+    unsigned place = handler->place;
 
     if (infos_flag(info_array_view(&handler->directives), PMIX_EVENT_HDLR_APPEND))
-        first_later_place++;
+        place++;
+    for (; place < PLACES; place++) {
+        if (first_in_place[place])
+            return &first_in_place[place]->node;
+    }
+    return &handlers;
+}
+
+static struct list *successor_by_names(const struct handler *handler)
+{
+    struct list_walk walk = handler_walk();
+    struct list *after = NULL;  /* follows the last handler that must precede it */
+    struct list *before = NULL; /* is the first handler that it must precede */
+
     for (struct handler *other; (other = list_walk_next(&walk));) {
         if (is_shut_out(handler, other))
             return NULL;
-        if (usual == &handlers && other->place >= first_later_place)
-            usual = &other->node;
         if (other->place != handler->place)
             continue;
         if (must_precede(other, handler))
@@ -181,7 +202,19 @@ static struct list *find_successor(const struct handler *handler)
         return after;
     if (before)
         return before;
-    return usual;
+    return usual_successor(handler);
+}
+
+/* The node that the new handler goes before, or NULL if it cannot be added. */
+static struct list *find_successor(const struct handler *handler)
+{
+    const struct handler *first = first_in_place[handler->place];
+
+    if (first && is_shut_out(handler, first))
+        return NULL;
+    if (names_a_neighbour(handler) || (handler->name && naming_count > 0))
+        return successor_by_names(handler);
+    return usual_successor(handler);
 }
 
 /* A blocking registration returns the id as a status, so ids stay below INT_MAX. */
@@ -203,13 +236,46 @@ pmix_status_t handler_add(struct handler *handler)
     if (!successor)
         return PMIX_ERR_EVENT_REGISTRATION;
     handler->id = unused_id();
+    if (!map_put(&by_id, &handler->id, sizeof handler->id, handler))
+        return PMIX_ERR_NOMEM;
+
+    struct handler **first = &first_in_place[handler->place];
+    if (!*first || successor == &(*first)->node)
+        *first = handler;
+    if (names_a_neighbour(handler))
+        naming_count++;
     list_append(successor, &handler->node);
+    list_append(&unsettled, &handler->unsettled_node);
     return PMIX_SUCCESS;
+}
+
+/* NULL for the last of its place. */
+static struct handler *next_in_place(const struct handler *handler)
+{
+    struct handler *next =
+        list_item(list_next(&handlers, &handler->node), offsetof(struct handler, node));
+
+    if (!next || next->place != handler->place)
+        return NULL;
+    return next;
+}
+
+void handler_unlink(struct handler *handler)
+{
+    if (first_in_place[handler->place] == handler)
+        first_in_place[handler->place] = next_in_place(handler);
+    if (names_a_neighbour(handler))
+        naming_count--;
+    list_remove(&handler->node);
+    list_remove(&handler->unsettled_node);
+    map_remove(&by_id, &handler->id, sizeof handler->id);
+    if (by_id.count == 0)
+        map_free(&by_id, NULL);
 }
 
 void handler_remove(struct handler *handler)
 {
-    list_remove(&handler->node);
+    handler_unlink(handler);
     handler_unref(handler);
 }
 

@@ -15,6 +15,7 @@ enum handler_age {
 
 struct handler {
     struct list node; /* unlinked once it is deregistered */
+    struct list unsettled_node;
     unsigned refs;
     size_t id;
     pmix_notification_fn_t notify;
@@ -37,10 +38,15 @@ void handler_unref(struct handler *handler);
 /* Gives it its id, and takes over the reference unless its place is taken. */
 pmix_status_t handler_add(struct handler *handler);
 void handler_remove(struct handler *handler);
+/* Takes it out, and gives the list's reference back to the caller. */
+void handler_unlink(struct handler *handler);
 struct handler *handler_find(size_t id);
 /* For list_walk_next, in order. */
 struct list_walk handler_walk(void);
 size_t handler_count(void);
+/* The same for those that are not settled, in no order. */
+struct list_walk handler_walk_unsettled(void);
+void handler_set_age(struct handler *handler, enum handler_age age);
 
 bool handler_has_code(const struct handler *handler, pmix_status_t code);
 bool handler_wants(const struct handler *handler, const struct event *event);

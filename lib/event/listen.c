@@ -285,7 +285,7 @@ pmix_status_t listen_add(struct handler *handler)
 
     status = gain_interest(handler);
     if (status != PMIX_SUCCESS)
-        list_remove(&handler->node); /* the reference stays the caller's */
+        handler_unlink(handler);
     return status;
 }
 

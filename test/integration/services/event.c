@@ -174,6 +174,41 @@ Test(event, handlers_run_in_the_standards_order_in_every_role)
     RUN_OK("%s", scenario_command(order_in_host));
 }
 
+static atomic_size_t handlers_run;
+
+/* Each earlier handler has left its status as a result. */
+static void count_results(size_t id, pmix_status_t code, const pmix_proc_t *source,
+                          pmix_info_t info[], size_t count, pmix_info_t results[],
+                          size_t result_count, pmix_event_notification_cbfunc_fn_t done,
+                          void *context)
+{
+    CHECK_EQ(result_count, handlers_run);
+    handlers_run++;
+    pass_over_event(id, code, source, info, count, results, result_count, done, context);
+}
+
+RANK_SCENARIO(register_many)
+{
+    /* A new handler goes first, so every other one is removed while it is the first. */
+    for (int i = 0; i < 400; i++) {
+        pmix_status_t id = PMIx_Register_event_handler(&(pmix_status_t){NEWS}, 1, NULL, 0,
+                                                       count_results, NULL, NULL);
+
+        CHECK(id >= 0);
+        if (i % 2 == 0)
+            CHECK_OK(PMIx_Deregister_event_handler((size_t)id, NULL, NULL));
+    }
+    must_add("end", 1, plain);
+    tell(PMIX_RANGE_PROC_LOCAL, "");
+    EXPECT("end ");
+    CHECK_EQ(handlers_run, 200);
+}
+
+Test(event, a_long_chain_passes_every_result_on)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = register_many}});
+}
+
 static pmix_event_notification_cbfunc_fn_t held_done;
 static void *_Atomic held_chain;
 
