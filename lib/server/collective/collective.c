@@ -321,7 +321,18 @@ void collective_run_again(struct collective *collective)
     progress_post(&collective->again, run_again);
 }
 
-struct collective *collective_find(const char *kind_name, const struct procset *set)
+static struct writer key_of(const char *kind_name, const char *label, const struct procset *set)
+{
+    struct writer key = {0};
+
+    put_str(&key, label);
+    put_str(&key, kind_name);
+    put_items(&key, PMIX_PROC, set->procs, set->count);
+    return key;
+}
+
+/* For when there is no memory for a key. */
+static struct collective *search(const char *kind_name, const struct procset *set)
 {
     size_t cursor = 0;
 
@@ -330,6 +341,19 @@ struct collective *collective_find(const char *kind_name, const struct procset *
             return collective;
     }
     return NULL;
+}
+
+struct collective *collective_find(const char *kind_name, const struct procset *set)
+{
+    struct writer key = key_of(kind_name, "", set);
+    struct collective *collective;
+
+    if (key.error == PMIX_SUCCESS)
+        collective = map_get(&collectives, key.buf.bytes, key.buf.size);
+    else
+        collective = search(kind_name, set);
+    buf_free(&key.buf);
+    return collective;
 }
 
 bool collective_is_behind(const struct local_client *client, const struct collective_kind *kind,
@@ -480,11 +504,8 @@ static struct collective *obtain(const struct collective_kind *kind, const char 
 {
     struct collective *known = NULL;
     struct collective *created = NULL;
-    struct writer key = {0};
+    struct writer key = key_of(kind->name, label, &set);
 
-    put_str(&key, label);
-    put_str(&key, kind->name);
-    put_items(&key, PMIX_PROC, set.procs, set.count);
     if (key.error == PMIX_SUCCESS) {
         known = map_get(&collectives, key.buf.bytes, key.buf.size);
         if (!known)

@@ -220,9 +220,11 @@ static struct group_call *find_asked(const struct peer *peer, uint64_t id)
     struct list_walk walk = LIST_WALK(&peer->requests, struct request, node);
 
     for (const struct request *req; (req = list_walk_next(&walk));) {
-        struct group_call *call = group_call_of(req);
+        if (req->id != id)
+            continue;
 
-        if (req->id == id && call && call->questions > 0)
+        struct group_call *call = group_call_of(req);
+        if (call && call->questions > 0)
             return call;
     }
     return NULL;

@@ -42,6 +42,7 @@ static const struct {
 };
 
 static struct list invitations;
+static struct map newest_by_name;
 
 static void review(struct task *task);
 
@@ -67,15 +68,38 @@ static bool is_leaderless(const struct invitation *invitation)
     return invitation->state == INVITATION_LEADERLESS;
 }
 
+static struct invitation *newest_named(const char *name)
+{
+    return map_get(&newest_by_name, name, strlen(name));
+}
+
+static bool make_newest(struct invitation *invitation)
+{
+    return map_put(&newest_by_name, invitation->name, strlen(invitation->name), invitation);
+}
+
+static void unlink_name(struct invitation *invitation)
+{
+    struct invitation *newer = newest_named(invitation->name);
+
+    if (newer != invitation) {
+        while (newer->namesake != invitation)
+            newer = newer->namesake;
+        newer->namesake = invitation->namesake;
+    } else if (invitation->namesake) {
+        make_newest(invitation->namesake); /* a replacement cannot fail */
+    } else {
+        map_remove(&newest_by_name, invitation->name, strlen(invitation->name));
+    }
+}
+
 struct invitation *invitation_find(const char *name, const pmix_proc_t *leader)
 {
-    struct list_walk walk = LIST_WALK(&invitations, struct invitation, node);
+    struct invitation *invitation = newest_named(name);
 
-    for (struct invitation *invitation; (invitation = list_walk_next(&walk));) {
-        if (strcmp(invitation->name, name) == 0 && proc_equals(&invitation->leader, leader))
-            return invitation;
-    }
-    return NULL;
+    while (invitation && !proc_equals(&invitation->leader, leader))
+        invitation = invitation->namesake;
+    return invitation;
 }
 
 static struct invitation *create(const char *name, const pmix_proc_t *leader, unsigned options,
@@ -86,6 +110,11 @@ static struct invitation *create(const char *name, const pmix_proc_t *leader, un
     if (!invitation)
         return NULL;
     PMIx_Load_nspace(invitation->name, name);
+    invitation->namesake = newest_named(invitation->name);
+    if (!make_newest(invitation)) {
+        free(invitation);
+        return NULL;
+    }
     invitation->leader = *leader;
     invitation->state = state;
     invitation->options = options;
@@ -116,6 +145,7 @@ static void destroy(struct invitation *invitation)
         request_reply(call->req, PMIX_GROUP_CONSTRUCT_ABORT);
     progress_cancel(&invitation->review);
     list_remove(&invitation->node);
+    unlink_name(invitation);
     proc_list_free(&invitation->invitees);
     request_release(invitation->payer);
     free(invitation);
@@ -738,6 +768,7 @@ static void stop(void)
 {
     while (!list_empty(&invitations))
         destroy(LIST_POP_ITEM(&invitations, struct invitation, node));
+    map_free(&newest_by_name, NULL);
 }
 
 const struct module invitation_module = {

@@ -38,6 +38,7 @@ struct invitation {
     struct list node;
     pmix_nspace_t name;
     pmix_proc_t leader;
+    struct invitation *namesake; /* an older one of that name, by another leader */
     enum invitation_state state;
     unsigned options;
     struct proc_list invitees;      /* the leader too; it only grows */

@@ -494,3 +494,34 @@ Test(join, that_times_out_after_the_leaders_death_aborts_the_others)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = impatient_orphan}}, .deaths = 1);
 }
+
+/* Each even rank invites the next. The middle invitation ends first, then the newest. */
+RANK_SCENARIO(invite_under_one_name)
+{
+    static const pmix_rank_t joiners[] = {3, 5, 1};
+    struct outcome invited = {0};
+
+    for (pmix_rank_t leader = 0; leader < 6; leader += 2) {
+        if (me.rank == leader)
+            CHECK_OK(
+                PMIx_Group_invite_nb("g", peer(leader + 1), 1, NULL, 0, outcome_infos, &invited));
+        barrier();
+    }
+    for (size_t i = 0; i < 3; i++) {
+        struct outcome accepted = {0};
+
+        if (me.rank == joiners[i]) {
+            CHECK_OK(PMIx_Group_join_nb("g", peer(me.rank - 1), PMIX_GROUP_ACCEPT, NULL, 0,
+                                        outcome_infos, &accepted));
+            CHECK_OK(outcome_await(&accepted));
+        }
+        if (me.rank + 1 == joiners[i])
+            CHECK_OK(outcome_await(&invited));
+        barrier();
+    }
+}
+
+Test(invite, of_one_name_by_several_leaders_stay_apart)
+{
+    RUN_OK("pmixrun -n 6 %s", scenario_command(invite_under_one_name));
+}
