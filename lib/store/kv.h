@@ -2,7 +2,8 @@
  *
  * An entry is a scope, a key and an encoded value. A record is all the entries of one rank, end to
  * end. A table holds one rank's entries while they change. A stack holds a job's records in a few
- * indexed segments, which the server builds and its clients map. */
+ * indexed segments, which the server builds and its clients map. An amendment is a record of only
+ * those entries that have changed, and the rank's older records supply the rest. */
 #ifndef STORE_KV_H
 #define STORE_KV_H
 
@@ -26,6 +27,7 @@ struct kv_table {
     struct map entries; /* of struct kv_entry, by key */
     struct map twins;   /* the PMIX_REMOTE entries of keys that have a PMIX_LOCAL one too */
     struct budget *budget;
+    size_t weight; /* the memory that they take */
 };
 
 enum kv_audience {
@@ -68,11 +70,21 @@ struct kv_stack {
  * O(log n) for each byte. Records may be a peer's bytes, and may repeat a rank. A malformed one
  * gives PMIX_ERR_UNPACK_FAILURE; on any error the stack is unchanged. */
 pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *records, size_t count);
-/* In constant time. With PMIX_RANK_UNDEF, finds the key of any rank, the newest segment's first. */
+/* The same for amendments. The stack must have the record that each follows. */
+pmix_status_t kv_stack_amend(struct kv_stack *stack, const struct kv_record *records, size_t count);
+bool kv_stack_is_amended(const struct kv_stack *stack);
+/* Makes it one segment of whole records. On any error it is unchanged. */
+pmix_status_t kv_stack_flatten(struct kv_stack *stack);
+/* In constant time for each segment. With PMIX_RANK_UNDEF, finds the key of any rank, the newest
+ * segment's first. */
 bool kv_stack_find(const struct kv_stack *stack, pmix_rank_t rank, const char *key,
                    struct kv_entry *entry);
-/* The rank's newest record. */
+/* The rank's newest record, which in an amended stack may not have all its entries. */
 bool kv_stack_record(const struct kv_stack *stack, pmix_rank_t rank, struct kv_record *record);
+/* The rank's amendments, newest first, and the record that they amend. Returns how many that is.
+ * Of the entries with one key, only the one that kv_stack_find gives is current. */
+size_t kv_stack_records(const struct kv_stack *stack, pmix_rank_t rank,
+                        struct kv_record records[KV_STACK_DEPTH]);
 void kv_stack_free(struct kv_stack *stack);
 
 /* Checks the header of a segment from another process, in constant time. Look-ups in one that

@@ -9,20 +9,32 @@
 struct kv_pick {
     const char *bytes;
     uint64_t version;
-    uint32_t rank, size, slots;
+    uint32_t rank, size, entries;
+    uint32_t block; /* where it was written, in units */
+    bool amends;
+};
+
+/* A pick that began as an amendment. It grows as the rank's older blocks are absorbed. */
+struct amendment {
+    uint32_t rank; /* first, as its key */
+    uint32_t pick;
+    struct buf joined; /* the pick's bytes, once it has grown */
 };
 
 /* One of the ranks that have a key, for a Get that names none. */
 struct owner {
-    uint32_t name, block;
+    uint32_t name, pick;
     bool hidden;
 };
 
 struct kv_plan {
+    bool amends;   /* the records that are offered are amendments */
+    bool flattens; /* it absorbs every segment */
     bool on_heap;
     struct kv_header header;
-    struct buf picks;  /* newest first */
-    struct map owners; /* by key */
+    struct buf picks;      /* newest first */
+    struct map owners;     /* by key */
+    struct map amendments; /* by rank */
     /* For each rank that was offered: 1 + the index of its newest record, as a `block`. */
     struct kv_pointer *offered;
     uint32_t offered_slots;
@@ -50,7 +62,17 @@ static size_t level_of(const struct kv_stack *stack, uint32_t rank, const struct
     return stack->depth;
 }
 
-static bool note_owner(struct kv_plan *plan, const struct kv_entry *entry, uint32_t block)
+static struct kv_pick *pick_at(const struct kv_plan *plan, size_t index)
+{
+    return (struct kv_pick *)plan->picks.bytes + index;
+}
+
+static uint32_t pick_count(const struct kv_plan *plan)
+{
+    return (uint32_t)(plan->picks.size / sizeof(struct kv_pick));
+}
+
+static bool note_owner(struct kv_plan *plan, const struct kv_entry *entry, uint32_t pick)
 {
     size_t key_size = strlen(entry->key);
     struct owner *owner = map_get(&plan->owners, entry->key, key_size);
@@ -64,32 +86,116 @@ static bool note_owner(struct kv_plan *plan, const struct kv_entry *entry, uint3
             return false;
         }
     }
-    *owner = (struct owner){(uint32_t)hash_bytes(entry->key, key_size, plan->header.seed), block,
+    *owner = (struct owner){(uint32_t)hash_bytes(entry->key, key_size, plan->header.seed), pick,
                             entry->size == 0};
     return true;
 }
 
-static pmix_status_t pick_record(struct kv_plan *plan, const struct kv_record *record)
+static uint32_t slots_for(uint32_t entries)
 {
-    uint64_t block = (sizeof plan->header + plan->header.weight) / KV_UNIT;
-    struct reader in = reader_of(record->bytes, record->size);
-    uint32_t entries = 0;
+    return entries + entries / 2;
+}
 
-    if (block > UINT32_MAX || record->size > UINT32_MAX)
+static size_t weight_of(const struct kv_pick *pick)
+{
+    return kv_block_size(slots_for(pick->entries), pick->size);
+}
+
+static pmix_status_t pick_record(struct kv_plan *plan, const struct kv_record *record, bool amends)
+{
+    struct kv_pick pick = {record->bytes, record->version, record->rank, .amends = amends};
+    struct reader in = reader_of(record->bytes, record->size);
+    uint32_t index = pick_count(plan);
+
+    if (record->size > UINT32_MAX)
         return PMIX_ERR_OUT_OF_RESOURCE;
-    for (struct kv_entry entry; get_entry(&in, &entry); entries++) {
-        if (!note_owner(plan, &entry, (uint32_t)block))
+    for (struct kv_entry entry; get_entry(&in, &entry); pick.entries++) {
+        if (!note_owner(plan, &entry, index))
             return PMIX_ERR_NOMEM;
     }
     if (in.error != PMIX_SUCCESS)
         return PMIX_ERR_UNPACK_FAILURE;
 
-    struct kv_pick pick = {record->bytes, record->version, record->rank, (uint32_t)record->size,
-                           entries + entries / 2};
-    plan->header.weight += kv_block_size(pick.slots, pick.size);
+    pick.size = (uint32_t)record->size;
+    plan->header.weight += weight_of(&pick);
     if (!buf_append(&plan->picks, &pick, sizeof pick))
         return PMIX_ERR_NOMEM;
+    if (!amends)
+        return PMIX_SUCCESS;
+
+    struct amendment *amendment =
+        map_ensure(&plan->amendments, &pick.rank, sizeof pick.rank, sizeof *amendment);
+    if (!amendment)
+        return PMIX_ERR_NOMEM;
+    amendment->pick = index;
     return PMIX_SUCCESS;
+}
+
+static void amendment_free(void *value)
+{
+    struct amendment *amendment = value;
+
+    buf_free(&amendment->joined);
+    free(amendment);
+}
+
+static bool index_by_key(const struct kv_pick *pick, struct map *keys)
+{
+    struct reader in = reader_of(pick->bytes, pick->size);
+
+    for (struct kv_entry entry; get_entry(&in, &entry);) {
+        if (!map_put(keys, entry.key, strlen(entry.key), keys))
+            return false;
+    }
+    return true;
+}
+
+/* Gives a picked amendment the entries of the rank's next older block that it does not replace. */
+static pmix_status_t join(struct kv_plan *plan, struct amendment *amendment,
+                          const struct kv_block *older)
+{
+    struct kv_pick *pick = pick_at(plan, amendment->pick);
+    struct reader in = reader_of(kv_block_record(older), older->size);
+    struct writer joined = {0};
+    struct map replaced = {0};
+
+    plan->header.weight -= weight_of(pick);
+    if (!index_by_key(pick, &replaced))
+        writer_fail(&joined, PMIX_ERR_NOMEM);
+    put_raw(&joined, pick->bytes, pick->size);
+    for (struct kv_entry entry; joined.error == PMIX_SUCCESS && get_entry(&in, &entry);) {
+        if (map_get(&replaced, entry.key, strlen(entry.key)))
+            continue;
+        put_entry(&joined, &entry);
+        pick->entries++;
+        if (!note_owner(plan, &entry, amendment->pick))
+            writer_fail(&joined, PMIX_ERR_NOMEM);
+    }
+    map_free(&replaced, NULL);
+    if (joined.buf.size > UINT32_MAX)
+        writer_fail(&joined, PMIX_ERR_OUT_OF_RESOURCE);
+
+    buf_free(&amendment->joined);
+    amendment->joined = joined.buf;
+    pick->bytes = joined.buf.bytes;
+    pick->size = (uint32_t)joined.buf.size;
+    pick->amends = older->amends;
+    plan->header.weight += weight_of(pick);
+    return joined.error;
+}
+
+/* A whole record replaces the rank's amendments, and the record below them. */
+static void supersede(struct kv_plan *plan, const struct kv_stack *stack, uint32_t rank)
+{
+    for (size_t level = stack->depth; level-- > 0;) {
+        const struct kv_block *block = kv_block_of(stack->segments[level], rank);
+
+        if (!block)
+            continue;
+        plan->superseded[level] += kv_block_size(block->slots, block->size);
+        if (!block->amends)
+            return;
+    }
 }
 
 static pmix_status_t pick_newer(struct kv_plan *plan, const struct kv_stack *stack,
@@ -104,21 +210,37 @@ static pmix_status_t pick_newer(struct kv_plan *plan, const struct kv_stack *sta
     for (uint32_t i = 0; i < count; i++) {
         struct kv_pointer *slot = rank_slot(plan->offered, plan->offered_slots, records[i].rank);
         const struct kv_block *old = NULL;
-        size_t level = level_of(stack, records[i].rank, &old);
 
+        level_of(stack, records[i].rank, &old);
         if (slot->block && records[i].version <= records[slot->block - 1].version)
             continue;
         if (!slot->block && old && records[i].version <= old->version)
             continue;
-        if (old && !slot->block)
-            plan->superseded[level] += kv_block_size(old->slots, old->size);
+        if (old && !slot->block && !plan->amends)
+            supersede(plan, stack, records[i].rank);
         *slot = (struct kv_pointer){records[i].rank, i + 1};
     }
     for (uint32_t i = 0; i < count && status == PMIX_SUCCESS; i++) {
         if (rank_slot(plan->offered, plan->offered_slots, records[i].rank)->block == i + 1)
-            status = pick_record(plan, &records[i]);
+            status = pick_record(plan, &records[i], plan->amends);
     }
     return status;
+}
+
+static pmix_status_t absorb_block(struct kv_plan *plan, const struct kv_stack *stack, size_t level,
+                                  const struct kv_block *block)
+{
+    struct amendment *amendment = map_get(&plan->amendments, &block->rank, sizeof block->rank);
+    struct kv_record record = {block->rank, block->version, kv_block_record(block), block->size};
+    const struct kv_block *newest = NULL;
+
+    if (amendment && pick_at(plan, amendment->pick)->amends)
+        return join(plan, amendment, block);
+    if (rank_slot(plan->offered, plan->offered_slots, block->rank)->block)
+        return PMIX_SUCCESS;
+    if (level_of(stack, block->rank, &newest) != level)
+        return PMIX_SUCCESS;
+    return pick_record(plan, &record, block->amends);
 }
 
 /* Picks the records of one of our own segments that nothing has replaced. */
@@ -130,12 +252,8 @@ static pmix_status_t absorb(struct kv_plan *plan, const struct kv_stack *stack, 
 
     for (size_t at = header->header_size; at < header->ranks && status == PMIX_SUCCESS;) {
         const struct kv_block *block = (const struct kv_block *)(bytes + at);
-        const struct kv_block *newest = NULL;
 
-        if (!rank_slot(plan->offered, plan->offered_slots, block->rank)->block &&
-            level_of(stack, block->rank, &newest) == level)
-            status = pick_record(plan, &(struct kv_record){block->rank, block->version,
-                                                           kv_block_record(block), block->size});
+        status = absorb_block(plan, stack, level, block);
         at += kv_block_size(block->slots, block->size);
     }
     return status;
@@ -145,7 +263,7 @@ static bool worth_absorbing(const struct kv_plan *plan, const struct kv_stack *s
 {
     const struct kv_header *header = (const struct kv_header *)stack->segments[level]->bytes;
 
-    return level + 1 == KV_STACK_DEPTH ||
+    return plan->flattens || level + 1 == KV_STACK_DEPTH ||
            header->weight - plan->superseded[level] <= 2 * plan->header.weight;
 }
 
@@ -153,16 +271,17 @@ static bool worth_absorbing(const struct kv_plan *plan, const struct kv_stack *s
 static void index_record(const struct kv_pick *pick, uint64_t seed, struct kv_slot *slots)
 {
     struct reader in = reader_of(pick->bytes, pick->size);
+    uint32_t slot_count = slots_for(pick->entries);
 
-    memset(slots, 0, pick->slots * sizeof *slots);
+    memset(slots, 0, slot_count * sizeof *slots);
     for (struct kv_entry entry; get_entry(&in, &entry);) {
         size_t key_size = strlen(entry.key);
         uint64_t hash = hash_bytes(entry.key, key_size, seed);
-        uint32_t at = kv_first_slot((uint32_t)hash, pick->slots);
+        uint32_t at = kv_first_slot((uint32_t)hash, slot_count);
 
         while (slots[at].key && (slots[at].tag != kv_tag(hash) ||
                                  strcmp(pick->bytes + slots[at].key, entry.key) != 0))
-            at = kv_next_slot(at, pick->slots);
+            at = kv_next_slot(at, slot_count);
         slots[at] = (struct kv_slot){
             .key = (uint32_t)(entry.key - pick->bytes),
             .size = (uint32_t)entry.size,
@@ -179,26 +298,27 @@ static void write_blocks(const struct kv_plan *plan, struct kv_pointer *ranks,
                          struct segment_writer *out)
 {
     static const char padding[KV_UNIT];
-    const struct kv_pick *picks = (const struct kv_pick *)plan->picks.bytes;
     size_t offset = sizeof plan->header;
     struct buf slots = {0};
 
-    for (size_t i = 0; i < plan->picks.size / sizeof *picks; i++) {
-        const struct kv_pick *pick = &picks[i];
-        struct kv_block block = {pick->version, pick->rank, pick->slots, pick->size, 0};
+    for (size_t i = 0; i < pick_count(plan); i++) {
+        struct kv_pick *pick = pick_at(plan, i);
+        uint32_t slot_count = slots_for(pick->entries);
+        struct kv_block block = {pick->version, pick->rank, slot_count, pick->size, pick->amends};
 
-        if (!buf_reserve(&slots, pick->slots * sizeof(struct kv_slot))) {
+        if (!buf_reserve(&slots, slot_count * sizeof(struct kv_slot))) {
             out->failed = true;
             break;
         }
         index_record(pick, plan->header.seed, (struct kv_slot *)slots.bytes);
         segment_write(out, &block, sizeof block);
-        segment_write(out, slots.bytes, pick->slots * sizeof(struct kv_slot));
+        segment_write(out, slots.bytes, slot_count * sizeof(struct kv_slot));
         segment_write(out, pick->bytes, pick->size);
         segment_write(out, padding, -pick->size % KV_UNIT);
+        pick->block = (uint32_t)(offset / KV_UNIT);
         *rank_slot(ranks, plan->header.rank_slots, pick->rank) =
-            (struct kv_pointer){pick->rank, (uint32_t)(offset / KV_UNIT)};
-        offset += kv_block_size(pick->slots, pick->size);
+            (struct kv_pointer){pick->rank, pick->block};
+        offset += weight_of(pick);
     }
     buf_free(&slots);
 }
@@ -212,7 +332,7 @@ static void index_keys(const struct kv_plan *plan, struct kv_pointer *keys)
 
         while (keys[at].block)
             at = kv_next_slot(at, plan->header.key_slots);
-        keys[at] = (struct kv_pointer){owner->name, owner->block};
+        keys[at] = (struct kv_pointer){owner->name, pick_at(plan, owner->pick)->block};
     }
 }
 
@@ -220,7 +340,11 @@ static struct segment *write_segment(struct kv_plan *plan)
 {
     struct kv_header *header = &plan->header;
 
-    header->rank_slots = (uint32_t)(2 * (plan->picks.size / sizeof(struct kv_pick)));
+    for (size_t i = 0; i < pick_count(plan); i++) {
+        if (pick_at(plan, i)->amends)
+            header->version = KV_VERSION_AMENDED;
+    }
+    header->rank_slots = 2 * pick_count(plan);
     header->key_slots = (uint32_t)(2 * plan->owners.count);
     header->ranks = sizeof *header + header->weight;
     header->keys = header->ranks + header->rank_slots * sizeof(struct kv_pointer);
@@ -256,6 +380,8 @@ static pmix_status_t push(struct kv_plan *plan, struct kv_stack *stack)
     }
     free(plan->offered);
     plan->offered = NULL;
+    if ((sizeof plan->header + plan->header.weight) / KV_UNIT > UINT32_MAX)
+        return PMIX_ERR_OUT_OF_RESOURCE;
 
     struct segment *segment = write_segment(plan);
     if (!segment)
@@ -268,25 +394,42 @@ static pmix_status_t push(struct kv_plan *plan, struct kv_stack *stack)
     return PMIX_SUCCESS;
 }
 
-pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *records, size_t count)
+static pmix_status_t carry_out(struct kv_plan *plan, struct kv_stack *stack,
+                               const struct kv_record *records, size_t count)
 {
-    struct kv_plan plan = {
-        .on_heap = stack->on_heap,
-        .header = {.magic = KV_MAGIC, .version = KV_VERSION, .header_size = sizeof plan.header},
-    };
     struct timespec now;
 
     if (count > INT32_MAX)
         return PMIX_ERR_OUT_OF_RESOURCE;
+    plan->on_heap = stack->on_heap;
+    plan->header = (struct kv_header){KV_MAGIC, KV_VERSION, .header_size = sizeof plan->header};
     /* Unknown to whoever chose the keys. Those that collide under every seed stop at `owners`. */
     clock_gettime(CLOCK_MONOTONIC, &now);
-    plan.header.seed = hash_mix((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec);
+    plan->header.seed = hash_mix((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec);
 
-    pmix_status_t status = pick_newer(&plan, stack, records, (uint32_t)count);
-    if (status == PMIX_SUCCESS && plan.picks.size > 0)
-        status = push(&plan, stack);
-    free(plan.offered);
-    buf_free(&plan.picks);
-    map_free(&plan.owners, free);
+    pmix_status_t status = pick_newer(plan, stack, records, (uint32_t)count);
+    if (status == PMIX_SUCCESS && (plan->picks.size > 0 || plan->flattens))
+        status = push(plan, stack);
+    free(plan->offered);
+    buf_free(&plan->picks);
+    map_free(&plan->owners, free);
+    map_free(&plan->amendments, amendment_free);
     return status;
+}
+
+pmix_status_t kv_stack_add(struct kv_stack *stack, const struct kv_record *records, size_t count)
+{
+    return carry_out(&(struct kv_plan){.amends = false}, stack, records, count);
+}
+
+pmix_status_t kv_stack_amend(struct kv_stack *stack, const struct kv_record *records, size_t count)
+{
+    return carry_out(&(struct kv_plan){.amends = true}, stack, records, count);
+}
+
+pmix_status_t kv_stack_flatten(struct kv_stack *stack)
+{
+    if (stack->depth == 0)
+        return PMIX_SUCCESS;
+    return carry_out(&(struct kv_plan){.flattens = true}, stack, NULL, 0);
 }

@@ -19,7 +19,8 @@ bool kv_segment_valid(const struct segment *segment)
     const struct kv_header *header = header_of(segment);
 
     return segment->size >= sizeof *header && header->magic == KV_MAGIC &&
-           header->version == KV_VERSION && header->header_size >= sizeof *header &&
+           (header->version == KV_VERSION || header->version == KV_VERSION_AMENDED) &&
+           header->header_size >= sizeof *header &&
            directory_fits(segment, header->ranks, header->rank_slots) &&
            directory_fits(segment, header->keys, header->key_slots);
 }
@@ -82,8 +83,12 @@ static bool find_of_rank(const struct kv_stack *stack, pmix_rank_t rank, const c
     for (size_t i = stack->depth; i-- > 0;) {
         const struct kv_block *block = kv_block_of(stack->segments[i], rank);
 
-        if (block)
-            return find_in_block(block, header_of(stack->segments[i])->seed, key, entry);
+        if (!block)
+            continue;
+        if (find_in_block(block, header_of(stack->segments[i])->seed, key, entry))
+            return true;
+        if (!block->amends)
+            return false;
     }
     return false;
 }
@@ -131,6 +136,33 @@ bool kv_stack_record(const struct kv_stack *stack, pmix_rank_t rank, struct kv_r
             *record = (struct kv_record){rank, block->version, kv_block_record(block), block->size};
             return true;
         }
+    }
+    return false;
+}
+
+size_t kv_stack_records(const struct kv_stack *stack, pmix_rank_t rank,
+                        struct kv_record records[KV_STACK_DEPTH])
+{
+    size_t count = 0;
+
+    for (size_t i = stack->depth; i-- > 0;) {
+        const struct kv_block *block = kv_block_of(stack->segments[i], rank);
+
+        if (!block)
+            continue;
+        records[count++] =
+            (struct kv_record){rank, block->version, kv_block_record(block), block->size};
+        if (!block->amends)
+            break;
+    }
+    return count;
+}
+
+bool kv_stack_is_amended(const struct kv_stack *stack)
+{
+    for (size_t i = 0; i < stack->depth; i++) {
+        if (header_of(stack->segments[i])->version == KV_VERSION_AMENDED)
+            return true;
     }
     return false;
 }

@@ -8,7 +8,8 @@
 enum {
     KV_MAGIC = 0x766b7675, /* "uvkv" */
     KV_VERSION = 1,
-    KV_UNIT = 8, /* blocks are aligned to this, and found by multiples of it */
+    KV_VERSION_AMENDED = 2, /* some block is an amendment */
+    KV_UNIT = 8,            /* blocks are aligned to this, and found by multiples of it */
 };
 
 struct kv_header {
@@ -23,7 +24,8 @@ struct kv_header {
 /* The slots of its entries follow, and then the record. */
 struct kv_block {
     uint64_t version;
-    uint32_t rank, slots, size, spare;
+    uint32_t rank, slots, size;
+    uint32_t amends; /* 1 for an amendment */
 };
 
 /* Offsets count from the record's start. No key is at 0, so that marks an empty slot. */

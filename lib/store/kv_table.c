@@ -44,8 +44,10 @@ static struct kv_entry *copy_entry(const struct kv_entry *entry, size_t key_size
 /* Takes NULL. */
 static void free_entry(struct kv_table *table, struct kv_entry *entry)
 {
-    if (entry)
-        budget_refund(table->budget, cost_of(entry));
+    if (!entry)
+        return;
+    budget_refund(table->budget, cost_of(entry));
+    table->weight -= cost_of(entry);
     free(entry);
 }
 
@@ -85,6 +87,7 @@ pmix_status_t kv_table_set(struct kv_table *table, const struct kv_entry *entry)
         free(copy);
         return PMIX_ERR_NOMEM;
     }
+    table->weight += cost;
     return PMIX_SUCCESS;
 }
 
@@ -137,10 +140,8 @@ void kv_table_write(const struct kv_table *table, enum kv_audience audience, str
 
 void kv_table_free(struct kv_table *table)
 {
-    size_t cursor = 0;
-
-    for (const struct kv_entry *at; (at = kv_table_next(table, &cursor));)
-        budget_refund(table->budget, cost_of(at));
+    budget_refund(table->budget, table->weight);
+    table->weight = 0;
     map_free(&table->entries, free);
     map_free(&table->twins, free);
 }

@@ -389,3 +389,65 @@ Test(store_kv, a_large_stack_can_stay_on_the_heap)
     cr_assert_eq(kept->size, LARGE);
     segment_unref(kept);
 }
+
+enum {
+    AMENDING_RANKS = 3,
+    AMENDED_KEYS = 40
+};
+
+/* A key's value is the round in which it was last put, and it is missing while that is 0. */
+static void check_rounds(const struct kv_stack *stack, pmix_rank_t rank, const int rounds[])
+{
+    for (int i = 0; i < AMENDED_KEYS; i++) {
+        char key[16], text[16] = "(missing)";
+
+        snprintf(key, sizeof key, "key%d", i);
+        if (rounds[i] > 0)
+            snprintf(text, sizeof text, "%d", rounds[i]);
+        if (strcmp(find(stack, rank, key), text) != 0)
+            cr_assert_fail("%s of rank %u is %s, not %s", key, rank, find(stack, rank, key), text);
+    }
+}
+
+Test(store_kv, amendments_keep_older_keys_and_whole_records_drop_them)
+{
+    int rounds[AMENDING_RANKS][AMENDED_KEYS] = {{0}};
+    struct kv_record records[KV_STACK_DEPTH];
+    struct kv_stack stack = {0};
+    unsigned random = 1;
+    int amended_rounds = 0;
+
+    for (int round = 1; round <= 1000; round++) {
+        pmix_rank_t rank = (pmix_rank_t)(rand_r(&random) % AMENDING_RANKS);
+        int index = rand_r(&random) % AMENDED_KEYS;
+        bool is_whole = kv_stack_records(&stack, rank, records) == 0 || rand_r(&random) % 50 == 0;
+        struct writer out = {0};
+        char key[16], text[16];
+
+        snprintf(key, sizeof key, "key%d", index);
+        snprintf(text, sizeof text, "%d", round);
+        put_text(&out, key, text);
+
+        struct kv_record record = {rank, (uint64_t)round, out.buf.bytes, out.buf.size};
+        if (is_whole) {
+            memset(rounds[rank], 0, sizeof rounds[rank]);
+            cr_assert_eq(kv_stack_add(&stack, &record, 1), PMIX_SUCCESS);
+        } else {
+            cr_assert_eq(kv_stack_amend(&stack, &record, 1), PMIX_SUCCESS);
+        }
+        buf_free(&out.buf);
+        rounds[rank][index] = round;
+        cr_assert_str_neq(find(&stack, PMIX_RANK_UNDEF, key), "(missing)");
+        if (kv_stack_is_amended(&stack))
+            amended_rounds++;
+        if (round % 97 == 0) {
+            cr_assert_eq(kv_stack_flatten(&stack), PMIX_SUCCESS);
+            cr_assert(stack.depth == 1 && !kv_stack_is_amended(&stack));
+        }
+        for (rank = 0; rank < AMENDING_RANKS; rank++)
+            check_rounds(&stack, rank, rounds[rank]);
+    }
+    cr_assert_gt(amended_rounds, 500);
+    cr_assert_lt(bytes_of(&stack), 16 << 10);
+    kv_stack_free(&stack);
+}

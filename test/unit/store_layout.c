@@ -1,4 +1,4 @@
-/* Segments that version 1 of each format wrote. A client and its server may be of different
+/* Segments that each version of a format wrote. A client and its server may be of different
  * releases, so these must always open: never make the fixtures anew. */
 #include "store/job_layout.h"
 #include "store/kv.h"
@@ -74,7 +74,23 @@ Test(store_layout, records_of_version_1)
     cr_assert(kv_stack_record(&stack, 64, &record));
     cr_assert_eq(record.version, 5);
     cr_assert_not(kv_stack_find(&stack, 1, "address", &entry));
-    ((char *)stack.segments[0]->bytes)[4]++;
+    ((char *)stack.segments[0]->bytes)[4] = 3;
     cr_assert_not(kv_segment_valid(stack.segments[0]), "a later version is not read on a guess");
+    kv_stack_free(&stack);
+}
+
+Test(store_layout, an_amendment_of_version_2)
+{
+    struct kv_stack stack = {{fixture("records-1"), fixture("records-2")}, .depth = 2};
+    struct kv_record records[KV_STACK_DEPTH];
+    struct kv_entry entry;
+
+    cr_assert(kv_segment_valid(stack.segments[1]) && kv_stack_is_amended(&stack));
+    cr_assert(kv_stack_find(&stack, 64, "word", &entry));
+    cr_assert_str_eq(entry.value, "new");
+    cr_assert(kv_stack_find(&stack, 64, "address", &entry));
+    cr_assert_str_eq(entry.value, "far");
+    cr_assert_eq(kv_stack_records(&stack, 64, records), 2);
+    cr_assert_eq(records[0].version, 6);
     kv_stack_free(&stack);
 }

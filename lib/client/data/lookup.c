@@ -137,17 +137,27 @@ static void list_job_data(struct key_listing *listing, const struct cached_job *
     PMIx_Value_destruct(&all);
 }
 
+/* False if an amendment has replaced it. */
+static bool is_current(const struct cached_job *job, pmix_rank_t rank, const struct kv_entry *entry)
+{
+    struct kv_entry found;
+
+    return kv_stack_find(&job->stack, rank, entry->key, &found) && found.key == entry->key;
+}
+
 static void list_committed(struct key_listing *listing, const struct cached_job *job)
 {
-    struct kv_record record = {0};
-    struct kv_entry entry;
+    pmix_rank_t rank = listing->lookup->query.rank;
+    struct kv_record records[KV_STACK_DEPTH];
+    size_t count = kv_stack_records(&job->stack, rank, records);
 
-    kv_stack_record(&job->stack, listing->lookup->query.rank, &record);
+    for (size_t i = 0; i < count; i++) {
+        struct reader in = reader_of(records[i].bytes, records[i].size);
 
-    struct reader in = reader_of(record.bytes, record.size);
-    while (get_entry(&in, &entry)) {
-        if (!is_hidden(listing, entry.key))
-            list_entry(listing, &entry);
+        for (struct kv_entry entry; get_entry(&in, &entry);) {
+            if (!is_hidden(listing, entry.key) && is_current(job, rank, &entry))
+                list_entry(listing, &entry);
+        }
     }
 }
 

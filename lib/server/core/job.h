@@ -25,6 +25,7 @@ struct job {
     struct kv_stack stack;    /* what clients are shown of what ranks put */
     struct list unpublished;  /* clients that have committed since the stack took their records */
     bool outdated;            /* the stack has an older record of one of those */
+    bool whole_records;       /* some reader of the stack does not know amendments */
     struct buf incoming;      /* records from other nodes, on their way to the stack */
     struct map awaited;       /* get.c's pending gets, by rank */
     struct map dmodex_queues; /* dmodex.c's requests, by rank */

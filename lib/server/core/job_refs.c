@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    PROTOCOL_AMENDMENTS = 2 /* the first whose peers read them */
+};
+
 static struct segment_ref segment_ref_of(struct segment *segment)
 {
     if (!segment)
@@ -11,11 +15,28 @@ static struct segment_ref segment_ref_of(struct segment *segment)
     return (struct segment_ref){segment->id, segment};
 }
 
+/* A peer of protocol 1 or of OpenPMIx takes a rank's newest record for all that it has. */
+static pmix_status_t suit_stack(const struct peer *peer, const struct job *seen)
+{
+    if (peer->protocol >= PROTOCOL_AMENDMENTS || !kv_stack_is_amended(&seen->stack))
+        return PMIX_SUCCESS;
+
+    struct job *job = jobs_find(seen->name);
+    job->whole_records = true;
+    return kv_stack_flatten(&job->stack);
+}
+
 /* False if the job is left out. */
-static bool refer(const struct request *req, const struct job *job, struct job_ref *ref)
+static bool refer(struct request *req, const struct job *job, struct job_ref *ref)
 {
     if (!job || !peer_may_see(req->peer, job))
         return false;
+
+    pmix_status_t status = suit_stack(req->peer, job);
+    if (status != PMIX_SUCCESS) {
+        arena_fail(&req->arena, status);
+        return false;
+    }
     ref->nspace = job->name;
     ref->data = segment_ref_of(job->data);
     ref->depth = job->stack.depth;

@@ -92,5 +92,6 @@ void local_client_free(void *entry)
         peer_close(client->peer);
     }
     kv_table_free(&client->table);
+    kv_table_free(&client->changes);
     free(client);
 }

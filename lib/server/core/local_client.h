@@ -38,6 +38,11 @@ struct local_client {
     uint64_t version; /* 0 until it commits */
     bool mid_commit;  /* the table has the first parts of a large commit */
     struct list unpublished_node;
+
+    /* modex/changes.c's. */
+    bool amends;             /* it is next published as an amendment */
+    struct kv_table changes; /* that amendment */
+    size_t displaced;        /* the bytes of values put again since it was published whole */
 };
 
 /* NULL if it is not registered. */

@@ -4,6 +4,7 @@
 #include "server/modex/commit.h"
 
 #include "server/core/generations.h"
+#include "server/modex/changes.h"
 #include "server/modex/dmodex.h"
 #include "server/modex/get.h"
 #include "server/modules.h"
@@ -16,7 +17,7 @@ static pmix_status_t store_entries(struct local_client *client, struct entries e
         if (entry->scope < PMIX_LOCAL || entry->scope > PMIX_GLOBAL)
             return PMIX_ERR_BAD_PARAM;
 
-        pmix_status_t status = kv_table_set(&client->table, entry);
+        pmix_status_t status = changes_commit(client, entry);
         if (status != PMIX_SUCCESS)
             return status;
         gets_key_committed(client, entry->key);
@@ -67,31 +68,35 @@ static pmix_status_t on_commit(struct request *req)
     return PMIX_SUCCESS;
 }
 
-static size_t incoming_count(const struct job *job)
+static size_t record_count(const struct buf *records)
 {
-    return job->incoming.size / sizeof(struct kv_record);
+    return records->size / sizeof(struct kv_record);
 }
 
-/* Adds a record of each unpublished rank to job->incoming. Their bytes are those of `entries`. */
-static pmix_status_t add_local_records(struct job *job, struct writer *entries)
+/* Adds a record of each unpublished rank that amends, or of each that does not. Their bytes are
+ * those of `entries`. */
+static pmix_status_t add_local_records(struct job *job, bool amendments, struct buf *list,
+                                       struct writer *entries)
 {
-    size_t first = incoming_count(job);
+    size_t first = record_count(list);
 
     struct list_walk walk = LIST_WALK(&job->unpublished, struct local_client, unpublished_node);
-    for (const struct local_client *client; (client = list_walk_next(&walk));) {
+    for (struct local_client *client; (client = list_walk_next(&walk));) {
         struct kv_record record = {.rank = client->rank, .version = client->version};
         size_t start = entries->buf.size;
 
-        kv_table_write(&client->table, KV_THIS_NODE, entries);
+        if (client->amends != amendments)
+            continue;
+        changes_write(client, entries);
         record.size = entries->buf.size - start;
-        if (!buf_append(&job->incoming, &record, sizeof record))
+        if (!buf_append(list, &record, sizeof record))
             return PMIX_ERR_NOMEM;
     }
 
     /* Only now has the buffer stopped moving. */
-    struct kv_record *records = (struct kv_record *)job->incoming.bytes;
+    struct kv_record *records = (struct kv_record *)list->bytes;
     size_t offset = 0;
-    for (size_t i = first; i < incoming_count(job); i++) {
+    for (size_t i = first; i < record_count(list); i++) {
         if (records[i].size > 0)
             records[i].bytes = entries->buf.bytes + offset;
         offset += records[i].size;
@@ -99,18 +104,46 @@ static pmix_status_t add_local_records(struct job *job, struct writer *entries)
     return entries->error;
 }
 
-pmix_status_t modex_publish(struct job *job)
+static pmix_status_t publish_amendments(struct job *job)
 {
     struct writer entries = {0};
-    pmix_status_t status = add_local_records(job, &entries);
-    struct kv_record *records = (struct kv_record *)job->incoming.bytes;
+    struct buf list = {0};
+    pmix_status_t status = add_local_records(job, true, &list, &entries);
 
-    if (status == PMIX_SUCCESS && incoming_count(job) > 0)
-        status = kv_stack_add(&job->stack, records, incoming_count(job));
-    buf_free(&job->incoming);
+    if (status == PMIX_SUCCESS && list.size > 0)
+        status = kv_stack_amend(&job->stack, (struct kv_record *)list.bytes, record_count(&list));
+    buf_free(&list);
     buf_free(&entries.buf);
-    if (status != PMIX_SUCCESS)
+    return status;
+}
+
+static pmix_status_t publish_whole_records(struct job *job)
+{
+    struct writer entries = {0};
+    struct buf *list = &job->incoming;
+    pmix_status_t status = add_local_records(job, false, list, &entries);
+
+    if (status == PMIX_SUCCESS && list->size > 0)
+        status = kv_stack_add(&job->stack, (struct kv_record *)list->bytes, record_count(list));
+    buf_free(&entries.buf);
+    return status;
+}
+
+pmix_status_t modex_publish(struct job *job)
+{
+    /* In this order, since a rank that is written whole amends from then on. */
+    pmix_status_t status = publish_amendments(job);
+
+    if (status == PMIX_SUCCESS)
+        status = publish_whole_records(job);
+    buf_free(&job->incoming);
+    if (status != PMIX_SUCCESS) {
+        struct list_walk walk = LIST_WALK(&job->unpublished, struct local_client, unpublished_node);
+
+        for (struct local_client *client; (client = list_walk_next(&walk));)
+            changes_forget(client);
         return status;
+    }
 
     while (!list_empty(&job->unpublished))
         list_pop(&job->unpublished);

@@ -1,6 +1,7 @@
 lib_sources += files(
   'awaited.c',
   'blob.c',
+  'changes.c',
   'collect_job_info.c',
   'commit.c',
   'dmodex.c',

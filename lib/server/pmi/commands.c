@@ -30,7 +30,11 @@ static void init(struct pmi_call *call)
 {
     struct pmi_channel *channel = call->channel;
     union args args = {
-        .hello = {.role = ROLE_CLIENT, .nspace = channel->proc.nspace, .rank = channel->proc.rank}};
+        .hello.protocol = PROTOCOL_VERSION, /* this server reads the stack for it */
+        .hello.role = ROLE_CLIENT,
+        .hello.nspace = channel->proc.nspace,
+        .hello.rank = channel->proc.rank,
+    };
 
     /* MPICH 5 says it again for each MPI session. */
     if (channel->peer) {

@@ -62,6 +62,7 @@ pmix_status_t local_transport_open(struct link **link)
     CONTAINER_OF(peer, struct local_peer, peer)->link = *link;
     peer->proc = server.proc;
     peer->role = ROLE_HOST;
+    peer->protocol = PROTOCOL_VERSION;
     peer->greeted = true;
     peer->uid = server.uid;
     peer->gid = getegid();

@@ -9,6 +9,7 @@ names = [
   'hardware',
   'life',
   'old_names',
+  'rounds',
   'timeouts',
   'values',
 ]
