@@ -2,7 +2,7 @@
 #ifndef SERVER_GROUP_ANSWERS_H
 #define SERVER_GROUP_ANSWERS_H
 
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 /* Adds what a Get of a group's wildcard finds. False if no group has that name. */
 bool group_fact(const struct question *question);

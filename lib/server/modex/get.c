@@ -11,7 +11,7 @@
 #include "server/modex/fence_history.h"
 #include "server/modex/pending_get.h"
 #include "server/modules.h"
-#include "server/query/query.h"
+#include "server/query/answer.h"
 #include "wire/msg.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SERVER_NSPACE_PSET_H
 #define SERVER_NSPACE_PSET_H
 
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 answer_fn pset_count, pset_names, pset_membership, psets_of_proc;
 /* Of the set that the qualifiers name, or else the first that the process was launched into. A

@@ -1,5 +1,5 @@
 /* The keys that the library answers itself: those of the table below, and those of a job's data. */
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 #include "server/core/access.h"
 #include "server/group/answers.h"

@@ -2,7 +2,7 @@
 #ifndef SERVER_QUERY_ATTRIBUTES_H
 #define SERVER_QUERY_ATTRIBUTES_H
 
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 /* PMIX_QUERY_ATTRIBUTE_SUPPORT: for each call, an array of attributes' names. */
 answer_fn inspect_attributes;

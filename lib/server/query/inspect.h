@@ -3,7 +3,7 @@
 #ifndef SERVER_QUERY_INSPECT_H
 #define SERVER_QUERY_INSPECT_H
 
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 answer_fn inspect_uri, inspect_jobs, inspect_ranks;
 

@@ -1,7 +1,7 @@
 /* The query command. It goes through its queries in order. The library answers what keys it can
  * (answer.c), and the host is asked once for the rest of each query. The reply is a run of parts: a
  * query's index, a status and infos. */
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 #include "base/limits.h"
 #include "server/core/processed.h"

@@ -2,7 +2,7 @@
 #ifndef SERVER_QUERY_WAITS_H
 #define SERVER_QUERY_WAITS_H
 
-#include "server/query/query.h"
+#include "server/query/answer.h"
 
 answer_fn inspect_waiting;
 

@@ -1,6 +1,6 @@
 /* One key of a query, and how a feature answers it. answer.c has the table of such keys. */
-#ifndef SERVER_QUERY_QUERY_H
-#define SERVER_QUERY_QUERY_H
+#ifndef SERVER_QUERY_ANSWER_H
+#define SERVER_QUERY_ANSWER_H
 
 #include "server/core/job.h"
 #include "types/info_array.h"
