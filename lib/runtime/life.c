@@ -5,11 +5,11 @@
  *                                          names the process
  *   DOWN    an Init that fails             all is undone                                 DOWN
  *   DOWN    any Finalize                   PMIX_ERR_INIT                                 DOWN
- *   UP      PMIx_server_init, no server    a guest server starts beside the first part   UP
- *   UP      a tool becomes a launcher      a server starts, or a guest is kept for good  UP
+ *   UP      PMIx_server_init, no server    a late server starts beside the first part    UP
+ *   UP      a tool becomes a launcher      a server starts, or a late one stays for good UP
  *   UP      an Init that conflicts         PMIX_ERR_BAD_PARAM (settings.h)               UP
  *   UP      any other Init                 its count goes up                             UP
- *   UP      a guest server's last Finalize that server stops                             UP
+ *   UP      a late server's last Finalize  that server stops                             UP
  *   UP      the last Finalize of all       parts stop, the thread is joined, and the     DOWN
  *                                          modules (self.h) clean up
  *   UP      any other Finalize             its count goes down                           UP
@@ -37,7 +37,7 @@ static struct {
     _Atomic enum state state; /* read without the lock in a forked child */
     unsigned counts[PART_COUNT];
     const struct part *running[PART_COUNT]; /* NULL for one that is not */
-    bool server_is_guest;
+    bool server_is_late;
     bool has_settings[PART_COUNT];
     struct info_array settings[PART_COUNT];
 } life = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -116,7 +116,7 @@ static pmix_status_t go_down(struct infos directives)
     self_close();
     progress_close();
     self_clear();
-    life.server_is_guest = false;
+    life.server_is_late = false;
     life.state = STATE_DOWN;
     return status;
 }
@@ -141,23 +141,23 @@ static pmix_status_t go_up(const struct part *part, struct init_call *call)
     return status;
 }
 
-static pmix_status_t add_guest_server(struct init_call *call)
+static pmix_status_t add_late_server(struct init_call *call)
 {
     pmix_status_t status = start_part(&part_server, call);
 
     if (status == PMIX_SUCCESS)
-        life.server_is_guest = true;
+        life.server_is_late = true;
     return status;
 }
 
-static pmix_status_t remove_guest_server(void)
+static pmix_status_t remove_late_server(void)
 {
     pmix_status_t status = part_server.stop((struct infos){0});
 
     part_server.detach();
     forget_settings(PART_SERVER);
     life.running[PART_SERVER] = NULL;
-    life.server_is_guest = false;
+    life.server_is_late = false;
     return status;
 }
 
@@ -176,7 +176,7 @@ static pmix_status_t init_locked(const struct part *part, struct init_call *call
     if (part->init_function && !agrees_on_progress(call->directives))
         return settings_refuse(part->init_function, PMIX_EXTERNAL_PROGRESS);
     if (part->id == PART_SERVER && !life.running[PART_SERVER])
-        return add_guest_server(call);
+        return add_late_server(call);
     if (part->init_again)
         return part->init_again(call);
     return PMIX_SUCCESS;
@@ -228,7 +228,7 @@ pmix_status_t life_add_launcher_locked(struct init_call *call)
         return PMIX_ERR_INIT;
     if (!life.running[PART_SERVER])
         return start_part(&part_server, call);
-    life.server_is_guest = false;
+    life.server_is_late = false;
     return part_server.init_again(call);
 }
 
@@ -276,15 +276,15 @@ static pmix_status_t finalize_locked(enum part_id id, struct infos directives)
         return PMIX_ERR_INIT;
 
     bool is_last = total_count() == 1;
-    bool ends_guest = id == PART_SERVER && life.server_is_guest && *count == 1;
-    if ((is_last || ends_guest) && progress_is_current())
+    bool ends_late_server = id == PART_SERVER && life.server_is_late && *count == 1;
+    if ((is_last || ends_late_server) && progress_is_current())
         return PMIX_ERR_WOULD_BLOCK; /* it would free what the callback's caller is using */
 
     (*count)--;
     if (is_last)
         return go_down(directives);
-    if (ends_guest)
-        return remove_guest_server();
+    if (ends_late_server)
+        return remove_late_server();
     return PMIX_SUCCESS;
 }
 

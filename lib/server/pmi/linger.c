@@ -70,9 +70,9 @@ static bool is_needed(const struct pmi_job *job)
 
     if (pmi_parent && may_be_connecting(pmi_parent))
         return true;
-    for (struct list *node = list_first(&children); node; node = list_next(&children, node)) {
-        const struct pmi_job *child = CONTAINER_OF(node, struct pmi_job, linger.child_node);
 
+    struct list_walk walk = LIST_WALK(&children, struct pmi_job, linger.child_node);
+    for (const struct pmi_job *child; (child = list_walk_next(&walk));) {
         if (strcmp(child->linger.parent, job->job->name) == 0 && may_be_connecting(child))
             return true;
     }
