@@ -1,12 +1,11 @@
 /* The query command. It goes through its queries in order. The library answers what keys it can
  * (answer.c), and the host is asked once for the rest of each query. The reply is a run of parts: a
  * query's index, a status and infos. */
-#include "server/query/answer.h"
-
 #include "base/limits.h"
 #include "server/core/processed.h"
 #include "server/group/names.h"
 #include "server/modules.h"
+#include "server/query/answer.h"
 #include "types/support.h"
 #include "wire/msg.h"
 
