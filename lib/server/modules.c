@@ -38,7 +38,7 @@ const struct module *const server_modules[] = {
     &attributes_module,
     &rendezvous_module,
     &futex_barrier_module,
-    &modex_module,
+    &commit_module,
     &fence_module,
     &publish_module,
     &spawn_module,

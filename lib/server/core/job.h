@@ -27,7 +27,7 @@ struct job {
     bool outdated;            /* the stack has an older record of one of those */
     bool whole_records;       /* some reader of the stack does not know amendments */
     struct buf incoming;      /* records from other nodes, on their way to the stack */
-    struct map awaited;       /* get.c's pending gets, by rank */
+    struct map awaited;       /* modex/awaited.h's index of pending gets */
     struct map dmodex_queues; /* dmodex.c's requests, by rank */
     bool fenced;              /* a fence over just this whole job has succeeded */
 

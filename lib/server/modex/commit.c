@@ -167,6 +167,6 @@ pmix_status_t modex_publish_set(const struct procset *set)
     return PMIX_SUCCESS;
 }
 
-const struct module modex_module = {
+const struct module commit_module = {
     .routes = ROUTES({CMD_COMMIT, on_commit}),
 };
