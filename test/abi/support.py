@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Check the table of docs/support.md against the Standard and what the library says it honours.
+"""Check the tables of docs/support.md against the Standard and what the library says it honours.
 
 Usage: support.py PMIXCTL LIBRARY [--write]
 """
@@ -9,11 +9,13 @@ import json
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent.parent / "docs" / "support.md"
-HEADING = "| Chapter | Function | The library honours | The Standard also lists | Those are |\n"
+HEADING = "## Chapters\n"
+WIDTH = 100
 
 # Where the attributes go that are not the library's. For any other function they are refused.
 TO_HOST = """Fence Publish Lookup Unpublish Query_info Notify_event Spawn Connect Disconnect
@@ -26,17 +28,47 @@ def run(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def names(attributes):
-    return ", ".join(f"`{name.removeprefix('PMIX_')}`" for name in attributes)
+def paragraph(text):
+    return textwrap.fill(text, WIDTH, break_long_words=False) + "\n\n"
 
 
-def row(chapter, function, honoured, listed):
-    others = [name for name in listed if name not in honoured]
+def names(items):
+    return ", ".join(f"`{name}`" for name in items)
+
+
+def fate(function):
     short = function.removeprefix("PMIx_")
-    fate = "the host's" if short in TO_HOST.split() else "refused"
-    fate = "stored" if short in STORED.split() else fate
-    cells = [chapter, f"`{function}`", names(honoured), names(others), fate if others else ""]
-    return "| " + " | ".join(cells) + " |\n"
+    if short in STORED.split():
+        return "stored"
+    if short in TO_HOST.split():
+        return "the host's"
+    return "refused"
+
+
+def section(function, honoured, listed):
+    text = f"### {function}\n\n| Attribute | Is |\n|---|---|\n"
+    for name in sorted({*honoured, *listed}):
+        text += f"| `{name}` | {'honoured' if name in honoured else fate(function)} |\n"
+    return text + "\n"
+
+
+def chapter_text(chapter, functions, honoured):
+    plain = [name for name, listed in functions.items() if not listed and name not in honoured]
+    text = f"## {chapter}\n\n"
+    if plain:
+        text += paragraph(f"With no attributes: {names(plain)}.")
+    for name, listed in functions.items():
+        if name not in plain:
+            text += section(name, honoured.get(name, []), listed)
+    return text
+
+
+def contents(chapters):
+    text = HEADING + "\n"
+    for chapter in chapters:
+        anchor = re.sub(r"[^\w -]", "", chapter.lower()).replace(" ", "-")
+        text += f"- [{chapter}](#{anchor})\n"
+    return text + "\n"
 
 
 def table(pmixctl, library):
@@ -55,17 +87,10 @@ def table(pmixctl, library):
     if missing:
         sys.exit(f"the library does not export {', '.join(sorted(missing))}")
 
-    text = HEADING + "|---|---|---|---|---|\n"
+    text = contents(chapters)
     for chapter, functions in chapters.items():
-        plain = [name for name, listed in functions.items() if not listed and name not in honoured]
-        rows = [name for name in functions if name not in plain]
-        for name in rows:
-            text += row(
-                chapter if name == rows[0] else "", name, honoured.get(name, []), functions[name]
-            )
-        if plain:
-            text += f"| {'' if rows else chapter} | {names(plain)} |  |  |  |\n"
-    return text
+        text += chapter_text(chapter, functions, honoured)
+    return text.rstrip() + "\n"
 
 
 def main():
