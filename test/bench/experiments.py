@@ -163,6 +163,30 @@ class StockWireUp(Experiment):
         return [replace(one, needs=[str(PMIX3_PLUGIN)], prepare=build) for one in (ours, *peers)]
 
 
+@dataclass(frozen=True)
+class UnderOpenPmix(Experiment):
+    """Our clients and one release of OpenPMIx's own, under that release's server."""
+
+    version: str
+    hosted: Hosted
+    stores: tuple[str, ...] = ("", "hash")
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        servers = [site.openpmix(self.version, store) for store in self.stores]
+        ours = replace(
+            self.hosted.entrant(site, servers[0], "-L", str(site.ours.folder)),
+            name=OURS,
+            role=Role.OURS,
+            library=site.ours.file,
+            host_library=servers[0].file,
+        )
+        entrants = [ours, *(self.hosted.entrant(site, server) for server in servers)]
+        if self.version != "3.2":
+            return entrants
+        build = partial(_build_pmix3, site, servers[0])
+        return [replace(one, needs=[str(PMIX3_PLUGIN)], prepare=build) for one in entrants]
+
+
 def _build_pmix3(site: Site, library: Library) -> None:
     library.folder.mkdir(exist_ok=True)
     command = ["cc", "-O2", "-shared", "-fPIC", f"-I{SOURCE}/include", str(BENCH / "pmix3.c")]

@@ -22,6 +22,7 @@ from experiments import (
     SrunWireUp,
     Stacks,
     StockWireUp,
+    UnderOpenPmix,
 )
 
 VALUE_SIZE = 256
@@ -144,6 +145,21 @@ def _stock_wire_up() -> Iterator[Row]:
         ):
             title = f"Wire-up, {job.clients} ranks on OpenPMIx {version}, against its {peer}"
             yield Row(f"stock-{version}-{size}", title, job, typical("job"), target, tier=Tier.FULL)
+
+
+def _under_openpmix(version: str) -> Iterator[Row]:
+    init = UnderOpenPmix(version, Hosted("init", 8, options=("-1",)))
+    get = UnderOpenPmix(version, Hosted("get", 16))
+    wire_up = UnderOpenPmix(version, Hosted("wire-up", 64))
+    on_hash = replace(wire_up, stores=("hash",))
+    for name, what, job, reading, target in (
+        ("init", "PMIx_Init", init, "init", Better(3)),
+        ("get-again", "a repeated Get", get, "get_again", Better(50)),
+        ("wire-up-hash", "wire-up of 64 ranks, against hash", on_hash, "job", Better(1.5)),
+        ("wire-up-best", "wire-up of 64 ranks, against its best store", wire_up, "job", None),
+    ):
+        title = f"Under OpenPMIx {version}'s server: {what}"
+        yield Row(f"under-{version}-{name}", title, job, typical(reading), target, tier=Tier.FULL)
 
 
 def _fence(ranks: int) -> Iterator[Row]:
@@ -322,6 +338,7 @@ def all_rows() -> list[Row]:
         *_sized(_wire_up, 4, 64, 256),
         _wire_up_nonblocking(),
         *_stock_wire_up(),
+        *(row for version in ("3.2", "4.2", "5.0", "6.1") for row in _under_openpmix(version)),
         *_sized(_fence, 2, 16, 64),
         *_sized(_get, 64, growth=CONSTANT),
         *_sized(_job_keys, 4096, growth=CONSTANT),

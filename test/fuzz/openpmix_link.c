@@ -3,6 +3,7 @@
  * The first byte picks the dialect and the job's size, and the second the first call. Then each
  * request takes a step: a kind, an offset, a length, and that many bytes. The server hangs up when
  * the steps run out. */
+#include "base/limits.h"
 #include "base/list.h"
 #include "client/data/cache.h"
 #include "fuzz.h"
@@ -29,7 +30,7 @@ enum step_kind {
 
 enum {
     STEP_HEAD = 3,
-    MOST_LISTED_RANKS = 4096,
+    MOST_LISTED_RANKS = 64,
 };
 
 static const struct openpmix_dialect dialects[] = {
@@ -288,7 +289,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, fds) == 0);
     server = (struct fake_server){fds[0], dialects[data[0] / 2 % COUNT_OF(dialects)], 2};
     if (data[0] % 2)
-        server.job_size = MOST_LISTED_RANKS;
+        server.job_size = LIMIT_OPENPMIX_WHOLE_RANKS + 1;
     client_fd = fds[1];
     steps = data + 2;
     steps_end = data + size;
