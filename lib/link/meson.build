@@ -8,6 +8,7 @@ lib_sources += files(
   'native/codec.c',
   'native/connect.c',
   'native/native.c',
+  'openpmix/ahead.c',
   'openpmix/collective.c',
   'openpmix/commit.c',
   'openpmix/facts.c',

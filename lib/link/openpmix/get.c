@@ -12,6 +12,7 @@
  *   the key       none                                         not found */
 #include "link/openpmix/get.h"
 
+#include "link/openpmix/ahead.h"
 #include "link/openpmix/commit.h"
 #include "link/openpmix/facts.h"
 #include "link/openpmix/group.h"
@@ -91,11 +92,6 @@ static pmix_status_t conclude(struct pending_call *call, const struct known_job 
     return PMIX_SUCCESS;
 }
 
-static bool has_record(const struct known_job *job, pmix_rank_t rank)
-{
-    return kv_stack_record(&job->values, rank, &(struct kv_record){0});
-}
-
 static bool has_key(const struct known_job *job, const struct get_args *get)
 {
     struct kv_entry entry;
@@ -143,7 +139,7 @@ static bool must_refresh(const struct pending_call *call, const struct known_job
     if (get->flags & GET_REFRESH)
         return true;
     return job->fences > 0 && call->link->host.keeps_old_far_values &&
-           !has_record(job, get->proc.rank);
+           !known_job_has_record(job, get->proc.rank);
 }
 
 static pmix_status_t ask(struct pending_call *call, const char *key, reply_fn *take)
@@ -191,9 +187,8 @@ static pmix_status_t keep_record(struct pending_call *call, struct known_job *jo
     return status;
 }
 
-/* Keeps what a reply has. PMIX_ERR_NOT_FOUND if that is nothing. */
-static pmix_status_t read_values(struct pending_call *call, struct known_job *job,
-                                 struct openpmix_reader *in)
+pmix_status_t get_read_values(struct pending_call *call, struct known_job *job,
+                              struct openpmix_reader *in)
 {
     const pmix_proc_t *proc = &call->args.get.proc;
     struct writer record = {0};
@@ -271,7 +266,8 @@ static pmix_status_t after_key(struct pending_call *call, const struct known_job
         return conclude(call, job);
     if (get->flags & GET_PATIENT)
         return ask_for_key(call);
-    if (status == PMIX_ERR_TIMEOUT && job->fences == 0 && !has_record(job, get->proc.rank))
+    if (status == PMIX_ERR_TIMEOUT && job->fences == 0 &&
+        !known_job_has_record(job, get->proc.rank))
         return ask_for_record(call);
     return conclude(call, job);
 }
@@ -293,7 +289,7 @@ static pmix_status_t take_values(struct pending_call *call, struct openpmix_read
         return ask_for_record(call);
     }
 
-    pmix_status_t status = read_values(call, job, in);
+    pmix_status_t status = get_read_values(call, job, in);
     if (in->error != PMIX_SUCCESS)
         return in->error;
     state->has_refreshed |= state->refreshes;
@@ -363,14 +359,14 @@ static bool concerns_a_peer(struct openpmix_link *link, const struct known_job *
     if (!get->key || !PMIx_Check_reserved_key(get->key))
         return true;
     /* Open MPI puts reserved keys, and looks for many that nobody has. */
-    return job->fences > 0 && !has_record(job, rank) && !is_in_job_data(job, get);
+    return job->fences > 0 && !known_job_has_record(job, rank) && !is_in_job_data(job, get);
 }
 
 static pmix_status_t look_among_values(struct pending_call *call)
 {
     struct openpmix_link *link = call->link;
     const struct get_args *get = &call->args.get;
-    const struct known_job *job = known_job_ensure(link, get->proc.nspace);
+    struct known_job *job = known_job_ensure(link, get->proc.nspace);
 
     if (!job)
         return PMIX_ERR_NOMEM;
@@ -381,6 +377,7 @@ static pmix_status_t look_among_values(struct pending_call *call)
         return try_ranks_from(call, job, 0);
     if (!concerns_a_peer(link, job, get))
         return conclude(call, job);
+    ahead_of(link, job, get->proc.rank);
     return ask_for_record(call);
 }
 

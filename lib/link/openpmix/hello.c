@@ -11,28 +11,6 @@
 #include <pmix.h>
 #include <unistd.h>
 
-/* Stands for the answer, which is no frame and has no tag. */
-static pmix_status_t await_answer(struct pending_call *call, struct openpmix_reader *in)
-{
-    (void)call, (void)in;
-    return PMIX_SUCCESS;
-}
-
-pmix_status_t hello_begin(struct pending_call *call)
-{
-    struct openpmix_link *link = call->link;
-    struct openpmix_writer out = openpmix_writer_of(link->dialect);
-
-    openpmix_hello_write(&out, &link->self, geteuid(), getegid());
-
-    pmix_status_t status = frames_queue(link, &out);
-    if (status != PMIX_SUCCESS)
-        return status;
-    link->hello = call;
-    call->take = await_answer;
-    return PMIX_SUCCESS;
-}
-
 static pmix_status_t conclude(struct pending_call *call)
 {
     struct openpmix_link *link = call->link;
@@ -47,6 +25,16 @@ static pmix_status_t conclude(struct pending_call *call)
     return PMIX_SUCCESS;
 }
 
+/* Init looks for that key in the job's data alone. */
+static pmix_status_t take_debuggers_wish(struct pending_call *call, struct openpmix_reader *in)
+{
+    struct openpmix_link *link = call->link;
+
+    if (reply_status(in) == PMIX_SUCCESS && openpmix_more(in))
+        return job_data_fetch(call, link->self.nspace, 0, conclude);
+    return conclude(call);
+}
+
 static pmix_status_t take_size(struct pending_call *call, struct openpmix_reader *in)
 {
     struct openpmix_link *link = call->link;
@@ -55,14 +43,21 @@ static pmix_status_t take_size(struct pending_call *call, struct openpmix_reader
     if (status != PMIX_SUCCESS)
         return status;
     if (facts_job_size(link) > LIMIT_OPENPMIX_WHOLE_RANKS)
-        return conclude(call);
+        return facts_ask(call, PMIX_RANK_WILDCARD, PMIX_DEBUG_STOP_IN_INIT, take_debuggers_wish);
     return job_data_fetch(call, link->self.nspace, 0, conclude);
 }
 
-static pmix_status_t ask_for_job(struct pending_call *call)
+/* The first request follows at once, which saves a round trip. No server checks its index. */
+pmix_status_t hello_begin(struct pending_call *call)
 {
     struct openpmix_link *link = call->link;
+    struct openpmix_writer out = openpmix_writer_of(link->dialect);
 
+    openpmix_hello_write(&out, &link->self, geteuid(), getegid());
+
+    pmix_status_t status = frames_queue(link, &out);
+    if (status != PMIX_SUCCESS)
+        return status;
     if (release_is_before(link, 4))
         return job_data_fetch(call, link->self.nspace, 0, conclude);
     return facts_ask(call, PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, take_size);
@@ -70,20 +65,17 @@ static pmix_status_t ask_for_job(struct pending_call *call)
 
 bool hello_take_answer(struct openpmix_link *link)
 {
-    struct pending_call *call = link->hello;
     pmix_status_t status;
 
     if (!openpmix_answer_read(link->input.bytes, link->input.size, &status, &link->index))
         return true;
-    link->hello = NULL;
-    call->take = NULL;
     if (status != PMIX_SUCCESS) {
         diag("the OpenPMIx server has refused rank %u of %s: %s", link->self.rank,
              link->self.nspace, PMIx_Error_string(status));
-        pending_settle(call, PMIX_ERR_UNREACH);
+        link->has_told_failure = true;
         return false;
     }
+    link->is_admitted = true;
     buf_consume(&link->input, OPENPMIX_ANSWER_SIZE);
-    pending_settle(call, ask_for_job(call));
     return true;
 }

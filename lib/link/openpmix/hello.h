@@ -6,7 +6,7 @@
 
 /* The first step of CMD_HELLO. */
 pmix_status_t hello_begin(struct pending_call *call);
-/* While `link->hello` is set: takes the server's answer from the input, once it is all there. False
+/* Until the link is admitted: takes the server's answer from the input, once it is all there. False
  * if the server has refused. */
 bool hello_take_answer(struct openpmix_link *link);
 

@@ -77,6 +77,11 @@ uint32_t known_job_size(const struct openpmix_link *link, const struct known_job
     return 0;
 }
 
+bool known_job_has_record(const struct known_job *job, pmix_rank_t rank)
+{
+    return kv_stack_record(&job->values, rank, &(struct kv_record){0});
+}
+
 pmix_status_t known_job_add_record(struct openpmix_link *link, struct known_job *job,
                                    pmix_rank_t rank, const struct buf *record)
 {
@@ -90,6 +95,7 @@ pmix_status_t known_job_add_record(struct openpmix_link *link, struct known_job 
 
 pmix_status_t known_job_forget_values(struct openpmix_link *link, struct known_job *job)
 {
+    job->fetched = 0;
     if (job->values.depth == 0)
         return PMIX_SUCCESS;
     kv_stack_free(&job->values);

@@ -12,6 +12,7 @@ struct known_job {
     struct segment *data; /* NULL until it has been fetched */
     struct kv_stack values;
     uint64_t fences; /* that this rank has been through with members of the job */
+    size_t fetched;  /* records of local ranks that were asked for since then */
 };
 
 /* NULL if it is unknown. */
@@ -23,6 +24,7 @@ void known_jobs_free(struct openpmix_link *link);
 /* 0 if unknown. It takes NULL. */
 uint32_t known_job_size(const struct openpmix_link *link, const struct known_job *job);
 
+bool known_job_has_record(const struct known_job *job, pmix_rank_t rank);
 /* Makes the record the rank's newest. */
 pmix_status_t known_job_add_record(struct openpmix_link *link, struct known_job *job,
                                    pmix_rank_t rank, const struct buf *record);

@@ -192,9 +192,9 @@ static bool read_input(struct link *generic)
         return status == PMIX_ERR_WOULD_BLOCK;
 
     pthread_mutex_lock(&link->lock);
-    if (link->hello)
+    if (!link->is_admitted)
         is_sound = hello_take_answer(link);
-    if (is_sound && !link->hello)
+    if (is_sound && link->is_admitted)
         is_sound = take_frames(link);
     pthread_mutex_unlock(&link->lock);
 
@@ -208,7 +208,6 @@ static void free_members(struct link *generic)
 
     frames_free(link);
     buf_free(&link->input);
-    pending_free(link->hello);
     map_free(&link->pending, pending_free);
     known_jobs_free(link);
     facts_free(link);

@@ -26,6 +26,14 @@ static void hand_over(struct openpmix_link *link, struct link_reply *push, pmix_
     link_reply_free(push);
 }
 
+/* Without the job's data, only the event's range can tell. */
+static bool is_on_this_node(const struct known_job *job, const struct event *event)
+{
+    if (!job || !job->data)
+        return event->range == PMIX_RANGE_LOCAL;
+    return job_node_of(job->data, event->source.rank) == job_this_node(job->data);
+}
+
 static unsigned flags_of(struct openpmix_link *link, const struct event *event)
 {
     const pmix_proc_t *source = &event->source;
@@ -41,7 +49,7 @@ static unsigned flags_of(struct openpmix_link *link, const struct event *event)
         if (source->rank == link->link.server.rank)
             flags |= EVENT_FROM_NODE;
     }
-    if (job && job->data && job_node_of(job->data, source->rank) == job_this_node(job->data))
+    if (is_on_this_node(job, event))
         flags |= EVENT_FROM_NODE;
     return flags;
 }

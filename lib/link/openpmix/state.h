@@ -22,8 +22,8 @@ struct openpmix_link {
     struct buf input;   /* belongs to whoever reads */
 
     pthread_mutex_t lock;
-    struct pending_call *hello; /* until the server has answered it */
-    uint32_t index;             /* from that answer */
+    bool is_admitted; /* the server has answered the hello */
+    uint32_t index;   /* from that answer */
     uint32_t last_tag;
     struct map pending; /* calls that await a reply, by its tag */
 
