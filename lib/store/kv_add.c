@@ -380,6 +380,8 @@ static pmix_status_t push(struct kv_plan *plan, struct kv_stack *stack)
     }
     free(plan->offered);
     plan->offered = NULL;
+    if (pick_count(plan) == 0) /* an empty stack is flat */
+        return PMIX_SUCCESS;
     if ((sizeof plan->header + plan->header.weight) / KV_UNIT > UINT32_MAX)
         return PMIX_ERR_OUT_OF_RESOURCE;
 
@@ -429,7 +431,5 @@ pmix_status_t kv_stack_amend(struct kv_stack *stack, const struct kv_record *rec
 
 pmix_status_t kv_stack_flatten(struct kv_stack *stack)
 {
-    if (stack->depth == 0)
-        return PMIX_SUCCESS;
     return carry_out(&(struct kv_plan){.flattens = true}, stack, NULL, 0);
 }

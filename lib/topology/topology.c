@@ -6,10 +6,14 @@
 #include "base/section.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <hwloc/shmem.h>
 #include <limits.h>
 #include <pmix.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static struct {
     pthread_mutex_t lock;
@@ -102,6 +106,63 @@ pmix_status_t topology_adopt(const pmix_topology_t *given)
         status = PMIX_ERR_NOMEM;
     unlock_node(section);
     return status;
+}
+
+/* Linux puts programs, heaps and mappings at the bottom of the address space and in its upper half.
+ * The stack is at the top, so a third of its address is likely to be free in every process. */
+static size_t likely_free_address(void)
+{
+    const uintptr_t alignment = 2 << 20;
+    uintptr_t stack = (uintptr_t)__builtin_frame_address(0);
+
+    return stack / 3 / alignment * alignment;
+}
+
+bool topology_write_shared(const char *xml, int fd, struct topology_place *place)
+{
+    hwloc_topology_t topology = build(xml);
+
+    if (!topology)
+        return false;
+    place->address = likely_free_address();
+
+    /* hwloc writes through a mapping, where a full file system would raise SIGBUS. */
+    bool is_written =
+        hwloc_shmem_topology_get_length(topology, &place->size, 0) == 0 &&
+        posix_fallocate(fd, 0, (off_t)place->size) == 0 &&
+        hwloc_shmem_topology_write(topology, fd, 0, (void *)place->address, place->size, 0) == 0;
+    hwloc_topology_destroy(topology);
+    return is_written;
+}
+
+static hwloc_topology_t map_file(int fd, struct topology_place place)
+{
+    void *address = (void *)place.address;
+    hwloc_topology_t topology;
+
+    if (hwloc_shmem_topology_adopt(&topology, fd, 0, address, place.size, 0) != 0)
+        return NULL;
+    /* hwloc maps it read-only, yet fills in caches when memory attributes are read, and programs
+     * set objects' user data. Pages stay shared until they are written. */
+    if (mmap(address, place.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, fd, 0) !=
+        address) {
+        hwloc_topology_destroy(topology);
+        return NULL;
+    }
+    return topology;
+}
+
+void topology_map_shared(const char *path, struct topology_place place)
+{
+    struct section section = lock_node();
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        if (!current())
+            node.shared = map_file(fd, place);
+        close(fd);
+    }
+    unlock_node(section);
 }
 
 hwloc_topology_t topology_at_hand(void)

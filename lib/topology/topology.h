@@ -7,6 +7,21 @@
 
 #include <hwloc.h>
 
+/* In a job's data: the server's file with a shared topology, and the API version of the hwloc that
+ * wrote it. A rank gives the path as PMIX_HWLOC_SHMEM_FILE only if it can use the file. */
+#define KEY_TOPOLOGY_FILE "uvpmix.hwloc.file"
+#define KEY_TOPOLOGY_HWLOC "uvpmix.hwloc.version"
+
+/* Where every process must map a shared topology. */
+struct topology_place {
+    size_t address;
+    size_t size;
+};
+
+/* Fills an empty file with the XML's topology. Call it with SIGXFSZ blocked. */
+bool topology_write_shared(const char *xml, int fd, struct topology_place *place);
+/* Makes that the process's topology, unless it has one or the place is taken. */
+void topology_map_shared(const char *path, struct topology_place place);
 /* Takes a copy of the host's topology, unless the process has one already. */
 pmix_status_t topology_adopt(const pmix_topology_t *given);
 /* NULL while the process has none. */

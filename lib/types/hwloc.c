@@ -2,6 +2,7 @@
 #include "base/lazy.h"
 
 #include <hwloc.h>
+#include <hwloc/shmem.h>
 
 static struct lazy_library library = {.soname = "libhwloc.so.15"};
 
@@ -33,6 +34,7 @@ LAZY(int, hwloc_bitmap_weight, (hwloc_const_bitmap_t bitmap), (bitmap), -1)
 LAZY(void, hwloc_bitmap_zero, (hwloc_bitmap_t bitmap), (bitmap), 0)
 LAZY(void, hwloc_free_xmlbuffer, (hwloc_topology_t topology, char *xmlbuffer),
      (topology, xmlbuffer), 0)
+LAZY(unsigned, hwloc_get_api_version, (void), (), 0)
 LAZY(int, hwloc_get_cpubind, (hwloc_topology_t topology, hwloc_cpuset_t set, int flags),
      (topology, set, flags), -1)
 LAZY(unsigned, hwloc_get_nbobjs_by_depth, (hwloc_topology_t topology, int depth), (topology, depth),
@@ -41,6 +43,17 @@ LAZY(hwloc_obj_t, hwloc_get_obj_by_depth, (hwloc_topology_t topology, int depth,
      (topology, depth, idx), 0)
 LAZY(int, hwloc_get_type_depth, (hwloc_topology_t topology, hwloc_obj_type_t type),
      (topology, type), -1)
+LAZY(int, hwloc_shmem_topology_adopt,
+     (hwloc_topology_t *topologyp, int fd, hwloc_uint64_t fileoffset, void *mmap_address,
+      size_t length, unsigned long flags),
+     (topologyp, fd, fileoffset, mmap_address, length, flags), -1)
+LAZY(int, hwloc_shmem_topology_get_length,
+     (hwloc_topology_t topology, size_t *lengthp, unsigned long flags), (topology, lengthp, flags),
+     -1)
+LAZY(int, hwloc_shmem_topology_write,
+     (hwloc_topology_t topology, int fd, hwloc_uint64_t fileoffset, void *mmap_address,
+      size_t length, unsigned long flags),
+     (topology, fd, fileoffset, mmap_address, length, flags), -1)
 LAZY(void, hwloc_topology_destroy, (hwloc_topology_t topology), (topology), 0)
 LAZY(int, hwloc_topology_diff_build,
      (hwloc_topology_t topology, hwloc_topology_t newtopology, unsigned long flags,

@@ -7,6 +7,7 @@
 #include "types/support.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The outcome of a non-blocking call, until its callback releases it. */
 struct measurement {
@@ -17,6 +18,49 @@ struct measurement {
     void *cbdata;
 };
 
+/* 0 if the job has none. */
+static size_t job_number(const char *key)
+{
+    pmix_value_t *value = client_own_value(PMIX_RANK_WILDCARD, key);
+    int64_t number;
+
+    if (!value || !value_integer(value, &number))
+        number = 0;
+    PMIx_Value_free(value, 1);
+    return (size_t)number;
+}
+
+static bool is_readable_path(const pmix_value_t *value)
+{
+    if (!value || value->type != PMIX_STRING || !value->data.string)
+        return false;
+    return access(value->data.string, R_OK) == 0;
+}
+
+pmix_status_t client_topology_file(pmix_value_t *path)
+{
+    pmix_value_t *file = client_own_value(PMIX_RANK_WILDCARD, KEY_TOPOLOGY_FILE);
+    pmix_status_t status = PMIX_ERR_NOT_FOUND;
+
+    if (is_readable_path(file) && job_number(KEY_TOPOLOGY_HWLOC) == hwloc_get_api_version())
+        status = PMIx_Value_xfer(path, file);
+    PMIx_Value_free(file, 1);
+    return status;
+}
+
+static void map_shared_copy(void)
+{
+    pmix_value_t path;
+
+    if (client_topology_file(&path) != PMIX_SUCCESS)
+        return;
+
+    struct topology_place place = {job_number(PMIX_HWLOC_SHMEM_ADDR),
+                                   job_number(PMIX_HWLOC_SHMEM_SIZE)};
+    topology_map_shared(path.data.string, place);
+    PMIx_Value_destruct(&path);
+}
+
 pmix_status_t client_topology(hwloc_topology_t *topology)
 {
     static struct cleanup cleanup = {.after_thread = topology_release};
@@ -24,6 +68,8 @@ pmix_status_t client_topology(hwloc_topology_t *topology)
     if (!self_ready())
         return PMIX_ERR_INIT;
     self_add_cleanup(&cleanup);
+    if (!topology_at_hand())
+        map_shared_copy();
     *topology = topology_at_hand();
     if (*topology)
         return PMIX_SUCCESS;

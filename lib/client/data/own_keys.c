@@ -1,6 +1,7 @@
 /* Programs written for OpenPMIx learn these facts by a Get, whatever their host has registered. */
 #include "client/data/own_keys.h"
 
+#include "client/api/topology.h"
 #include "client/core/call.h"
 
 #include <string.h>
@@ -49,6 +50,8 @@ pmix_status_t own_key_get(const struct job_query *query, pmix_value_t *value)
         return PMIx_Value_load(value, &self.proc.rank, PMIX_PROC_RANK);
     if (query->rank == self.proc.rank && strcmp(key, PMIX_PROCID) == 0)
         return PMIx_Value_load(value, &self.proc, PMIX_PROC);
+    if (strcmp(key, PMIX_HWLOC_SHMEM_FILE) == 0)
+        return client_topology_file(value);
     if (!self.is_server)
         return PMIX_ERR_NOT_FOUND;
     if (strcmp(key, PMIX_TOPOLOGY2) == 0)

@@ -13,4 +13,5 @@ lib_sources += files(
   'resources.c',
   'setup_application.c',
   'setup_fork.c',
+  'topology_file.c',
 )

@@ -8,6 +8,7 @@
 #include "server/modules.h"
 #include "server/nspace/job_summary.h"
 #include "server/nspace/resource_table.h"
+#include "server/nspace/topology_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,27 @@ static void read_owner(struct job *job)
     PMIx_Value_destruct(&value);
 }
 
+/* If this fails, the job's ranks still have the XML. */
+static void add_topology_file(struct nspace_call *call, struct job *job)
+{
+    struct info_array keys = {0};
+    struct segment *data = NULL;
+
+    topology_file_describe(job, &keys);
+    if (keys.count > 0 && keys.error == PMIX_SUCCESS) {
+        section_lock(&server.shared_lock);
+        pmix_status_t status = build(call, info_array_view(&keys), job->data);
+        section_unlock(&server.shared_lock);
+        if (status == PMIX_SUCCESS)
+            data = segment_seal(&call->data);
+    }
+    info_array_free(&keys);
+    if (!data)
+        return;
+    segment_unref(job->data);
+    job->data = data;
+}
+
 static pmix_status_t add_job(struct host_call *host_call)
 {
     struct nspace_call *call = CONTAINER_OF(host_call, struct nspace_call, host_call);
@@ -124,6 +146,7 @@ static pmix_status_t add_job(struct host_call *host_call)
     job->data = data;
     job->local_count = (uint32_t)call->local_count;
     job->registered = true;
+    add_topology_file(call, job);
     host_module_review();
     if (job->clients.count == 0)
         read_owner(job);

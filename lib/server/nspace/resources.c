@@ -4,6 +4,7 @@
 #include "server/core/host_call.h"
 #include "server/modules.h"
 #include "server/nspace/resource_table.h"
+#include "server/nspace/topology_file.h"
 #include "store/job.h"
 #include "topology/topology.h"
 #include "types/support.h"
@@ -220,6 +221,7 @@ static pmix_status_t start(struct infos directives)
 
 static void stop(void)
 {
+    topology_file_remove();
     section_lock(&server.shared_lock);
     resource_table_free();
     section_unlock(&server.shared_lock);

@@ -10,6 +10,7 @@ names = [
   'life',
   'old_names',
   'rounds',
+  'shared_topology',
   'timeouts',
   'values',
 ]
