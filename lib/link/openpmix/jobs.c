@@ -39,10 +39,10 @@ struct known_job *known_job_find(struct openpmix_link *link, const char *name)
 
 static void make_room(struct openpmix_link *link)
 {
-    if (link->jobs.count <= LIMIT_CACHED_JOBS)
-        return;
-
     struct known_job *oldest = LIST_FIRST_ITEM(&link->others, struct known_job, node);
+
+    if (!oldest || link->jobs.count <= LIMIT_CACHED_JOBS)
+        return;
     known_job_free(map_remove(&link->jobs, oldest->name, strlen(oldest->name)));
 }
 
