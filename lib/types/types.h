@@ -60,6 +60,9 @@ int64_t infos_integer(struct infos infos, const char *key, int64_t otherwise);
 
 /* Reads any integer type, ranks, statuses and ranges included. False for others, and for NULL. */
 bool value_integer(const pmix_value_t *value, int64_t *number);
+/* Makes PMIx_Value_unload refuse to allocate for this one value, or for none if it is NULL. Returns
+ * the one before, for the caller to put back. */
+const pmix_value_t *value_require_storage(const pmix_value_t *value);
 /* The infos of a data array of PMIX_INFO; none for any other value, and for NULL. */
 struct infos value_infos(const pmix_value_t *value);
 /* The processes of a PMIX_PROC or a data array of them; none for any other value, and for NULL. */

@@ -2,6 +2,7 @@
 #include "types/table.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 static const struct type *const value_type = &type_table[PMIX_VALUE];
 
@@ -76,10 +77,11 @@ static pmix_status_t unload_string(char *text, void **data, size_t *size)
     return status;
 }
 
-static bool is_scalar(const struct type *type)
+static const pmix_value_t *_Atomic needs_storage;
+
+const pmix_value_t *value_require_storage(const pmix_value_t *value)
 {
-    return type->kind == KIND_BOOL || type->kind == KIND_INT || type->kind == KIND_UINT ||
-           type->kind == KIND_REAL;
+    return atomic_exchange(&needs_storage, value);
 }
 
 pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size)
@@ -98,8 +100,7 @@ pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size)
     const void *item = value_item(type, value);
     if (!item)
         return PMIX_ERR_BAD_PARAM;
-    /* Open MPI 5.0 passes a zeroed size_t for `data`, and would take an address for the number. */
-    if (!*data && is_scalar(type))
+    if (!*data && value == needs_storage)
         return PMIX_ERR_BAD_PARAM;
     *size = type->size;
     if (type->kind == KIND_POINTER)

@@ -69,8 +69,9 @@ Test(value, unload_fills_the_callers_storage_for_plain_types)
     cr_assert(!PMIx_Value_unload(VALUE(PMIX_POINTER, ptr, &size), &data, &size) && data == &size);
 
     data = NULL;
-    cr_assert_eq(PMIx_Value_unload(VALUE(PMIX_SIZE, size, 2), &data, &size), PMIX_ERR_BAD_PARAM);
-    cr_assert_null(data);
+    cr_assert(!PMIx_Value_unload(VALUE(PMIX_INT, integer, -1), &data, &size) && *(int *)data == -1);
+    free(data);
+    data = NULL;
     cr_assert(!PMIx_Value_unload(VALUE(PMIX_PROC, proc, &(pmix_proc_t){"job", 4}), &data, &size));
     cr_assert_eq(((pmix_proc_t *)data)->rank, 4);
     free(data);

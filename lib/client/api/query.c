@@ -338,14 +338,33 @@ pmix_status_t PMIx_Query_info(pmix_query_t queries[], size_t nqueries, pmix_info
     return status;
 }
 
+/* Open MPI 5.0 asks so, and gives PMIx_Value_unload a zeroed size_t for its pointer. It would take
+ * the address that we allocate for the number of sets, and later overrun its heap. If the unload
+ * fails, as on OpenPMIx, it keeps to its own sets. */
+static bool counts_sets_like_open_mpi(const struct query_call *call)
+{
+    const struct query_part *part = &call->parts[0];
+
+    if (call->count != 1 || part->keys[1] || strcmp(part->keys[0], PMIX_QUERY_NUM_PSETS) != 0)
+        return false;
+    return infos_flag(info_array_view(&part->qualifiers), PMIX_QUERY_REFRESH_CACHE);
+}
+
 static void call_back(struct query_call *call, pmix_status_t status)
 {
     pmix_info_cbfunc_t cbfunc = call->cbfunc;
     void *cbdata = call->cbdata;
+    bool is_guarded = counts_sets_like_open_mpi(call);
+    const pmix_value_t *guarded = NULL;
     struct info_array results;
 
     status = conclude(call, status, &results);
+    if (is_guarded && results.count > 0)
+        guarded = &results.items[0].value;
+
+    const pmix_value_t *outer = value_require_storage(guarded);
     client_call_infos(status, results.items, results.count, cbfunc, cbdata);
+    value_require_storage(outer);
 }
 
 static void finish(const struct completion *completion, const struct link_reply *reply)

@@ -1,5 +1,6 @@
 /* Query_info and its cache, and process sets. */
 #include "support/dynamics.h"
+#include "support/outcome.h"
 
 #include <unistd.h>
 #include <uvpmix.h>
@@ -153,6 +154,42 @@ RANK_SCENARIO(hostless)
 Test(query, needs_no_host_for_the_librarys_keys)
 {
     RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = hostless}});
+}
+
+static void unload_count(pmix_status_t status, pmix_info_t *infos, size_t count, void *outcome,
+                         pmix_release_cbfunc_t release, void *release_data)
+{
+    size_t sets = 7;
+    void *data = &sets;
+    size_t size;
+
+    CHECK(status == PMIX_SUCCESS && count > 0);
+    CHECK_OK(PMIx_Value_unload(&infos[0].value, &data, &size));
+    CHECK_EQ(sets, 0);
+    data = NULL;
+    status = PMIx_Value_unload(&infos[0].value, &data, &size);
+    free(data);
+    release(release_data);
+    outcome_op(status, outcome);
+}
+
+RANK_SCENARIO(count_sets_with_no_storage)
+{
+    pmix_query_t query = {.keys = (char *[]){PMIX_QUERY_NUM_PSETS, NULL}};
+    pmix_info_t refresh = FLAG(PMIX_QUERY_REFRESH_CACHE);
+    struct outcome plain = {0}, like_open_mpi = {0};
+
+    CHECK_OK(PMIx_Query_info_nb(&query, 1, unload_count, &plain));
+    CHECK_OK(outcome_await(&plain));
+    query.qualifiers = &refresh;
+    query.nqual = 1;
+    CHECK_OK(PMIx_Query_info_nb(&query, 1, unload_count, &like_open_mpi));
+    CHECK_STATUS(outcome_await(&like_open_mpi), PMIX_ERR_BAD_PARAM);
+}
+
+Test(query, only_open_mpis_count_of_sets_needs_storage)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = count_sets_with_no_storage}});
 }
 
 static const char *members_of(const char *name)
