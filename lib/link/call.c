@@ -79,6 +79,30 @@ void calls_fail_all_locked(struct link *link)
     map_free(&link->calls, NULL);
 }
 
+static bool is_collective(enum command command)
+{
+    switch (command) {
+    case CMD_FENCE:
+    case CMD_CONNECT:
+    case CMD_DISCONNECT:
+    case CMD_GROUP_CONSTRUCT:
+    case CMD_GROUP_DESTRUCT:
+        return true;
+    default:
+        return false;
+    }
+}
+
+void call_give_up_locked(struct link *link, const struct link_call *call)
+{
+    struct link_request request = {.command = CMD_GIVE_UP, .args.give_up = {call->id}};
+
+    if (!link->ops->give_up || !is_collective(call->command) || !link_is_up_locked(link))
+        return;
+    /* No call has this id, so the reply is dropped, and with it an older server's refusal. */
+    link->ops->give_up(link, &(struct link_outgoing){.request = &request, .id = ++link->last_id});
+}
+
 bool calls_expire_locked(struct link *link)
 {
     uint64_t now = now_ms();
@@ -96,6 +120,7 @@ bool calls_expire_locked(struct link *link)
     }
     for (struct link_call *call; (call = LIST_POP_ITEM(&late, struct link_call, task.node));) {
         map_remove(&link->calls, &call->id, sizeof call->id);
+        call_give_up_locked(link, call);
         fail_locked(call, PMIX_ERR_TIMEOUT);
     }
     return others_are_timed;
@@ -174,6 +199,8 @@ pmix_status_t call_start(struct link *link, struct link_call *call, struct link_
     pthread_mutex_lock(&link->lock);
     if (!map_remove(&link->calls, &outgoing->id, sizeof outgoing->id))
         status = PMIX_SUCCESS; /* it has been answered meanwhile, as by the link's breaking */
+    else if (status == PMIX_ERR_TIMEOUT)
+        call_give_up_locked(link, call); /* its frame is still queued */
     pthread_mutex_unlock(&link->lock);
     return status;
 }

@@ -26,6 +26,9 @@ struct link_call {
  * freed already. */
 pmix_status_t call_start(struct link *link, struct link_call *call, struct link_outgoing *outgoing);
 
+/* For a call that has run past its deadline. A server that was stalled must not count it later. */
+void call_give_up_locked(struct link *link, const struct link_call *call);
+
 void calls_fail_all_locked(struct link *link);
 /* Fails the non-blocking calls whose deadlines have passed. True if others still have one. */
 bool calls_expire_locked(struct link *link);

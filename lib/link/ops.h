@@ -10,7 +10,7 @@
  *   Several                `send` keeps what it needs (args_keep), and `read` writes the next step.
  *   One request at a time  `send` queues the call while another is under way, and `read` starts it.
  *
- * A caller may give up at any time, and the link is not told: the answer is then dropped. So a kind
+ * A caller may give up at any time, and only `give_up` is told: the answer is dropped. So a kind
  * needs no timers, and frees what it still holds in `free`.
  *
  * `send` runs on many threads at once, and beside `read`, which runs on one at a time. Both run in
@@ -54,6 +54,8 @@ struct link_ops {
     /* Optional: waits briefly for an answer that does not come by the socket. It runs outside any
      * section. True if the call has succeeded, and brings nothing. */
     bool (*park)(struct link *link);
+    /* Optional: sends a CMD_GIVE_UP under the link's lock, so it must not wait or answer. */
+    void (*give_up)(struct link *link, const struct link_outgoing *call);
     /* Optional: frees the kind's own members. */
     void (*free)(struct link *link);
 };

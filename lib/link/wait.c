@@ -140,8 +140,10 @@ static pmix_status_t await_answer_locked(struct blocked_caller *caller)
             return PMIX_ERR_WOULD_BLOCK;
         if (caller->succeeded_while_parked)
             return PMIX_SUCCESS;
-        if (call->deadline && now_ms() >= call->deadline)
+        if (call->deadline && now_ms() >= call->deadline) {
+            call_give_up_locked(caller->link, call);
             return PMIX_ERR_TIMEOUT;
+        }
         if (may_read_locked(caller->link))
             poll_and_read_locked(caller);
         else

@@ -205,6 +205,8 @@ static const struct command_spec commands[CMD_COUNT + 1] = {
     [CMD_FUTEX_BARRIER] = {"futex-barrier", AUDIENCE_NOBODY,
         .reply = {SOLE_RESULT(slot, FIELD_NUMBER)}},
     [CMD_GENERATIONS] = {"generations", .audience = AUDIENCE_NOBODY},
+    [CMD_GIVE_UP] = {"give-up", AUDIENCE_RANKS,
+        .request = {ARG(give_up, call, FIELD_NUMBER)}},
     [CMD_COUNT] = {"unknown", .audience = AUDIENCE_NOBODY},
 };
 /* clang-format on */

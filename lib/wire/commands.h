@@ -66,6 +66,7 @@ enum command {
     CMD_HOLD = 39,           /* the rank waits in Init for a debugger, or no longer does */
     CMD_FUTEX_BARRIER = 40,  /* pushed */
     CMD_GENERATIONS = 41,    /* pushed */
+    CMD_GIVE_UP = 42,        /* the caller has given up on a collective call */
     CMD_COUNT,               /* a message of a later release may have this, or more */
 };
 

@@ -251,6 +251,10 @@ struct hold_args {
     bool held;
 };
 
+struct give_up_args {
+    uint64_t call;
+};
+
 union args {
     struct hello_args hello;
     struct abort_args abort;
@@ -277,6 +281,7 @@ union args {
     struct input_args input;
     struct node_attribute_args node_attribute;
     struct hold_args hold;
+    struct give_up_args give_up;
 };
 
 /* The results of replies, and what pushes carry. */

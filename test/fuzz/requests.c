@@ -46,6 +46,7 @@ static const bool harmless[CMD_COUNT] = {
     [CMD_VALIDATE_CREDENTIAL] = true,
     [CMD_NODE_ATTRIBUTE] = true,
     [CMD_HOLD] = true,
+    [CMD_GIVE_UP] = true,
 };
 /* The keys by which a spawn sends output to files start so. */
 static const char *const output_keys[] = {"pmix.iof", "pmix.out"};

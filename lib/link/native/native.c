@@ -59,6 +59,22 @@ static void adopt_generations(struct link *link, const struct msg *push)
         link->generations = segment_ref(page);
 }
 
+/* What the socket does not take at once goes ahead of the next request. */
+static void native_give_up(struct link *link, const struct link_outgoing *call)
+{
+    struct conn *conn = &native_of(link)->conn;
+    struct msg request;
+
+    if (native_encode(call, &request) != PMIX_SUCCESS)
+        return;
+    trace_msg(TO_SERVER, &link->server, &request);
+    pthread_mutex_lock(&link->send_lock);
+    if (conn_queue(conn, &request) == PMIX_SUCCESS)
+        conn_flush(conn);
+    pthread_mutex_unlock(&link->send_lock);
+    msg_free(&request);
+}
+
 static void take_message(struct native_link *native, struct msg *msg)
 {
     trace_msg(FROM_SERVER, &native->link.server, msg);
@@ -111,6 +127,7 @@ static const struct link_ops native_ops = {
     .read = native_read,
     .flush = native_flush,
     .park = native_park,
+    .give_up = native_give_up,
     .free = native_free,
 };
 

@@ -620,12 +620,28 @@ static void on_job_removed(struct job *job)
     }
 }
 
+/* A caller gives up by itself if this server is stalled. Its word is then read along with its call,
+ * before the task that would begin a round. */
+static pmix_status_t on_give_up(struct request *req)
+{
+    struct list_walk walk = LIST_WALK(&req->peer->requests, struct request, node);
+
+    for (struct request *call; (call = list_walk_next(&walk));) {
+        if (call != req && call->id == req->args.give_up.call) {
+            request_reply(call, PMIX_ERR_TIMEOUT);
+            break;
+        }
+    }
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
 static void stop(void)
 {
     map_free(&collectives, collective_free);
 }
 
 const struct module collective_module = {
+    .routes = ROUTES({CMD_GIVE_UP, on_give_up}),
     .stop = stop,
     .client_gone = on_client_gone,
     .job_changed = recount,

@@ -4,7 +4,9 @@
 #include "support/dynamics.h"
 #include "support/outcome.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum operation {
     FENCE,
@@ -124,6 +126,44 @@ Test(timeout, voids_a_construct_on_every_node)
 Test(timeout, voids_a_destruct_on_every_node)
 {
     run_retry(DESTRUCT);
+}
+
+/* Rank 1 waits already, so the call that rank 0 has given up on would complete the round. */
+RANK_SCENARIO(give_up_on_a_stopped_server)
+{
+    struct outcome outcome = {0};
+
+    commit_version("old");
+    if (me.rank == 0) {
+        await_mark("waiting");
+        CHECK_EQ(kill(getppid(), SIGSTOP), 0);
+        EVENTUALLY(process_stopped(getppid()));
+        if (cluster.parameter == FENCE)
+            CHECK_STATUS(PMIx_Fence(WHOLE_JOB, INFOS(INT_INFO(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
+        else
+            CHECK_STATUS(call(1), PMIX_ERR_TIMEOUT);
+        CHECK_EQ(kill(getppid(), SIGCONT), 0);
+        query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0);
+        commit_version("new");
+    }
+    begin(&outcome, 0);
+    query_text(PMIX_QUERY_NUM_GROUPS, NULL, 0); /* the server has the call now */
+    mark("waiting");
+    CHECK_OK(outcome_await(&outcome));
+    CHECK_STR(at_hand(peer(0), "version"), "new");
+    barrier();
+}
+
+Test(timeout, voids_a_blocking_fence_that_a_stopped_server_reads_late)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = give_up_on_a_stopped_server}},
+                .parameter = FENCE);
+}
+
+Test(timeout, voids_a_construct_that_a_stopped_server_reads_late)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = give_up_on_a_stopped_server}},
+                .parameter = CONSTRUCT);
 }
 
 RANK_SCENARIO(retry_before_the_others_come)
