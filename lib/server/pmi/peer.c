@@ -1,13 +1,13 @@
 #include "server/pmi/peer.h"
 
 #include "base/descriptor.h"
+#include "base/syscalls.h"
 #include "server/pmi/call.h"
 #include "server/pmi/hold.h"
 #include "wire/trace.h"
 
 #include <assert.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 struct pmi_peer {
     struct peer peer;

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct removal {
@@ -58,7 +59,7 @@ static void remove_entries(struct removal *removal, int folder, unsigned depth)
     _Alignas(struct dirent64) char entries[1024];
     ssize_t size;
 
-    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
+    while ((size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
         for (const char *at = entries; at < entries + size;) {
             const struct dirent64 *entry = (const void *)at;
 
