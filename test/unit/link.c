@@ -118,7 +118,7 @@ static void open_toy(void)
     cr_assert_eq(socketpair(AF_UNIX, SOCK_STREAM, 0, fds), 0);
     sem_init(&finished, 0, 0);
     sem_init(&pushed, 0, 0);
-    progress_open();
+    progress_open(false);
     link_on_push(CMD_LOST, on_push);
     link_on_push(CMD_EVENT, on_push);
     server_fd = fds[0];
