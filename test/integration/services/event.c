@@ -636,6 +636,36 @@ Test(event, the_host_alone_hears_of_a_lost_rank)
                 .hides_deaths = true, .after_init = listen_for_loss, .while_running = await_loss);
 }
 
+static void listen_by_default(void)
+{
+    must_add("host:", 0, plain);
+}
+
+RANK_SCENARIO(tell_the_host)
+{
+    tell(PMIX_RANGE_RM, "news");
+    barrier();
+}
+
+static void heard_the_rank(void)
+{
+    EXPECT("host:news ");
+}
+
+static void heard_nothing(void)
+{
+    EXPECT("");
+}
+
+/* Slurm's default handler ends the step. */
+Test(event, a_hosts_default_handler_hears_ranks_unless_it_is_slurms)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = tell_the_host}}, .after_init = listen_by_default,
+                .before_finalize = heard_the_rank);
+    RUN_CLUSTER(.jobs = {{"slurm.pmix.1.0", .ranks = 1, .scenario = tell_the_host}},
+                .after_init = listen_by_default, .before_finalize = heard_nothing);
+}
+
 /* The server hangs up after Finalize. Open MPI would abort if it heard of that. */
 SCENARIO(come_and_go)
 {
