@@ -108,6 +108,35 @@ static void call_free(struct pmi_link_call *call)
     free(call);
 }
 
+static void call_answer(struct pmi_link *pmi, struct pmi_link_call *call)
+{
+    link_answer(&pmi->link, call->id, &call->reply);
+    call->reply = (struct link_reply){0};
+    call_free(call);
+}
+
+static bool is_abandoned_fence(const struct pmi_link_call *call)
+{
+    return call->reply.command == CMD_FENCE && call->deadline && now_ms() >= call->deadline;
+}
+
+/* The reply that is due, which may come behind that of an abandoned barrier. */
+static pmix_status_t take_reply(struct pmi_link *pmi, struct pmi_line *line)
+{
+    pmix_status_t status = pmi_line_take(&pmi->input, line);
+
+    if (status == PMIX_SUCCESS && pmi->in_barrier && pmi_line_is(line, "barrier_out")) {
+        if (!pmi_line_succeeded(line))
+            return PMIX_ERR_COMM_FAILURE;
+        pmi->in_barrier = false;
+        pmi->unclaimed++;
+        status = pmi_line_take(&pmi->input, line);
+    }
+    if (status == PMIX_SUCCESS && !pmi_line_is(line, pmi->awaited))
+        return PMIX_ERR_UNPACK_FAILURE;
+    return status;
+}
+
 /* Takes steps for as long as there are replies for them. Calls that end go to `ended`. */
 static pmix_status_t advance_locked(struct pmi_link *pmi, struct buf *output, struct list *ended)
 {
@@ -116,13 +145,17 @@ static pmix_status_t advance_locked(struct pmi_link *pmi, struct buf *output, st
         struct pmi_line line;
         const struct pmi_line *reply = NULL;
 
+        if (pmi->awaited && is_abandoned_fence(call)) {
+            pmi->awaited = NULL;
+            pmi->in_barrier = true;
+        }
         if (pmi->awaited) {
-            pmix_status_t status = pmi_line_take(&pmi->input, &line);
+            pmix_status_t status = take_reply(pmi, &line);
 
             if (status == PMIX_ERR_WOULD_BLOCK)
                 return PMIX_SUCCESS;
-            if (status != PMIX_SUCCESS || !pmi_line_is(&line, pmi->awaited))
-                return PMIX_ERR_UNPACK_FAILURE;
+            if (status != PMIX_SUCCESS)
+                return status;
             pmi->awaited = NULL;
             reply = &line;
         }
@@ -151,11 +184,8 @@ static bool advance_and_unlock(struct pmi_link *pmi)
     if (status == PMIX_SUCCESS && output.size > 0)
         status = link_write(&pmi->link, output.bytes, output.size, 0);
     buf_free(&output);
-    for (struct pmi_link_call *call; (call = LIST_POP_ITEM(&ended, struct pmi_link_call, node));) {
-        link_answer(&pmi->link, call->id, &call->reply);
-        call->reply = (struct link_reply){0};
-        call_free(call);
-    }
+    for (struct pmi_link_call *call; (call = LIST_POP_ITEM(&ended, struct pmi_link_call, node));)
+        call_answer(pmi, call);
     return status == PMIX_SUCCESS;
 }
 
@@ -194,6 +224,12 @@ static pmix_status_t pmi_send(struct link *link, struct link_outgoing *outgoing)
         return status;
     }
     pthread_mutex_lock(&pmi->lock);
+    if (pmi_link_can_answer(pmi, call)) {
+        call->reply.status = steps[command](pmi, call, NULL);
+        pthread_mutex_unlock(&pmi->lock);
+        call_answer(pmi, call);
+        return PMIX_SUCCESS;
+    }
     list_append(&pmi->calls, &call->node);
     if (!advance_and_unlock(pmi))
         shutdown(link->fd, SHUT_RDWR); /* whoever reads finds the end, which fails every call */

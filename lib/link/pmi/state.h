@@ -2,7 +2,10 @@
  *
  * PMI has no request ids, so calls queue up, and the first has the connection. A call takes any
  * number of steps. Each step is given the reply to the call's last request, and either asks again
- * or ends the call. */
+ * or ends the call.
+ *
+ * Only a barrier keeps the connection for long. Calls that need no launcher overtake it, and it
+ * gives way to the rest once its caller has given up. */
 #ifndef LINK_PMI_STATE_H
 #define LINK_PMI_STATE_H
 
@@ -25,6 +28,7 @@ struct pmi_link {
     struct writer commit;  /* the parts so far of one that comes in several */
     uint64_t barriers;     /* that have ended */
     uint64_t unclaimed;    /* of those, after their callers had given up */
+    bool in_barrier;       /* whose caller has given up, and whose reply may come at any time */
     struct map peers;      /* what has been fetched, by rank */
     struct kv_stack stack; /* what of that is known to be current */
     uint64_t records;      /* that have gone into stacks, which numbers them */

@@ -143,6 +143,11 @@ pmix_status_t pmi_link_fence(struct pmi_link *pmi, struct pmi_link_call *call,
 
     if (!reply && is_late)
         return PMIX_ERR_TIMEOUT;
+    if (!reply && pmi->in_barrier) {
+        pmi->in_barrier = false;
+        pmi->awaited = "barrier_out";
+        return PMI_ASKED;
+    }
     if (!reply && pmi->unclaimed == 0)
         return pmi_link_ask(pmi, call, buf_printf(call->output, "cmd=barrier_in"), "barrier_out");
     if (reply && !pmi_line_succeeded(reply))
@@ -212,6 +217,12 @@ static pmix_status_t show_peer(struct pmi_link *pmi, struct pmi_peer_values *pee
     return status;
 }
 
+static bool is_current(const struct pmi_link *pmi, const struct pmi_peer_values *peer,
+                       const struct get_args *args)
+{
+    return peer && peer->current_for == pmi->barriers + 1 && !(args->flags & GET_REFRESH);
+}
+
 /* A step of bringing one rank up to date. */
 static pmix_status_t fetch(struct pmi_link *pmi, struct pmi_link_call *call, pmix_rank_t rank,
                            const struct pmi_line *reply)
@@ -220,7 +231,7 @@ static pmix_status_t fetch(struct pmi_link *pmi, struct pmi_link_call *call, pmi
 
     if (!peer)
         return PMIX_ERR_NOMEM;
-    if (!reply && peer->current_for == pmi->barriers + 1 && !(call->args.get.flags & GET_REFRESH))
+    if (!reply && is_current(pmi, peer, &call->args.get))
         return PMIX_SUCCESS;
     if (!reply)
         return ask_for_piece(pmi, call, peer);
@@ -266,12 +277,28 @@ static bool would_wait(const struct pmi_link *pmi, const struct get_args *args)
     return pmi->barriers == 0 && args->proc.rank != pmi->name.rank;
 }
 
+static bool may_have_been_put(const char *key)
+{
+    return !key || !PMIx_Check_reserved_key(key);
+}
+
+bool pmi_link_can_answer(const struct pmi_link *pmi, const struct pmi_link_call *call)
+{
+    const struct get_args *args = &call->args.get;
+
+    if (call->reply.command != CMD_GET)
+        return call->reply.command == CMD_JOBS;
+    if (strcmp(args->proc.nspace, pmi->name.nspace) != 0 || !may_have_been_put(args->key))
+        return true;
+    return is_current(pmi, map_get(&pmi->peers, &args->proc.rank, sizeof args->proc.rank), args);
+}
+
 pmix_status_t pmi_link_get(struct pmi_link *pmi, struct pmi_link_call *call,
                            const struct pmi_line *reply)
 {
     const struct get_args *args = &call->args.get;
     pmix_rank_t rank = args->proc.rank;
-    bool is_put = !args->key || !PMIx_Check_reserved_key(args->key);
+    bool is_put = may_have_been_put(args->key);
     pmix_status_t status = PMIX_SUCCESS;
 
     if (strcmp(args->proc.nspace, pmi->name.nspace) != 0)

@@ -121,6 +121,51 @@ Test(pmi_link, honours_a_time_limit_and_goes_on)
     RUN_OK("%s -n 2 %s", hydra(), scenario_command(come_late));
 }
 
+SCENARIO(give_up_and_leave)
+{
+    CHECK_OK(PMIx_Init(&me, NULL, 0));
+    if (me.rank == 0) {
+        CHECK_STATUS(PMIx_Fence(NULL, 0, INFOS(INT_INFO(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
+        put_string("word", "last");
+        CHECK_OK(PMIx_Commit());
+    } else {
+        await_mark("left");
+    }
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+    mark("left");
+}
+
+Test(pmi_link, commits_and_finalizes_after_a_fence_that_nobody_else_joins)
+{
+    RUN_OK("%s -n 2 %s", hydra(), scenario_command(give_up_and_leave));
+}
+
+static atomic_bool has_fenced;
+
+static void on_fenced(pmix_status_t status, void *context)
+{
+    (void)context;
+    CHECK_OK(status);
+    has_fenced = true;
+}
+
+RANK_SCENARIO(look_during_a_fence)
+{
+    pmix_value_t *got;
+
+    if (me.rank == 1)
+        await_mark("looked");
+    CHECK_OK(PMIx_Fence_nb(NULL, 0, NULL, 0, on_fenced, NULL));
+    CHECK_STATUS(PMIx_Get(&me, PMIX_CPUSET, NULL, 0, &got), PMIX_ERR_NOT_FOUND);
+    mark("looked");
+    EVENTUALLY(has_fenced);
+}
+
+Test(pmi_link, answers_for_job_data_during_a_fence)
+{
+    RUN_OK("%s -n 2 %s", hydra(), scenario_command(look_during_a_fence));
+}
+
 static atomic_int events_heard;
 
 static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
