@@ -70,6 +70,14 @@ Test(slurm_pmi2, runs_a_client)
     CHECK(run->status != 0);
 }
 
+Test(slurm_pmi2, is_nearer_than_a_launcher_that_has_run_srun)
+{
+    struct command *run = on_stock_slurm(textf("pmixrun -n 1 env %s", srun_of(ranks.exchange)));
+
+    CHECK_CONTAINS(run->out, THREE_NODES);
+    CHECK_EQ(run->status, 0);
+}
+
 Test(slurm_pmi2, runs_open_mpi_5)
 {
     const char *program = mpi_program(OPEN_MPI_5, "alltoall");

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #define SERVER_FOLDER "/uvpmix."
 #define SLURM_STEP "slurm.pmix."
@@ -72,7 +73,6 @@ static bool was_started_in(pid_t pid, const char *nspace)
     return found;
 }
 
-/* srun hands its caller's environment to a daemon that is no descendant of it. */
 static bool is_of_an_outer_step(const char *nspace)
 {
     char step[64];
@@ -82,6 +82,49 @@ static bool is_of_an_outer_step(const char *nspace)
     snprintf(step, sizeof step, SLURM_STEP "%ld.%ld", number_in("SLURM_JOB_ID"),
              number_in("SLURM_STEP_ID"));
     return strcmp(nspace, step) != 0;
+}
+
+struct lineage {
+    char name[sizeof "fifteen letters"];
+    pid_t parent; /* 0 if unknown */
+};
+
+static struct lineage lineage_of(pid_t pid)
+{
+    char path[sizeof "/proc/-2147483648/status"];
+    char line[128];
+    struct lineage lineage = {0};
+
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return lineage;
+    while (lineage.parent == 0 && fgets(line, sizeof line, file)) {
+        sscanf(line, "Name: %15s", lineage.name);
+        if (strncmp(line, "PPid:", strlen("PPid:")) == 0)
+            lineage.parent = (pid_t)strtol(line + strlen("PPid:"), NULL, 10);
+    }
+    fclose(file);
+    return lineage;
+}
+
+/* Hydra and srun hand their caller's environment to daemons that are no descendants of it. If such
+ * a daemon cannot have made the namespace, but its child began with it, it is from further out. */
+static bool was_passed_on_by(pid_t daemon, const char *nspace)
+{
+    struct lineage lineage = lineage_of(daemon);
+    bool is_slurms = strncmp(nspace, SLURM_STEP, strlen(SLURM_STEP)) == 0;
+
+    if (strcmp(lineage.name, "hydra_pmi_proxy") != 0 &&
+        (strcmp(lineage.name, "slurmstepd") != 0 || is_slurms))
+        return false;
+    for (pid_t pid = getpid(); pid > 0; pid = lineage.parent) {
+        lineage = lineage_of(pid);
+        if (lineage.parent == daemon)
+            return was_started_in(pid, nspace);
+    }
+    return false;
 }
 
 bool pmi_link_is_offered(const struct launch_environment *environment)
@@ -97,7 +140,8 @@ bool pmi_link_is_offered(const struct launch_environment *environment)
     pid_t maker = maker_of_socket();
     if (maker <= 0 || is_our_server(environment, maker))
         return false;
-    return was_started_in(maker, nspace) || is_of_an_outer_step(nspace);
+    return was_started_in(maker, nspace) || is_of_an_outer_step(nspace) ||
+           was_passed_on_by(maker, nspace);
 }
 
 pmix_status_t pmi_link_join(const struct launch_environment *environment,

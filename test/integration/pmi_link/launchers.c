@@ -250,6 +250,20 @@ Test(pmi_link, yields_to_the_nearest_launcher)
     CHECK_CONTAINS(RUN_OK("%s -n 2 pmixrun -n 3 %s", hydra(), rank)->out, "rank 2 of 3,");
 }
 
+Test(pmi_link, is_nearest_on_a_node_that_an_inner_launcher_reaches_by_ssh)
+{
+    const char *mpiexec = hydra();
+
+    test_folder();
+    write_text("ssh", "#!/bin/sh\n"
+                      "shift 2\n"
+                      "exec env -u PMIX_NAMESPACE sh -c \"exec $*\"\n");
+    struct command *run = RUN_OK("chmod +x ssh && pmixrun -n 1 %s -localhost localhost -launcher "
+                                 "ssh -launcher-exec ./ssh -hosts n1 -n 3 %s",
+                                 mpiexec, scenario_command(print_place));
+    CHECK_CONTAINS(run->out, "rank 2 of 3,");
+}
+
 Test(pmi_link, is_traced)
 {
     struct command *run =
