@@ -14,5 +14,6 @@ alias_target('bench-programs', bench_programs)
 test('bench', find_program('test_bench.py'),
   env: {'BUILD_DIR': meson.project_build_root()},
   depends: [bench_programs, pmixrun],
+  suite: 'bench',
   timeout: 300,
 )

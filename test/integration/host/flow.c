@@ -11,8 +11,9 @@ enum {
     NEWS = -9000,
     GO = -9001,
     PIECE = 64 << 10,
-    BURST = LIMIT_QUEUED_BYTES / PIECE * 5 / 4,
     SLACK = 4 * LIMIT_BACKLOG_BYTES / PIECE, /* more than can be on the way */
+    /* More than a queue may hold. Under a sanitizer, which is slow, enough to hold the sender. */
+    BURST = SANITIZED ? 2 * SLACK : LIMIT_QUEUED_BYTES / PIECE * 5 / 4,
     WORK_MICROSECONDS = 500,
 };
 
