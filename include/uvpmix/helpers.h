@@ -29,7 +29,7 @@ PMIX_EXPORT pmix_status_t PMIx_Value_xfer(pmix_value_t *dest, const pmix_value_t
 /* Copies the data out. A number, a timeval, a process or a namespace goes where *data points,
  * unless that is NULL. Otherwise *data is set to a copy for the caller to free: the bare text or
  * bytes for those, or else a struct. For PMIX_POINTER it is set to the pointer. A string's size
- * does not count its NUL. One query's answer needs storage: see "Open MPI" in docs/dynamics.md. */
+ * does not count its NUL. One query's answer needs storage: see docs/process-sets.md. */
 PMIX_EXPORT pmix_status_t PMIx_Value_unload(pmix_value_t *value, void **data, size_t *size);
 /* Orders numbers by size, and all else member by member. */
 PMIX_EXPORT pmix_value_cmp_t PMIx_Value_compare(pmix_value_t *first, pmix_value_t *second);
