@@ -63,16 +63,15 @@ static bool crossed_connect(struct collective *fence)
 static void on_answer(struct collective *fence, const struct exchange_answer *answer)
 {
     pmix_status_t status = fence->status;
-    size_t nodes;
+    size_t nodes = 0;
 
     if (status == PMIX_SUCCESS)
         status = answer->status;
     if (status == PMIX_SUCCESS)
         status = modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &nodes);
 
-    bool unreadable = answer->status == PMIX_SUCCESS && status == PMIX_ERR_UNPACK_FAILURE;
-    if (unreadable && quirks()->fence_unreadable)
-        quirks()->fence_unreadable(&fence->set);
+    if (answer->status == PMIX_SUCCESS && quirks()->check_fence)
+        status = quirks()->check_fence(&fence->set, status, nodes);
 
     bool met_other_fence = answer->status == PMIX_SUCCESS && status == PMIX_ERR_COMM_FAILURE;
     if (met_other_fence && crossed_connect(fence))

@@ -23,8 +23,9 @@ struct quirks {
                                 void *cbdata);
     /* Offered a rank that went without finalizing. If true, it will tell the host itself. */
     bool (*take_lost_rank)(const pmix_proc_t *proc);
-    /* Told of a fence in which another node sent what this library cannot read. */
-    void (*fence_unreadable)(const struct procset *set);
+    /* Given how a fence's blobs were read, and from how many other nodes. Returns its status. */
+    pmix_status_t (*check_fence)(const struct procset *set, pmix_status_t status,
+                                 size_t other_nodes);
 
     /* These stand in for the host's upcalls in `server.host`, and keep the Standard's contract
      * where the host does not. They call the host's own through `host_upcalls`. */

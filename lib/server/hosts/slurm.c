@@ -2,6 +2,7 @@
  * trace's log. Fences are in slurm_fence.c, and lost ranks in slurm_loss.c. */
 #include "server/hosts/slurm.h"
 
+#include "base/diag.h"
 #include "base/limits.h"
 #include "server/core/job.h"
 #include "server/hosts/slurm_fence.h"
@@ -49,11 +50,23 @@ static bool forbids_modex(const pmix_proc_t *proc)
     return step && (strcmp(proc->nspace, step->name) != 0 || proc->rank >= job_rank_count(step));
 }
 
-/* The step has a node on another library, whose ranks wait for ours for good. Open MPI 4 does not
- * even stop at the fence's error. So Slurm is told to end the step, as for a lost rank. */
-static void on_fence_unreadable(const struct procset *set)
+/* A node on OpenPMIx sends what we cannot read, or nothing if the fence collects no data. Its ranks
+ * would wait for ours for good, and Open MPI 4 does not even stop at the fence's error. So Slurm is
+ * told to end the step, as for a lost rank. */
+static pmix_status_t check_fence(const struct procset *set, pmix_status_t status,
+                                 size_t other_nodes)
 {
-    slurm_loss_take(&set->procs[0]);
+    uint32_t nodes = step && step->data ? job_node_count(step->data) : 0;
+
+    if (status == PMIX_SUCCESS && other_nodes > 0 && other_nodes + 1 < nodes) {
+        diag("another node of this job runs OpenPMIx: all must run the same library (%zu of %u "
+             "nodes took part in a fence)",
+             other_nodes + 1, nodes);
+        status = PMIX_ERR_UNPACK_FAILURE;
+    }
+    if (status == PMIX_ERR_UNPACK_FAILURE)
+        slurm_loss_take(&set->procs[0]);
+    return status;
 }
 
 /* After PMIx_server_init, slurmstepd sets its own PMIX_SERVER_TMPDIR to what the task will see. In
@@ -173,7 +186,7 @@ const struct quirks slurm_quirks = {
     .forbids_modex = forbids_modex,
     .take_dmodex_request = slurm_relay_take_request,
     .take_lost_rank = slurm_loss_take,
-    .fence_unreadable = on_fence_unreadable,
+    .check_fence = check_fence,
     .fence_nb = slurm_fence_nb,
     .direct_modex = slurm_relay_direct_modex,
     .setup_fork = setup_fork,
