@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -17,6 +18,9 @@
 
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static int child_ended_fd;
+/* An answer follows its request by way of the hub, where ThreadSanitizer cannot see. Counting each
+ * request, and reading the count before each answer, shows it that order. */
+static atomic_ulong messages_sent;
 
 static void send_all(const void *bytes, size_t size)
 {
@@ -41,6 +45,7 @@ void tell_hub(struct message message)
     CHECK(buf_append(&copy, &message, sizeof message));
     CHECK(buf_append(&copy, message.procs, message.nprocs * sizeof *message.procs));
     CHECK(buf_append(&copy, message.data, message.size));
+    messages_sent++;
     pthread_mutex_lock(&writing);
     send_all(copy.bytes, copy.size);
     pthread_mutex_unlock(&writing);
@@ -104,6 +109,7 @@ static void *serve(void *unused)
             free(message);
             return unused;
         }
+        (void)atomic_load(&messages_sent);
         handle(message);
     }
 }
