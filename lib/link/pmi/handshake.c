@@ -1,5 +1,6 @@
 /* Nobody else has the link yet, so each request simply waits for its reply. PMI does not name the
- * nodes: in a job that has several, the first rank of each puts its host's name, and all meet. */
+ * nodes, and tells a rank only its own application. So the first rank of each node puts its host's
+ * name, each rank beyond the first application puts its number, and all meet. */
 #include "link/pmi/handshake.h"
 
 #include "base/diag.h"
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #define HOST_KEY "kvsname=%s key=uvpmix-host-%u"
+#define APP_KEY "kvsname=%s key=uvpmix-app-%u"
 
 /* It remembers its first error, and asks nothing after it. */
 struct pmi_handshake {
@@ -124,7 +126,7 @@ static void fetch_host(struct pmi_handshake *handshake, uint32_t node)
     facts->hosts[node] = name.bytes;
 }
 
-static void learn_hosts(struct pmi_handshake *handshake)
+static void name_own_host(struct pmi_handshake *handshake)
 {
     struct pmi_job_facts *facts = &handshake->facts;
     uint32_t own = facts->node_of[facts->name.rank];
@@ -135,27 +137,89 @@ static void learn_hosts(struct pmi_handshake *handshake)
     if (facts->hosts)
         facts->hosts[own] = strdup(hostname);
     require(handshake, facts->hosts && facts->hosts[own], PMIX_ERR_NOMEM);
-    if (handshake->error != PMIX_SUCCESS || facts->node_count == 1)
-        return;
+}
 
-    offer_host(handshake, own);
+static void meet(struct pmi_handshake *handshake)
+{
+    const struct pmi_job_facts *facts = &handshake->facts;
+
+    if (handshake->error != PMIX_SUCCESS || (facts->node_count == 1 && facts->app < 0))
+        return;
+    if (facts->node_count > 1)
+        offer_host(handshake, facts->node_of[facts->name.rank]);
+    if (facts->app > 0)
+        require(handshake,
+                ask(handshake, "put_result", "cmd=put " APP_KEY " value=%ld\n", facts->name.nspace,
+                    facts->name.rank, facts->app),
+                PMIX_ERR_OUT_OF_RESOURCE);
     require(handshake, ask(handshake, "barrier_out", "cmd=barrier_in\n"), PMIX_ERR_COMM_FAILURE);
+}
+
+static void learn_hosts(struct pmi_handshake *handshake)
+{
+    const struct pmi_job_facts *facts = &handshake->facts;
+
     for (uint32_t rank = 0; rank < facts->size && handshake->error == PMIX_SUCCESS; rank++) {
         if (!facts->hosts[facts->node_of[rank]])
             fetch_host(handshake, facts->node_of[rank]);
     }
 }
 
+static uint32_t app_of(struct pmi_handshake *handshake, pmix_rank_t rank)
+{
+    if (!ask(handshake, "get_result", "cmd=get " APP_KEY "\n", handshake->facts.name.nspace, rank))
+        return 0;
+    return (uint32_t)strtoul(field(handshake, "value"), NULL, 10);
+}
+
+/* An application's ranks are a run, so its end is found by halving. */
+static pmix_rank_t end_of_app(struct pmi_handshake *handshake, uint32_t app, pmix_rank_t inside)
+{
+    pmix_rank_t end = handshake->facts.size;
+
+    while (end - inside > 1) {
+        pmix_rank_t middle = inside + (end - inside) / 2;
+
+        if (app_of(handshake, middle) == app)
+            inside = middle;
+        else
+            end = middle;
+    }
+    return end;
+}
+
+static void learn_apps(struct pmi_handshake *handshake)
+{
+    struct pmi_job_facts *facts = &handshake->facts;
+
+    if (facts->app < 0 || app_of(handshake, facts->size - 1) == 0)
+        return;
+    for (pmix_rank_t first = 0; first < facts->size && handshake->error == PMIX_SUCCESS;) {
+        uint32_t app = app_of(handshake, first);
+        uint32_t size = end_of_app(handshake, app, first) - first;
+        struct info_array keys = {0};
+
+        info_array_add(&keys, PMIX_APPNUM, &app, PMIX_UINT32);
+        info_array_add(&keys, PMIX_APP_SIZE, &size, PMIX_UINT32);
+        info_array_add(&keys, PMIX_APPLDR, &first, PMIX_PROC_RANK);
+        info_array_nest(&facts->apps, PMIX_APP_INFO_ARRAY, &keys);
+        first += size;
+    }
+}
+
 static pmix_status_t shake_hands(struct pmi_link *pmi, pmix_rank_t rank, uint32_t size)
 {
-    struct pmi_handshake handshake = {pmi, .facts = {.name.rank = rank, .size = size}};
+    struct pmi_handshake handshake = {pmi, .facts = {.name.rank = rank, .size = size, .app = -1}};
     struct pmi_job_facts *facts = &handshake.facts;
 
     facts->node_of = calloc(size, sizeof *facts->node_of);
     if (!facts->node_of)
         return PMIX_ERR_NOMEM;
     learn_job(&handshake);
+    name_own_host(&handshake);
+    meet(&handshake);
     learn_hosts(&handshake);
+    learn_apps(&handshake);
     if (handshake.error == PMIX_SUCCESS)
         handshake.error = pmi_placement_build(facts, &pmi->data);
     pmi->name = facts->name;
@@ -164,6 +228,7 @@ static pmix_status_t shake_hands(struct pmi_link *pmi, pmix_rank_t rank, uint32_
         free(facts->hosts[node]);
     free(facts->hosts);
     free(facts->node_of);
+    info_array_free(&facts->apps);
     return handshake.error;
 }
 

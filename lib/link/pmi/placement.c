@@ -130,19 +130,6 @@ static uint32_t add_maps(const struct pmi_job_facts *facts, const char *here,
     return local_count;
 }
 
-static void add_numbers(const struct pmi_job_facts *facts, struct info_array *infos)
-{
-    struct info_array own = {0};
-
-    if (facts->universe >= (long)facts->size && facts->universe <= INT32_MAX)
-        info_array_add(infos, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)facts->universe}, PMIX_UINT32);
-    if (facts->app <= 0 || facts->app >= (long)facts->size)
-        return;
-    info_array_add(&own, PMIX_RANK, &facts->name.rank, PMIX_PROC_RANK);
-    info_array_add(&own, PMIX_APPNUM, &(uint32_t){(uint32_t)facts->app}, PMIX_UINT32);
-    info_array_nest(infos, PMIX_PROC_INFO_ARRAY, &own);
-}
-
 pmix_status_t pmi_placement_build(const struct pmi_job_facts *facts, struct segment **data)
 {
     const char *here = facts->hosts[facts->node_of[facts->name.rank]];
@@ -150,7 +137,10 @@ pmix_status_t pmi_placement_build(const struct pmi_job_facts *facts, struct segm
     struct buf bytes = {0};
     uint32_t local_count = add_maps(facts, here, &infos);
 
-    add_numbers(facts, &infos);
+    if (facts->universe >= (long)facts->size && facts->universe <= INT32_MAX)
+        info_array_add(&infos, PMIX_UNIV_SIZE, &(uint32_t){(uint32_t)facts->universe}, PMIX_UINT32);
+    info_array_fail(&infos, facts->apps.error);
+    info_array_copy(&infos, info_array_view(&facts->apps));
 
     struct job_source source = {facts->name.nspace, here, local_count,
                                 .infos = info_array_view(&infos)};

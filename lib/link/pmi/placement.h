@@ -3,14 +3,14 @@
 #define LINK_PMI_PLACEMENT_H
 
 #include "store/segment.h"
-
-#include <pmix_common.h>
+#include "types/info_array.h"
 
 struct pmi_job_facts {
     pmix_proc_t name;
     uint32_t size;
     long universe; /* these two are negative if the launcher does not know them */
     long app;
+    struct info_array apps; /* a PMIX_APP_INFO_ARRAY for each, if there are several */
 
     uint32_t *node_of; /* for each rank */
     uint32_t node_count;

@@ -9,7 +9,7 @@
 
 #define GREETING                                                                                   \
     "cmd=response_to_init rc=0\ncmd=my_kvsname kvsname=job\ncmd=universe_size size=2\n"            \
-    "cmd=appnum appnum=0\ncmd=get_result rc=0 value=(vector,(0,1,2))\n"
+    "cmd=appnum appnum=-1\ncmd=get_result rc=0 value=(vector,(0,1,2))\n"
 
 static int launcher;
 

@@ -210,6 +210,25 @@ Test(pmi_link, gives_the_placement)
     CHECK_CONTAINS(run->out, "rank 2 of 3, app 1, local 2 of 3, node 0 of 1\n");
 }
 
+RANK_SCENARIO(know_applications)
+{
+    static const uint32_t apps[] = {0, 0, 1, 2, 2, 2}, leaders[] = {0, 2, 3}, sizes[] = {2, 1, 3};
+
+    CHECK_EQ(get_number(peer(PMIX_RANK_WILDCARD), PMIX_JOB_NUM_APPS), 3);
+    for (pmix_rank_t rank = 0; rank < job_size(); rank++) {
+        CHECK_EQ(get_number(peer(rank), PMIX_APPNUM), apps[rank]);
+        CHECK_EQ(get_number(peer(rank), PMIX_APP_RANK), rank - leaders[apps[rank]]);
+        CHECK_EQ(get_number(peer(rank), PMIX_APP_SIZE), sizes[apps[rank]]);
+    }
+}
+
+Test(pmi_link, gives_every_application)
+{
+    const char *rank = scenario_command(know_applications);
+
+    RUN_OK("%s -n 2 %s : -n 1 %s : -n 3 %s", hydra(), rank, rank, rank);
+}
+
 Test(pmi_link, names_the_nodes)
 {
     const char *mpiexec = hydra();
