@@ -40,7 +40,7 @@ static size_t count_local_peers(const char *nspace)
     pmix_proc_t *procs = NULL;
     size_t count = 0;
 
-    PMIx_Resolve_peers(NULL, nspace, &procs, &count);
+    PMIx_Resolve_peers(NULL, proc_of(nspace, 0)->nspace, &procs, &count);
     free(procs);
     return count;
 }
