@@ -1,5 +1,8 @@
-/* Flux never frees the blob that its fence_nb is given, so its shell would grow with each fence. */
+/* Flux never frees the blob that its fence_nb is given, so its shell would grow with each fence.
+ * Without PMIX_COLLECT_DATA it drops the blob, and with it a node's failure and its time limits. */
 #include "server/hosts/flux.h"
+
+#include "types/info_array.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -10,14 +13,22 @@ bool flux_is_host(void)
     return dlsym(RTLD_DEFAULT, "flux_plugin_get_shell") != NULL;
 }
 
-/* It has made its own copy by the time that it returns. */
+/* It has made its own copies by the time that it returns. */
 static pmix_status_t fence_nb(const pmix_proc_t procs[], size_t nprocs, const pmix_info_t info[],
                               size_t ninfo, char *data, size_t size, pmix_modex_cbfunc_t cbfunc,
                               void *cbdata)
 {
-    pmix_status_t status =
-        host_upcalls.fence_nb(procs, nprocs, info, ninfo, data, size, cbfunc, cbdata);
+    struct info_array directives = {0};
 
+    info_array_copy(&directives, (struct infos){info, ninfo});
+    if (!infos_find(info_array_view(&directives), PMIX_COLLECT_DATA))
+        info_array_add(&directives, PMIX_COLLECT_DATA, &(bool){true}, PMIX_BOOL);
+
+    pmix_status_t status = directives.error;
+    if (status == PMIX_SUCCESS)
+        status = host_upcalls.fence_nb(procs, nprocs, directives.items, directives.count, data,
+                                       size, cbfunc, cbdata);
+    info_array_free(&directives);
     free(data);
     return status;
 }

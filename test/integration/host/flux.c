@@ -24,6 +24,8 @@ static pmix_status_t keep_blob(const pmix_proc_t procs[], size_t count, const pm
 
     CHECK(copy);
     memcpy(copy, data, size);
+    if (!find_info(info, ninfo, PMIX_COLLECT_DATA))
+        size = 0;
     return host_module.fence_nb(procs, count, info, ninfo, copy, size, done, context);
 }
 
@@ -53,4 +55,32 @@ Test(flux, does_not_grow_with_each_fence)
 {
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = fence_often}},
                 .edit_module = never_free_blobs, .before_finalize = has_not_kept_the_blobs);
+}
+
+RANK_SCENARIO(retry_a_plain_fence)
+{
+    if (me.rank == 0) {
+        CHECK_STATUS(PMIx_Fence(NULL, 0, INFOS(INT_INFO(PMIX_TIMEOUT, 1))), PMIX_ERR_TIMEOUT);
+        mark("timed out");
+        await_mark("voided");
+        mark("retrying");
+    }
+    await_mark("timed out");
+    barrier();
+    CHECK(marked("retrying"));
+}
+
+/* The second node's upcalls are the round, its confirmation, and the next round. */
+static void await_next_round(void)
+{
+    if (this_node == 0)
+        return;
+    EVENTUALLY(host_calls.fence_nb == 3);
+    mark("voided");
+}
+
+Test(flux, does_not_count_a_plain_fence_that_has_timed_out)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = retry_a_plain_fence}},
+                .edit_module = never_free_blobs, .while_running = await_next_round);
 }
