@@ -233,6 +233,59 @@ class Collect(Experiment):
 
 
 @dataclass(frozen=True)
+class Work(Experiment):
+    """One kind of work, `count` times, under pmixrun: see growth.c."""
+
+    name: str
+    count: int
+    ranks: int = 2
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        command = [site.pmixrun, *_UNBOUND, "-n", str(self.ranks)]
+        command += [site.program("growth"), self.name, str(self.count)]
+        return [Entrant(OURS, Role.OURS, command, site.ours.variables)]
+
+
+@dataclass(frozen=True)
+class TwoNodes(Experiment):
+    """A program on two bench hosts that trade real blobs. Only node 0 reports."""
+
+    program: str
+    arguments: tuple[str, ...]
+    local_ranks: int  # node 1 is full
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        command = [site.program("host"), "-l", str(self.local_ranks), "-N", "2", "-2", "-s"]
+        command += [site.program(self.program), *self.arguments]
+        return [Entrant(OURS, Role.OURS, command, site.ours.variables)]
+
+
+@dataclass(frozen=True)
+class NodeBlob(Experiment):
+    """What a full node gives its host in a first exchange: see keys.c. The store does not change
+    what a peer sends, so only the quicker one runs."""
+
+    keys: str
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        command = [site.program("host"), "-l", str(RANKS_PER_NODE), "-N", "2", "-s"]
+        command += [site.program("keys"), self.keys]
+        peers = [library for library in site.libraries if library.store == "hash"]
+        return [
+            Entrant(
+                library.name,
+                _role(library),
+                command,
+                library.variables,
+                needs=[str(library.file)],
+                library=library.file,
+                witnesses=RANKS_PER_NODE + 1,
+            )
+            for library in (site.ours, *peers)
+        ]
+
+
+@dataclass(frozen=True)
 class Mpi:
     """An MPI, with the settings that both its own launcher and pmixrun are given."""
 

@@ -5,6 +5,7 @@
  *     -n CLIENTS  ranks to start (all local ones)  -k NODE   the node to play (0)
  *     -r          describe the job rank by rank    -1        start one client at a time
  *     -b FILE     other nodes' fence blobs         -o FILE   append this node's blob
+ *     -s          report its blobs' sizes          -2        have a second host play node 1
  *     -t          share the topology even without a client
  *     -L PATH     the clients' LD_LIBRARY_PATH, if they are to load another library than this host
  *
@@ -18,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,6 +30,7 @@ struct options {
     bool rank_by_rank;
     bool one_at_a_time;
     bool shares_topology;
+    bool has_second_host;
     const char *folder;
     char **command;
 };
@@ -39,7 +42,7 @@ static struct options parse_options(int argc, char **argv)
     struct options options = {.job = {1, 1}, .folder = getenv("TMPDIR")};
     int option;
 
-    while ((option = getopt(argc, argv, "+l:N:n:k:r1tb:o:L:")) != -1) {
+    while ((option = getopt(argc, argv, "+l:N:n:k:r12stb:o:L:")) != -1) {
         switch (option) {
         case 'l':
             options.job.first_node_ranks = parse_count(optarg);
@@ -58,6 +61,12 @@ static struct options parse_options(int argc, char **argv)
             break;
         case '1':
             options.one_at_a_time = true;
+            break;
+        case '2':
+            options.has_second_host = true;
+            break;
+        case 's':
+            upcalls_report_blobs();
             break;
         case 't':
             options.shares_topology = true;
@@ -81,6 +90,28 @@ static struct options parse_options(int argc, char **argv)
         options.clients = job_ranks_on(options.job, options.node);
     options.command = argv + optind;
     return options;
+}
+
+/* The child goes on as node 1, whose readings are dropped. */
+static void fork_second_host(struct options *options)
+{
+    int ends[2];
+
+    require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0, "socketpair");
+
+    pid_t child = fork();
+    require(child >= 0, "fork");
+    if (child > 0) {
+        close(ends[1]);
+        upcalls_trade_blobs(ends[0], true);
+        return;
+    }
+    close(ends[0]);
+    upcalls_trade_blobs(ends[1], false);
+    require(freopen("/dev/null", "w", stdout), "/dev/null");
+    options->has_second_host = false;
+    options->node = 1;
+    options->clients = job_ranks_on(options->job, options->node);
 }
 
 static void start_server(const struct options *options)
@@ -210,6 +241,8 @@ static void run_job(const struct options *options)
     }
     for (uint32_t i = 0; !options->one_at_a_time && i < options->clients; i++)
         reap_client();
+    if (options->has_second_host)
+        reap_client();
     report("job", now() - start);
     report("job_start", start);
     description_free(&description);
@@ -220,6 +253,8 @@ int main(int argc, char **argv)
     struct options options = parse_options(argc, argv);
     double start;
 
+    if (options.has_second_host)
+        fork_second_host(&options);
     share_gate(&options);
     start = now();
     start_server(&options);

@@ -6,6 +6,10 @@ bench_programs = [
     link_with: measure, dependencies: [pmix_dep, threads]),
   executable('bench-client', 'client.c', 'calls.c',
     link_with: measure, dependencies: [pmix_dep, threads]),
+  executable('bench-growth', 'growth.c', 'calls.c',
+    link_with: measure, dependencies: [pmix_dep, threads]),
+  executable('bench-keys', 'keys.c', 'calls.c',
+    link_with: measure, dependencies: [pmix_dep, threads]),
   executable('bench-floor', 'floor.c', link_with: measure, dependencies: threads),
   executable('bench-blobs', 'blobs.c', link_with: measure, dependencies: internal_dep),
 ]

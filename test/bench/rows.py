@@ -17,12 +17,15 @@ from experiments import (
     Hosted,
     LaunchHello,
     LaunchTrue,
+    NodeBlob,
     Pmi2Keys,
     Readings,
     SrunWireUp,
     Stacks,
     StockWireUp,
+    TwoNodes,
     UnderOpenPmix,
+    Work,
 )
 
 VALUE_SIZE = 256
@@ -103,6 +106,14 @@ def node_memory(readings: Readings) -> float:
     the server holds and as the pages that are mapped, and either view can miss some."""
     shared = max(sum(readings["files_growth"]), sum(readings["mapped_growth"]))
     return sum(readings["private_growth"]) + shared
+
+
+def cpu_time(readings: Readings) -> float:
+    return sum(readings["cpu"])
+
+
+def blob_size(fence: int) -> Metric:
+    return lambda readings: readings["blob"][fence]
 
 
 def _start_and_stop() -> Iterator[Row]:
@@ -232,6 +243,57 @@ def _collect_on_many_nodes() -> Iterator[Row]:
         yield replace(row, target=Growth(8 * LINEAR_SLACK, base.name))
 
 
+def _tenfold(name: str, what: str, work: Callable[[int], Experiment], count: int) -> Iterator[Row]:
+    base = Row(f"{name}-{count}", f"CPU for {count:,} {what}", work(count), cpu_time)
+    yield base
+    count *= 10
+    bound = Growth(10 * LINEAR_SLACK, base.name)
+    title = f"CPU for {count:,} {what}"
+    yield Row(f"{name}-{count}", title, work(count), cpu_time, bound, tier=Tier.FULL)
+
+
+def _rounds_on_two_nodes(count: int) -> Experiment:
+    return TwoNodes("growth", ("rounds", str(count)), 2)
+
+
+def _growing_work() -> Iterator[Row]:
+    rounds = "rounds of Put and Fence that keep old keys"
+    for name, what, work, count in (
+        ("rounds", rounds, partial(Work, "rounds"), 300),
+        ("pmi1-rounds", f"{rounds}, by PMI-1", partial(Work, "pmi1-rounds"), 300),
+        ("gets", "Gets that wait for one rank", partial(Work, "gets"), 500),
+        ("lookups", "lookups that wait", partial(Work, "lookups"), 500),
+        ("handlers", "handlers of one event", partial(Work, "handlers", ranks=1), 1000),
+        ("sets", "fences in flight on different sets", partial(Work, "sets", ranks=32), 400),
+        ("invitations", "open invitations", partial(Work, "invitations"), 200),
+    ):
+        yield from _tenfold(f"growth-{name}", what, work, count)
+    yield from _tenfold("growth-two-nodes", f"{rounds}, on two nodes", _rounds_on_two_nodes, 30)
+
+
+def _small_puts() -> Iterator[Row]:
+    title = "CPU for 1,000 rounds of a small Put and a fence"
+    alone = Row("small-put", title, Work("small-puts", 1000), cpu_time)
+    yield alone
+    beside = Work("small-puts-beside-large", 1000)
+    title += ", beside an unchanged key of 16 MB"
+    yield Row("small-put-beside-large", title, beside, cpu_time, Growth(2, alone.name))
+
+
+def _blobs() -> Iterator[Row]:
+    job = TwoNodes("keys", ("later-fences",), RANKS_PER_NODE)
+    for name, what, fence, target in (
+        ("first", "a first exchange of a key for each rank", 0, None),
+        ("tenth", "the tenth such exchange", 9, Growth(1.05, "blob-first")),
+        ("unchanged", "an exchange of nothing new", 10, AtMost(64)),
+    ):
+        yield Row(f"blob-{name}", f"A node's blob in {what}", job, blob_size(fence), target, "B")
+    for version in (4, 5):
+        title = f"A node's blob with the keys of Open MPI {version}, {RANKS_PER_NODE} ranks"
+        keys = NodeBlob(f"open-mpi-{version}")
+        yield Row(f"blob-ompi{version}", title, keys, blob_size(0), Better(1), "B")
+
+
 def _large_job(ranks: int, shape: str) -> Iterator[Row]:
     options = ("-r",) if shape == "by-rank" else ()
     nodes = ranks // RANKS_PER_NODE
@@ -347,6 +409,9 @@ def all_rows() -> list[Row]:
         *_collect(2),
         *_sized(_collect, 32),
         *_collect_on_many_nodes(),
+        *_growing_work(),
+        *_small_puts(),
+        *_blobs(),
         *_large_jobs(),
         *_sized(_launch_true, 4, 64),
         *_sized(_launch_hello, 4, 64),

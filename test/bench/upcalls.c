@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,9 @@ enum {
 static char *remote_blobs; /* followed by room for ours, so that no fence pays for a copy */
 static size_t remote_size;
 static int saved_blobs = -1;
+static bool reports_blobs;
+static int other_host = -1;
+static bool is_first_to_send;
 static pmix_pdata_t published; /* the latest, which is all that the benchmark looks up */
 
 void upcalls_load_blobs(const char *path)
@@ -36,6 +40,45 @@ void upcalls_save_blobs(const char *path)
     require(saved_blobs >= 0, path);
 }
 
+void upcalls_report_blobs(void)
+{
+    reports_blobs = true;
+}
+
+void upcalls_trade_blobs(int socket, bool sends_first)
+{
+    other_host = socket;
+    is_first_to_send = sends_first;
+}
+
+static void send_blob(const char *blob, size_t size)
+{
+    require(write(other_host, &size, sizeof size) == sizeof size, "sending a blob");
+    require(write(other_host, blob, size) == (ssize_t)size, "sending a blob");
+}
+
+static void receive_exactly(void *bytes, size_t size)
+{
+    if (recv(other_host, bytes, size, MSG_WAITALL) != (ssize_t)size)
+        fail("the other node has gone");
+}
+
+/* Gives the blob the other host's at its end. */
+static void trade_blobs(char **blob, size_t *size)
+{
+    size_t their_size;
+
+    if (is_first_to_send)
+        send_blob(*blob, *size);
+    receive_exactly(&their_size, sizeof their_size);
+    *blob = realloc(*blob, *size + their_size);
+    require(*blob, "realloc");
+    receive_exactly(*blob + *size, their_size);
+    if (!is_first_to_send)
+        send_blob(*blob, *size);
+    *size += their_size;
+}
+
 static pmix_status_t on_client(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
                                void *context)
 {
@@ -50,6 +93,10 @@ static pmix_status_t on_fence(const pmix_proc_t procs[], size_t nprocs, const pm
     (void)procs, (void)nprocs, (void)info, (void)ninfo;
     if (saved_blobs >= 0)
         require(write(saved_blobs, blob, size) == (ssize_t)size, "saving a blob");
+    if (reports_blobs)
+        report("blob", (double)size);
+    if (other_host >= 0)
+        trade_blobs(&blob, &size);
     if (!remote_blobs) {
         done(PMIX_SUCCESS, blob, size, context, free, blob);
         return PMIX_SUCCESS;

@@ -10,3 +10,9 @@ void upcalls_load_blobs(const char *path);
 
 /* Each fence appends this node's blob to this file. */
 void upcalls_save_blobs(const char *path);
+
+/* Each fence reports the size of this node's blob. */
+void upcalls_report_blobs(void);
+
+/* Each fence trades blobs with another host over this socket. Just one of the two sends first. */
+void upcalls_trade_blobs(int socket, bool sends_first);
