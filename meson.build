@@ -31,7 +31,7 @@ endif
 threads = dependency('threads')
 hwloc = dependency('hwloc', version: '>= 2.0')
 if get_option('static_libuv')
-  libuv = dependency('libuv-static', 'libuv', version: '>= 1.44', static: true)
+  libuv = dependency('libuv-static', 'libuv', version: '>= 1.23', static: true)
   if not cc.links('#include <uv.h>\nint start(uv_loop_t *loop) { return uv_loop_init(loop); }',
     args: ['-D_GNU_SOURCE', '-fPIC', '-shared', '-Wl,--exclude-libs,ALL'],
     dependencies: libuv,
@@ -40,7 +40,7 @@ if get_option('static_libuv')
     error('static_libuv needs a static libuv that was built with -fPIC: see docs/install.md')
   endif
 else
-  libuv = dependency('libuv', version: '>= 1.44')
+  libuv = dependency('libuv', version: '>= 1.23')
 endif
 
 # We use a few functions of each of these. Linked in, they spare every process two libraries to load.
@@ -68,6 +68,7 @@ foreach small : [
 endforeach
 
 subdir('include')
+subdir('man')
 subdir('lib')
 subdir('pkgconfig')
 subdir('tools')

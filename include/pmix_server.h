@@ -174,101 +174,167 @@ typedef struct pmix_server_module_4_0_0_t {
     pmix_server_session_control_fn_t session_control;
 } pmix_server_module_t;
 
-/* Below, a call that takes a pmix_op_cbfunc_t returns PMIX_SUCCESS if it will call it, once. With
- * NULL for it, the call blocks, and returns PMIX_OPERATION_SUCCEEDED for success. A call that takes
- * any other kind of callback needs one. */
-
 /* Starting and stopping */
 
-/* Copies the module, which may be NULL, and starts listening. Calls are counted, and later ones
- * change nothing else, except that a tool may replace its module. In a client it is
- * PMIX_ERR_INIT. */
+/** @defgroup PMIx_server_init start and end a host's server
+ * @header{pmix_server.h} @{ */
+/** Copies the module of upcalls, which may be NULL, and starts listening. The header describes each
+ * upcall.
+ *
+ * Calls are counted. A later one changes nothing else, except that a tool may replace its module,
+ * and is PMIX_ERR_BAD_PARAM if its directives conflict with the first's. */
 PMIX_EXPORT pmix_status_t PMIx_server_init(pmix_server_module_t *module, pmix_info_t info[],
                                            size_t ninfo);
-/* The last one fails what is pending. In an upcall or a callback it returns PMIX_ERR_WOULD_BLOCK,
- * and does nothing. */
+/** Undoes one PMIx_server_init. The last one fails what is pending. In an upcall or a callback it
+ * returns PMIX_ERR_WOULD_BLOCK, and does nothing. */
 PMIX_EXPORT pmix_status_t PMIx_server_finalize(void);
-/* Says which attributes the host supports in an upcall. The names end with NULL. A second call for
+/** Says which attributes the host supports in an upcall. The names end with NULL. A second call for
  * the same one is PMIX_ERR_REPEAT_ATTR_REGISTRATION. */
 PMIX_EXPORT pmix_status_t PMIx_Register_attributes(const char *function, char *attributes[]);
+/** @} */
 
 /* Jobs */
 
-/* The values of PMIX_NODE_MAP, from "n1,n2", and of PMIX_PROC_MAP, from "0,1;2,3". Each result is
- * one C string, for the caller to free. */
+/** @defgroup PMIx_generate_regex write the maps of a job
+ * @header{pmix_server.h} @{ */
+/** Makes the value of PMIX_NODE_MAP from "n1,n2". It is one C string, for the caller to free. */
 PMIX_EXPORT pmix_status_t PMIx_generate_regex(const char *nodes, char **regex);
+/** Makes the value of PMIX_PROC_MAP from "0,1;2,3". It is one C string, for the caller to free. */
 PMIX_EXPORT pmix_status_t PMIx_generate_ppn(const char *ranks, char **regex);
-/* Describes a job, of which `nlocal` processes will run on this node. A second call adds to the
+/** @} */
+
+/** @defgroup PMIx_server_register_nspace tell the server of a job
+ * With a pmix_op_cbfunc_t, PMIX_SUCCESS means that it will be called, once. With NULL for it, a
+ * call blocks, and returns PMIX_OPERATION_SUCCEEDED for success.
+ * @header{pmix_server.h} @{ */
+/** Describes a job, of which `nlocal` processes will run on this node. A second call adds to the
  * first, and keeps its count if `nlocal` is negative. */
 PMIX_EXPORT pmix_status_t PMIx_server_register_nspace(const pmix_nspace_t nspace, int nlocal,
                                                       pmix_info_t info[], size_t ninfo,
                                                       pmix_op_cbfunc_t cbfunc, void *cbdata);
-/* Drops the job's data and connections. If this call or PMIx_server_deregister_client cannot start,
- * `cbfunc` gets the error at once, on the caller's thread. */
+/** Drops the job's data and connections. If the call cannot start, `cbfunc` gets the error at once,
+ * on the caller's thread. */
 PMIX_EXPORT void PMIx_server_deregister_nspace(const pmix_nspace_t nspace, pmix_op_cbfunc_t cbfunc,
                                                void *cbdata);
-/* Lets a process that runs as that user connect under the name `proc`. */
+/** @} */
+
+/** @defgroup PMIx_server_register_client tell the server of a process
+ * With a pmix_op_cbfunc_t, PMIX_SUCCESS means that it will be called, once. With NULL for it, a
+ * call blocks, and returns PMIX_OPERATION_SUCCEEDED for success.
+ * @header{pmix_server.h} @{ */
+/** Lets a process that runs as that user connect under the name `proc`. Upcalls about it get
+ * `server_object`, which stays the caller's. */
 PMIX_EXPORT pmix_status_t PMIx_server_register_client(const pmix_proc_t *proc, uid_t uid, gid_t gid,
                                                       void *server_object, pmix_op_cbfunc_t cbfunc,
                                                       void *cbdata);
-/* Says that the process has ended, so that those who wait for it fail. */
+/** Says that the process has ended, so that those who wait for it fail. If the call cannot start,
+ * `cbfunc` gets the error at once, on the caller's thread. */
 PMIX_EXPORT void PMIx_server_deregister_client(const pmix_proc_t *proc, pmix_op_cbfunc_t cbfunc,
                                                void *cbdata);
-/* Adds what the process needs to find this server to `env`, a vector from malloc, as PMIx_Setenv
- * does. It may be called in the child of a fork. */
+/** @} */
+
+/** @defgroup PMIx_server_setup_fork prepare the environment of a process
+ * @header{pmix_server.h} @{ */
+/** Adds what the process needs to find this server to `env`, a vector from malloc, as PMIx_Setenv
+ * does. It may be called in the child of a fork. The caller frees the vector with
+ * PMIx_Argv_free. */
 PMIX_EXPORT pmix_status_t PMIx_server_setup_fork(const pmix_proc_t *proc, char ***env);
-/* Gets the committed data of a local process, for another node's direct_modex, or for the wildcard
- * its job's data. The callback comes once the process has committed, or with PMIX_ERR_NOT_FOUND
- * once it never will. */
-PMIX_EXPORT pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
-                                                     pmix_dmodex_response_fn_t cbfunc,
-                                                     void *cbdata);
-/* Called once for a job, before its launch. Each node passes the results to the next call. */
+/** @} */
+
+/** @defgroup PMIx_server_setup_application prepare the nodes for a job
+ * @header{pmix_server.h} @{ */
+/** Called once for a job, before its launch, to gather its variables and keys. Needs a callback,
+ * which borrows the results until it calls `release`. */
 PMIX_EXPORT pmix_status_t PMIx_server_setup_application(const pmix_nspace_t nspace,
                                                         pmix_info_t info[], size_t ninfo,
                                                         pmix_setup_application_cbfunc_t cbfunc,
                                                         void *cbdata);
-/* The job must be registered first, or the status is PMIX_ERR_NOT_FOUND. */
+/** Called on each node with those results. The job must be registered first, or the status is
+ * PMIX_ERR_NOT_FOUND. With a pmix_op_cbfunc_t, PMIX_SUCCESS means that it will be called, once.
+ * With NULL for it, a call blocks, and returns PMIX_OPERATION_SUCCEEDED for success. */
 PMIX_EXPORT pmix_status_t PMIx_server_setup_local_support(const pmix_nspace_t nspace,
                                                           pmix_info_t info[], size_t ninfo,
                                                           pmix_op_cbfunc_t cbfunc, void *cbdata);
-/* Appends those processes' job data as one PMIX_BYTE_OBJECT, for other nodes' servers to be given
+/** @} */
+
+/** @defgroup PMIx_server_dmodex_request get data for another node's server
+ * @header{pmix_server.h} @{ */
+/** Gets the committed data of a local process, for another node's direct_modex, or for the wildcard
+ * its job's data. Needs a callback, which borrows the data. That comes once the process has
+ * committed, or with PMIX_ERR_NOT_FOUND once it never will. */
+PMIX_EXPORT pmix_status_t PMIx_server_dmodex_request(const pmix_proc_t *proc,
+                                                     pmix_dmodex_response_fn_t cbfunc,
+                                                     void *cbdata);
+/** Appends those processes' job data as one PMIX_BYTE_OBJECT, for other nodes' servers to be given
  * as PMIX_GROUP_JOB_INFO. */
 PMIX_EXPORT pmix_status_t PMIx_server_collect_job_info(pmix_proc_t *procs, size_t nprocs,
                                                        pmix_data_buffer_t *buffer);
-/* Copies a process's output, and passes it to the tools that have asked for it. PMIX_IOF_COMPLETE
+/** @} */
+
+/** @defgroup PMIx_server_IOF_deliver pass a process's output to tools
+ * With a pmix_op_cbfunc_t, PMIX_SUCCESS means that it will be called, once. With NULL for it, a
+ * call blocks, and returns PMIX_OPERATION_SUCCEEDED for success.
+ * @header{pmix_server.h} @{ */
+/** Copies a process's output, and passes it to the tools that have asked for it. PMIX_IOF_COMPLETE
  * ends the stream. The callback comes later while a tool lags, so a host can pace itself by it. */
 PMIX_EXPORT pmix_status_t PMIx_server_IOF_deliver(const pmix_proc_t *source,
                                                   pmix_iof_channel_t channel,
                                                   const pmix_byte_object_t *payload,
                                                   const pmix_info_t info[], size_t ninfo,
                                                   pmix_op_cbfunc_t cbfunc, void *cbdata);
-/* The name has no comma. One that a set or a job has already is PMIX_ERR_EXISTS. */
+/** @} */
+
+/** @defgroup PMIx_server_define_process_set name a set of processes
+ * @header{pmix_server.h} @{ */
+/** Makes a set on this node, and raises PMIX_PROCESS_SET_DEFINE. The name has no comma. One that a
+ * set or a job has already is PMIX_ERR_EXISTS. */
 PMIX_EXPORT pmix_status_t PMIx_server_define_process_set(const pmix_proc_t *members,
                                                          size_t nmembers, const char *name);
+/** Ends a set on this node, and raises PMIX_PROCESS_SET_DELETE. */
 PMIX_EXPORT pmix_status_t PMIx_server_delete_process_set(const char *name);
+/** @} */
 
 /* The node */
 
-/* Facts that belong to no one job. The jobs that are registered afterwards get them. */
+/** @defgroup PMIx_server_register_resources give facts that belong to no one job
+ * With a pmix_op_cbfunc_t, PMIX_SUCCESS means that it will be called, once. With NULL for it, a
+ * call blocks, and returns PMIX_OPERATION_SUCCEEDED for success.
+ * @header{pmix_server.h} @{ */
+/** Copies the facts. The jobs that are registered afterwards get them. */
 PMIX_EXPORT pmix_status_t PMIx_server_register_resources(pmix_info_t info[], size_t ninfo,
                                                          pmix_op_cbfunc_t cbfunc, void *cbdata);
+/** Withdraws facts from later jobs. PMIX_ERR_NOT_FOUND if none of them is registered. */
 PMIX_EXPORT pmix_status_t PMIx_server_deregister_resources(pmix_info_t info[], size_t ninfo,
                                                            pmix_op_cbfunc_t cbfunc, void *cbdata);
+/** @} */
+
+/** @defgroup PMIx_server_collect_inventory share what hardware the nodes have
+ * @header{pmix_server.h} @{ */
+/** Describes this node's topology and fabric devices. Needs a callback, which borrows the results
+ * until it calls `release`. */
 PMIX_EXPORT pmix_status_t PMIx_server_collect_inventory(pmix_info_t directives[],
                                                         size_t ndirectives,
                                                         pmix_info_cbfunc_t cbfunc, void *cbdata);
+/** Keeps a copy of other nodes' results, for the jobs that are registered afterwards. With a
+ * pmix_op_cbfunc_t, PMIX_SUCCESS means that it will be called, once. With NULL for it, a call
+ * blocks, and returns PMIX_OPERATION_SUCCEEDED for success. */
 PMIX_EXPORT pmix_status_t PMIx_server_deliver_inventory(pmix_info_t info[], size_t ninfo,
                                                         pmix_info_t directives[],
                                                         size_t ndirectives, pmix_op_cbfunc_t cbfunc,
                                                         void *cbdata);
-/* The values of PMIX_LOCALITY_STRING and PMIX_CPUSET, for the caller to free. */
-PMIX_EXPORT pmix_status_t PMIx_server_generate_locality_string(const pmix_cpuset_t *cpuset,
-                                                               char **text);
+/** @} */
+
+/** @defgroup PMIx_server_generate_cpuset convert between cpusets and text
+ * @header{pmix_server.h} @{ */
+/** Reads a value of PMIX_CPUSET. The caller destructs the cpuset. */
+PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset(const char *text, pmix_cpuset_t *cpuset);
+/** Makes the value of PMIX_CPUSET, for the caller to free. */
 PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset_string(const pmix_cpuset_t *cpuset,
                                                              char **text);
-/* The caller destructs the cpuset. */
-PMIX_EXPORT pmix_status_t PMIx_server_generate_cpuset(const char *text, pmix_cpuset_t *cpuset);
+/** Makes the value of PMIX_LOCALITY_STRING, for the caller to free. */
+PMIX_EXPORT pmix_status_t PMIx_server_generate_locality_string(const pmix_cpuset_t *cpuset,
+                                                               char **text);
+/** @} */
 
 #ifdef __cplusplus
 }

@@ -55,24 +55,30 @@
 extern "C" {
 #endif
 
-/* After an Init with PMIX_EXTERNAL_PROGRESS: the descriptor that is readable whenever PMIx_Progress
- * has work to do, timers included. Poll it level-triggered, and never read or close it. It is the
- * library's, and the last Finalize closes it, so stop polling first.
+/** @defgroup uvpmix_progress_fd run the library in the caller's event loop
+ * @header{uvpmix.h} @{ */
+/** After an Init with PMIX_EXTERNAL_PROGRESS: the descriptor that is readable whenever
+ * PMIx_Progress has work to do, timers included. Poll it level-triggered, and never read or close
+ * it. It is the library's, and the last Finalize closes it, so stop polling first.
  *
  * PMIX_ERR_INVALID_OPERATION: the library has its own thread. After any failure `*fd` is -1. */
 PMIX_EXPORT pmix_status_t uvpmix_progress_fd(int *fd);
+/** @} */
 
-/* Lets a registered client speak PMI-1 or PMI-2 in place of PMIx. Call it before the fork, once the
- * namespace and the client are registered; their callbacks need not have come.
+/** @defgroup uvpmix_server_setup_pmi serve PMI-1 and PMI-2 to a rank
+ * @header{uvpmix.h} @{ */
+/** Lets a registered client speak PMI-1 or PMI-2 in place of PMIx. Call it before the fork, once
+ * the namespace and the client are registered; their callbacks need not have come.
  *
  * `env` is the rank's whole environment, as PMIx_server_setup_fork takes it, with the variables of
  * its pmix_app_t if it is spawned. It gains PMI_FD and the like. `*fd` is the caller's, and is
  * close-on-exec: clear that flag in the child, under the same number, and close it in the parent.
  * With UVPMIX_PMI_PORT, `env` gains PMI_PORT instead, and `*fd` is -1.
  *
- * PMIX_ERR_NOT_FOUND: the namespace is not registered with a size that takes in the rank. After
- * any failure `*fd` is -1, and `env` is only fit to be freed. */
+ * PMIX_ERR_NOT_FOUND: the namespace is not registered with a size that takes in the rank. After any
+ * failure `*fd` is -1, and `env` is only fit to be freed. */
 PMIX_EXPORT pmix_status_t uvpmix_server_setup_pmi(const pmix_proc_t *proc, char ***env, int *fd);
+/** @} */
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,10 @@ foreach part : ['headers', 'alone', 'exports']
   )
 endforeach
 
+test('abi-pages', find_program('pages.py'),
+  args: [libpmix, doxygen.found() ? man3 : []],
+  suite: 'abi',
+)
 test('abi-macros', executable('macros', 'macros.c', dependencies: pmix_dep), suite: 'abi')
 test('abi-support', find_program('support.py'), args: [pmixctl, libpmix], suite: 'abi')
 test('abi-called', find_program('called.py'),
