@@ -8,6 +8,7 @@
 #include "host/server.h"
 #include "io/sink.h"
 #include "io/stdin.h"
+#include "job/keepalive.h"
 #include "job/launch.h"
 #include "job/library_path.h"
 #include "job/loop.h"
@@ -99,6 +100,7 @@ int main(int argc, char **argv)
     struct options options;
 
     fill_standard_descriptors();
+    keepalive_take();
     topology_open();
     options_parse(&options, argc > 0 ? argv + 1 : argv);
     plan_first_job(&options);
@@ -117,6 +119,7 @@ int main(int argc, char **argv)
 
     sinks_open(options.verbosity);
     loop_init(&options);
+    keepalive_watch();
     if (options.redirect != REDIRECT_NEVER)
         library_path_open();
     server_start(&options);

@@ -3,6 +3,7 @@
 
 #include <pmix_server.h>
 #include <pmix_tool.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 RANK_SCENARIO(asks_about_itself)
@@ -109,6 +110,32 @@ SCENARIO(launcher_without_server)
 Test(launcher, with_no_server_starts_programs_itself)
 {
     RUN_OK("%s", scenario_command(launcher_without_server));
+}
+
+SCENARIO(debugger_that_leaves)
+{
+    char *rank = "test -z \"$PMIX_KEEPALIVE_PIPE\" && touch started && exec sleep 600";
+    char *argv[] = {"pmixrun", "-n", "1", "sh", "-c", rank, NULL};
+    int status;
+
+    CHECK_OK(PMIx_tool_init(&me, INFOS(FLAG(PMIX_LAUNCHER), FLAG(PMIX_TOOL_DO_NOT_CONNECT))));
+    CHECK_OK(spawn_one((pmix_app_t){.argv = argv}, NULL, 0));
+    EVENTUALLY(access("started", F_OK) == 0);
+    CHECK_OK(PMIx_tool_finalize());
+    CHECK(wait(&status) > 0 && WIFEXITED(status));
+    CHECK_EQ(WEXITSTATUS(status), 128 + SIGHUP);
+}
+
+Test(launcher, takes_its_pmixrun_with_it)
+{
+    CHECK_STR(RUN_OK("%s", scenario_command(debugger_that_leaves))->err,
+              "pmixrun: the tool that started pmixrun has gone; ending the job\n");
+}
+
+Test(launcher, a_keepalive_pipe_that_is_none_is_passed_over)
+{
+    RUN_OK("for fd in 0 7 99 x; do PMIX_KEEPALIVE_PIPE=$fd pmixrun -n 1 true 7</dev/null || exit; "
+           "done");
 }
 
 RANK_SCENARIO(debugger_daemon)

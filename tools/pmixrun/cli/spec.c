@@ -1,8 +1,6 @@
 /* The description of a job that has not started yet, from the command line or from PMIx_Spawn. */
 #include "cli/spec.h"
 
-#include "job/environment.h"
-
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,8 +13,6 @@ struct app *spec_add_app(struct spec *spec)
     *app = (struct app){0};
     if (environ && environ[0])
         app->env = must(PMIx_Argv_copy(environ));
-    /* A debugger gives this to its launcher. In a rank the number would name something else. */
-    env_unset(&app->env, PMIX_KEEPALIVE_PIPE);
     return app;
 }
 
