@@ -4,6 +4,8 @@
 #include "types/table.h"
 
 #include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* Either it points to an array that it has taken, or the memory follows it. */
 struct arena_block {
@@ -36,12 +38,14 @@ static struct arena_block *add_block(struct arena *arena, size_t extra)
     if (!charge(arena, size))
         return NULL;
 
-    struct arena_block *block = calloc(1, size);
+    /* Not calloc, which passes over glibc's cache of small blocks. */
+    struct arena_block *block = malloc(size);
     if (!block) {
         arena->error = PMIX_ERR_NOMEM;
         return NULL;
     }
-    block->next = arena->blocks;
+    *block = (struct arena_block){.next = arena->blocks};
+    memset(block->memory, 0, extra);
     arena->blocks = block;
     return block;
 }

@@ -5,6 +5,7 @@
 static const struct module *const *modules;
 static size_t module_count;
 static handler_fn *handlers[CMD_COUNT];
+static void (*resolve_names)(struct request *req); /* kept apart, as every request needs it */
 
 static void add_routes(const struct route *routes)
 {
@@ -19,8 +20,15 @@ pmix_status_t modules_start(const struct module *const *list, struct infos direc
     pmix_status_t status = PMIX_SUCCESS;
 
     modules = list;
-    for (module_count = 0; modules[module_count]; module_count++)
-        add_routes(modules[module_count]->routes);
+    resolve_names = NULL;
+    for (module_count = 0; modules[module_count]; module_count++) {
+        const struct module *module = modules[module_count];
+
+        add_routes(module->routes);
+        assert(!(resolve_names && module->resolve_names));
+        if (module->resolve_names)
+            resolve_names = module->resolve_names;
+    }
     for (size_t i = 0; i < module_count && status == PMIX_SUCCESS; i++) {
         if (modules[i]->start)
             status = modules[i]->start(directives);
@@ -61,10 +69,8 @@ handler_fn *modules_handler(enum command command)
 
 void modules_resolve_names(struct request *req)
 {
-    for (size_t i = 0; i < module_count; i++) {
-        if (modules[i]->resolve_names)
-            modules[i]->resolve_names(req);
-    }
+    if (resolve_names)
+        resolve_names(req);
 }
 
 bool modules_have_connected(const pmix_proc_t *proc, const char *nspace)

@@ -31,7 +31,7 @@ struct module {
     pmix_status_t (*setup_fork)(const pmix_proc_t *proc, char ***env);
 
     /* Replaces the names that it has given to processes, in any request's arguments. A failure goes
-     * to the request's arena. */
+     * to the request's arena. Only one module may have this. */
     void (*resolve_names)(struct request *req);
     /* Whether it has connected the process with that job, whoever owns the job. */
     bool (*has_connected)(const pmix_proc_t *proc, const char *nspace);
