@@ -1,6 +1,7 @@
 /* Looks addresses up in the debugging information, and keeps each answer by file and offset. */
 #include "symbols.h"
 
+#include "libdw.h"
 #include "text.h"
 
 #include <dwarf.h>
@@ -58,7 +59,7 @@ static const char *name_of(Dwarf_Die *scope)
 {
     Dwarf_Attribute name;
 
-    return dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_name, &name));
+    return libdw.dwarf_formstring(libdw.dwarf_attr_integrate(scope, DW_AT_name, &name));
 }
 
 static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name)
@@ -66,7 +67,7 @@ static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name)
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
 
-    dwarf_formudata(dwarf_attr(scope, name, &attribute), &number);
+    libdw.dwarf_formudata(libdw.dwarf_attr(scope, name, &attribute), &number);
     return number;
 }
 
@@ -75,8 +76,8 @@ static struct call_site where_inlined(Dwarf_Die *unit, Dwarf_Die *scope)
     struct call_site site = {.line = (int)number_of(scope, DW_AT_call_line)};
     Dwarf_Files *files;
 
-    if (dwarf_getsrcfiles(unit, &files, NULL) == 0)
-        site.file = dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
+    if (libdw.dwarf_getsrcfiles(unit, &files, NULL) == 0)
+        site.file = libdw.dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
     return site;
 }
 
@@ -85,15 +86,15 @@ static void add_inlined(struct code_place *place, Dwfl_Module *module, Dwarf_Add
                         struct call_site *site)
 {
     Dwarf_Addr bias;
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+    Dwarf_Die *unit = libdw.dwfl_module_addrdie(module, address, &bias);
     Dwarf_Die *innermost = NULL;
     Dwarf_Die *scopes = NULL;
     int count = 0;
 
-    if (unit && dwarf_getscopes(unit, address - bias, &innermost) > 0)
-        count = dwarf_getscopes_die(innermost, &scopes);
+    if (unit && libdw.dwarf_getscopes(unit, address - bias, &innermost) > 0)
+        count = libdw.dwarf_getscopes_die(innermost, &scopes);
     for (int i = 0; i < count; i++) {
-        int tag = dwarf_tag(&scopes[i]);
+        int tag = libdw.dwarf_tag(&scopes[i]);
 
         if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_subprogram)
             continue;
@@ -112,22 +113,22 @@ static void look_up(struct code_place *place, Dwfl_Module *module, Dwarf_Addr ad
     struct call_site site = {0};
 
     if (module) {
-        Dwfl_Line *line = dwfl_module_getsrc(module, address);
+        Dwfl_Line *line = libdw.dwfl_module_getsrc(module, address);
 
         if (line)
-            site.file = dwfl_lineinfo(line, NULL, &site.line, NULL, NULL, NULL);
+            site.file = libdw.dwfl_lineinfo(line, NULL, &site.line, NULL, NULL, NULL);
         add_inlined(place, module, address, &site);
         if (!site.function)
-            site.function = dwfl_module_addrname(module, address);
+            site.function = libdw.dwfl_module_addrname(module, address);
     }
     add_site(place, site);
 }
 
 static const struct code_place *place_at(Dwfl *process, Dwarf_Addr address)
 {
-    Dwfl_Module *module = dwfl_addrmodule(process, address);
+    Dwfl_Module *module = libdw.dwfl_addrmodule(process, address);
     Dwarf_Addr start = address;
-    const char *path = dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
+    const char *path = libdw.dwfl_module_info(module, NULL, &start, NULL, NULL, NULL, NULL, NULL);
 
     if (!path)
         path = "";

@@ -3,6 +3,7 @@
  * each other off the processors. Nothing here calls wait, since pmixrun is their parent too. */
 #include "unwind.h"
 
+#include "libdw.h"
 #include "symbols.h"
 #include "text.h"
 
@@ -66,7 +67,7 @@ static int note_frame(Dwfl_Frame *frame, void *argument)
     Dwarf_Addr address;
     bool is_current;
 
-    if (tracee->depth == DEEPEST || !dwfl_frame_pc(frame, &address, &is_current))
+    if (tracee->depth == DEEPEST || !libdw.dwfl_frame_pc(frame, &address, &is_current))
         return DWARF_CB_ABORT;
     if (!is_current)
         address--; /* a return address belongs to whatever follows the call */
@@ -76,21 +77,21 @@ static int note_frame(Dwfl_Frame *frame, void *argument)
 
 static void read_stack(struct tracee *tracee)
 {
-    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
-                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+    const Dwfl_Callbacks callbacks = {.find_elf = libdw.dwfl_linux_proc_find_elf,
+                                      .find_debuginfo = libdw.dwfl_standard_find_debuginfo};
     struct backtrace *trace = tracee->trace;
-    Dwfl *process = must(dwfl_begin(&callbacks));
+    Dwfl *process = must(libdw.dwfl_begin(&callbacks));
 
     /* The walk often ends with an error at the outermost frame, so only the frames count. */
-    if (dwfl_linux_proc_report(process, trace->pid) == 0 &&
-        dwfl_report_end(process, NULL, NULL) == 0 &&
-        dwfl_linux_proc_attach(process, trace->pid, true) == 0)
-        dwfl_getthread_frames(process, trace->pid, note_frame, tracee);
+    if (libdw.dwfl_linux_proc_report(process, trace->pid) == 0 &&
+        libdw.dwfl_report_end(process, NULL, NULL) == 0 &&
+        libdw.dwfl_linux_proc_attach(process, trace->pid, true) == 0)
+        libdw.dwfl_getthread_frames(process, trace->pid, note_frame, tracee);
     for (size_t i = 0; i < tracee->depth; i++)
         symbols_add_sites(process, tracee->addresses[i], trace);
     if (tracee->depth == 0)
         trace->problem = "its stack cannot be read";
-    dwfl_end(process);
+    libdw.dwfl_end(process);
 }
 
 static void resume(const struct tracee *tracee)
@@ -125,15 +126,18 @@ static void *trace_all(void *argument)
 void unwind_all(struct backtrace *processes, size_t count)
 {
     struct tracees all = {must(calloc(count + 1, sizeof *all.items)), count};
+    const char *problem = NULL;
     pthread_t tracer;
 
     for (size_t i = 0; i < count; i++)
         all.items[i].trace = &processes[i];
-    if (pthread_create(&tracer, NULL, trace_all, &all) == 0) {
+    if (!libdw_load())
+        problem = "elfutils' libdw.so.1 cannot be loaded";
+    else if (pthread_create(&tracer, NULL, trace_all, &all) != 0)
+        problem = "there is no thread to trace it with";
+    else
         pthread_join(tracer, NULL);
-    } else {
-        for (size_t i = 0; i < count; i++)
-            processes[i].problem = "there is no thread to trace it with";
-    }
+    for (size_t i = 0; problem && i < count; i++)
+        processes[i].problem = problem;
     free(all.items);
 }
