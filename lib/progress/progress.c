@@ -13,13 +13,15 @@
 #include "progress/progress.h"
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/diag.h"
 #include "base/section.h"
 #include "progress/external.h"
+#include "progress/handles.h"
+#include "progress/loop.h"
 
 #include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -30,8 +32,6 @@
 #include <unistd.h>
 
 enum {
-    /* What a loop opens, with libuv 1.45's ring, and our own wake-up. */
-    LOOP_DESCRIPTORS = 8,
     TASKS_PER_TURN = 256,
     QUIET_JOIN_SECONDS = 5
 };
@@ -41,44 +41,29 @@ static struct {
     struct list tasks;
     struct list ordered; /* the ordered tasks among them whose work is not done */
     bool open, stopping, parked;
+    bool is_draining;     /* the thread will look at the queue again before it sleeps */
     pthread_cond_t moved; /* `parked` has changed */
     atomic_bool running, external;
     bool watches_changed; /* since the loop last polled */
     pthread_t thread;
-    uv_loop_t loop;
-    /* Not a uv_async_t: its receiver spins while the sender is in mid-call, and having been woken
-     * on the sender's processor it has just put the sender off. */
     int wake_fd;
-    uv_poll_t wake;
     atomic_uint wakers; /* threads that are about to write to wake_fd */
-    uv_prepare_t before_sleep;
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
 
 /* Under LD_AUDIT any other model has glibc allocate this, and LeakSanitizer then crashes on it. */
 static _Thread_local bool on_progress_thread __attribute__((tls_model("initial-exec")));
-
-static void close_leftover(uv_handle_t *handle, void *unused)
-{
-    (void)unused;
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
 
 static void wake(void)
 {
     eventfd_write(progress.wake_fd, 1);
 }
 
-static void on_wake(uv_poll_t *handle, int status, int events)
-{
-    (void)handle, (void)status, (void)events;
-    eventfd_read(progress.wake_fd, &(eventfd_t){0});
-}
-
-/* Runs before each sleep, so a task posted by the thread itself needs no wake-up. */
-static void run_tasks(uv_prepare_t *handle)
+/* Runs before each sleep, so a task posted by the thread itself needs no wake-up. False once the
+ * queue has closed. */
+static bool run_tasks(void)
 {
     pthread_mutex_lock(&progress.lock);
+    progress.is_draining = true;
     for (int i = 0; i < TASKS_PER_TURN && !list_empty(&progress.tasks); i++) {
         struct task *task = CONTAINER_OF(list_pop(&progress.tasks), struct task, node);
         void (*run)(struct task *) = task->run;
@@ -87,78 +72,56 @@ static void run_tasks(uv_prepare_t *handle)
         run(task);
         pthread_mutex_lock(&progress.lock);
     }
+    progress.is_draining = false;
     if (!list_empty(&progress.tasks)) {
         wake(); /* the sockets get a turn first */
     } else if (progress.stopping) {
         progress.open = false;
-        uv_walk(handle->loop, close_leftover, NULL);
+        loop_stop();
     }
+
+    bool is_open = progress.open;
     pthread_mutex_unlock(&progress.lock);
+    return is_open;
+}
+
+static void before_sleep(uv_prepare_t *handle)
+{
+    (void)handle;
+    run_tasks();
 }
 
 static void *thread_main(void *unused)
 {
     on_progress_thread = true;
-    uv_run(&progress.loop, UV_RUN_DEFAULT);
+    while (!loop_current() && run_tasks()) {
+        if (!loop_current())
+            handles_poll(progress.wake_fd);
+    }
+    if (loop_current())
+        uv_run(loop_current(), UV_RUN_DEFAULT);
     return unused;
 }
 
-static int open_placeholder(const int spare[], int count)
+static pmix_status_t fail_to_start(const char *what, int error)
 {
-    if (count == 0)
-        return eventfd(0, EFD_CLOEXEC);
-    return fcntl(spare[0], F_DUPFD_CLOEXEC, 0);
+    if (error != ELIBACC) /* libuv.c has said that one */
+        diag("cannot start the %s: %s", what, strerror(error));
+    return PMIX_ERR_OUT_OF_RESOURCE;
 }
 
-/* libuv aborts if it runs out of descriptors, or is given 0 to 2. So prove that there are enough,
- * and occupy the low ones meanwhile; `low` gets those, for the caller to close. */
-static int reserve_descriptors(int low[3])
+pmix_status_t progress_open_loop(void)
 {
-    int spare[LOOP_DESCRIPTORS];
-    int count = 0;
-    int error = 0;
+    if (loop_current())
+        return PMIX_SUCCESS;
 
-    while (count < LOOP_DESCRIPTORS && !error) {
-        int fd = open_placeholder(spare, count);
-
-        if (fd < 0)
-            error = errno;
-        else if (fd <= STDERR_FILENO)
-            low[fd] = fd;
-        else
-            spare[count++] = fd;
-    }
-    while (count > 0)
-        close(spare[--count]);
-    return error;
-}
-
-static void close_loop(void)
-{
-    uv_walk(&progress.loop, close_leftover, NULL);
-    uv_run(&progress.loop, UV_RUN_DEFAULT);
-    uv_loop_close(&progress.loop);
-    if (progress.wake_fd >= 0)
-        close(progress.wake_fd);
-}
-
-static int add_handles(void)
-{
-    int error;
-
-    progress.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (progress.wake_fd < 0)
-        error = errno;
-    else
-        error = -uv_poll_init(&progress.loop, &progress.wake, progress.wake_fd);
-    if (error) {
-        close_loop();
-        return error;
-    }
-    uv_poll_start(&progress.wake, UV_READABLE, on_wake);
-    uv_prepare_init(&progress.loop, &progress.before_sleep);
-    uv_prepare_start(&progress.before_sleep, run_tasks);
-    return 0;
+    int error = loop_open(progress.wake_fd, before_sleep);
+    if (!error)
+        error = handles_join_loop();
+    if (!error)
+        return PMIX_SUCCESS;
+    loop_close();
+    return fail_to_start("event loop", error);
 }
 
 /* libuv tells the kernel of a changed watch only when it next polls, so that needs a turn too. */
@@ -166,7 +129,7 @@ static int run_on_callers_thread(uv_run_mode mode)
 {
     progress.watches_changed = false;
     on_progress_thread = true;
-    uv_run(&progress.loop, mode);
+    uv_run(loop_current(), mode);
     on_progress_thread = false;
 
     pthread_mutex_lock(&progress.lock);
@@ -174,35 +137,19 @@ static int run_on_callers_thread(uv_run_mode mode)
         wake();
     pthread_mutex_unlock(&progress.lock);
 
-    uv_update_time(&progress.loop);
-    return uv_backend_timeout(&progress.loop);
+    uv_update_time(loop_current());
+    return uv_backend_timeout(loop_current());
 }
 
 static int start_external(void)
 {
-    int loop_fd = uv_backend_fd(&progress.loop);
-    int error = external_open(loop_fd, progress.wake_fd, run_on_callers_thread);
+    int error = loop_open(progress.wake_fd, before_sleep);
 
+    if (!error)
+        error =
+            external_open(uv_backend_fd(loop_current()), progress.wake_fd, run_on_callers_thread);
     if (error)
-        close_loop();
-    return error;
-}
-
-static int open_loop(void)
-{
-    int low[] = {-1, -1, -1};
-    int error = reserve_descriptors(low);
-
-    if (!error)
-        error = -uv_loop_init(&progress.loop);
-    if (!error)
-        error = add_handles();
-    if (!error && progress.external)
-        error = start_external();
-    for (size_t i = 0; i < COUNT_OF(low); i++) {
-        if (low[i] >= 0)
-            close(low[i]);
-    }
+        loop_close();
     return error;
 }
 
@@ -214,8 +161,18 @@ static int start_thread(void)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int error = pthread_create(&progress.thread, NULL, thread_main, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static int start_running(void)
+{
+    progress.wake_fd = descriptor_lift(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+    if (progress.wake_fd < 0)
+        return errno;
+
+    int error = progress.external ? start_external() : start_thread();
     if (error)
-        close_loop();
+        close(progress.wake_fd);
     return error;
 }
 
@@ -234,16 +191,11 @@ static pmix_status_t start_locked(void)
     if (progress.running)
         return PMIX_SUCCESS;
 
-    int error = open_loop();
-    if (!error && !progress.external)
-        error = start_thread();
-    if (!error) {
-        progress.running = true;
-        return PMIX_SUCCESS;
-    }
-    if (error != ELIBACC) /* libuv.c has said that one */
-        diag("cannot start the progress thread: %s", strerror(error));
-    return PMIX_ERR_OUT_OF_RESOURCE;
+    int error = start_running();
+    if (error)
+        return fail_to_start("progress thread", error);
+    progress.running = true;
+    return PMIX_SUCCESS;
 }
 
 pmix_status_t progress_start(void)
@@ -298,7 +250,8 @@ void progress_close(void)
             join_thread();
         while (progress.wakers > 0)
             sched_yield();
-        close_loop();
+        loop_close();
+        close(progress.wake_fd);
         progress.running = false;
     }
 }
@@ -354,11 +307,6 @@ void progress_watch_changed(void)
     progress.watches_changed = true;
 }
 
-uv_loop_t *progress_loop(void)
-{
-    return &progress.loop;
-}
-
 /* `order` is an ordered task's second node, or NULL. */
 static pmix_status_t post(struct task *task, void (*run)(struct task *), struct list *order)
 {
@@ -368,7 +316,7 @@ static pmix_status_t post(struct task *task, void (*run)(struct task *), struct 
     pmix_status_t status = start_locked();
     bool must_wake = false;
     if (status == PMIX_SUCCESS && list_empty(&task->node)) {
-        must_wake = !on_progress_thread && list_empty(&progress.tasks);
+        must_wake = !on_progress_thread && !progress.is_draining && list_empty(&progress.tasks);
         if (must_wake)
             progress.wakers++;
         task->run = run;

@@ -62,7 +62,8 @@ pmix_status_t progress_call(pmix_status_t (*function)(void *), void *argument);
 void progress_park(void);
 
 /* The rest is for the thread alone. */
-uv_loop_t *progress_loop(void);
+/* Loads libuv and opens its loop now, where else a second watch or timer would (handles.c). */
+pmix_status_t progress_open_loop(void);
 /* Follows each uv_poll_start. */
 void progress_watch_changed(void);
 

@@ -44,7 +44,9 @@ static pmix_status_t start_on_thread(void *directives)
     server.budget = (struct budget){.limit = LIMIT_USER_BYTES};
     server.running = true;
 
-    pmix_status_t status = open_host_link();
+    pmix_status_t status = progress_open_loop();
+    if (status == PMIX_SUCCESS)
+        status = open_host_link();
     if (status != PMIX_SUCCESS)
         return status;
     return modules_start(server_modules, *(struct infos *)directives);

@@ -17,6 +17,7 @@ unit_tests = [
   'pending_get',
   'pmi',
   'proc_list',
+  'progress',
   'server',
   'siphash',
   'store_job',

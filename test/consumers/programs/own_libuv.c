@@ -1,6 +1,7 @@
 /* A rank that exports a libuv of its own, as Julia does. The system's libuv calls these functions
  * of itself, and must not reach this copy. Link it with -rdynamic. */
 #include <pmix.h>
+#include <pmix_server.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -28,6 +29,9 @@ static void on_fence(pmix_status_t status, void *unused)
 int main(void)
 {
     if (PMIx_Init(NULL, NULL, 0) != PMIX_SUCCESS)
+        return 1;
+    /* A rank alone would not load libuv. */
+    if (PMIx_server_init(NULL, NULL, 0) != PMIX_SUCCESS || PMIx_server_finalize() != PMIX_SUCCESS)
         return 1;
     if (PMIx_Fence_nb(NULL, 0, NULL, 0, on_fence, NULL) != PMIX_SUCCESS)
         return 1;
