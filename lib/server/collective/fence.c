@@ -20,7 +20,6 @@ static bool host_can(void)
     return server.host.fence_nb;
 }
 
-/* Even a fence that collects nothing replaces local records that clients may hold out of date. */
 static pmix_status_t publish(const struct collective *fence)
 {
     const struct procset *set = &fence->set;
@@ -32,7 +31,7 @@ static pmix_status_t publish(const struct collective *fence)
 
         if (!job)
             continue;
-        if (collects || job->outdated)
+        if (collects || modex_is_due(job))
             status = modex_publish(job);
         if (collects)
             gets_job_changed(job);

@@ -24,6 +24,7 @@ struct job {
 
     struct kv_stack stack;    /* what clients are shown of what ranks put */
     struct list unpublished;  /* clients that have committed since the stack took their records */
+    size_t unpublished_bytes; /* of the values that they have committed since */
     bool outdated;            /* the stack has an older record of one of those */
     bool whole_records;       /* some reader of the stack does not know amendments */
     struct buf incoming;      /* records from other nodes, on their way to the stack */

@@ -9,6 +9,11 @@
 #include "server/modex/get.h"
 #include "server/modules.h"
 
+/* A segment of this size costs the server less than a round trip for each rank's first Get. */
+enum {
+    EAGER_BYTES = 256 << 10
+};
+
 static pmix_status_t store_entries(struct local_client *client, struct entries entries)
 {
     for (size_t i = 0; i < entries.count; i++) {
@@ -20,6 +25,7 @@ static pmix_status_t store_entries(struct local_client *client, struct entries e
         pmix_status_t status = changes_commit(client, entry);
         if (status != PMIX_SUCCESS)
             return status;
+        client->job->unpublished_bytes += entry->size;
         gets_key_committed(client, entry->key);
     }
     return PMIX_SUCCESS;
@@ -147,8 +153,14 @@ pmix_status_t modex_publish(struct job *job)
 
     while (!list_empty(&job->unpublished))
         list_pop(&job->unpublished);
+    job->unpublished_bytes = 0;
     job->outdated = false;
     return PMIX_SUCCESS;
+}
+
+bool modex_is_due(const struct job *job)
+{
+    return job->outdated || (job->unpublished_bytes > 0 && job->unpublished_bytes <= EAGER_BYTES);
 }
 
 pmix_status_t modex_publish_set(const struct procset *set)

@@ -8,7 +8,10 @@
 /* Brings the job's stack up to date with all that its local ranks have committed, and with the
  * records in `job->incoming`. */
 pmix_status_t modex_publish(struct job *job);
-/* The same for each job of the set, and wakes the Gets that wait for any of them. */
+/* Whether a fence that collects nothing is to do that: clients may hold a record out of date, or
+ * what is new is small, and likely to be asked for next. */
+bool modex_is_due(const struct job *job);
+/* modex_publish for each job of the set, and wakes the Gets that wait for any of them. */
 pmix_status_t modex_publish_set(const struct procset *set);
 
 #endif

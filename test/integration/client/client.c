@@ -125,11 +125,16 @@ Test(client, starts_no_thread_and_loads_nothing_for_blocking_calls)
 
 RANK_SCENARIO(lack_libuv)
 {
-    CHECK_STATUS(PMIx_Fence_nb(NULL, 0, NULL, 0, NULL, NULL), PMIX_ERR_OUT_OF_RESOURCE);
+    pmix_info_t limit = {PMIX_TIMEOUT, .value = {PMIX_INT, .data.integer = 600}};
+    struct outcome outcome = {0};
+
+    CHECK_STATUS(PMIx_Fence_nb(NULL, 0, &limit, 1, outcome_op, &outcome), PMIX_SUCCESS);
+    CHECK_OK(outcome_await(&outcome));
+    CHECK_STATUS(PMIx_server_init(NULL, NULL, 0), PMIX_ERR_OUT_OF_RESOURCE);
     barrier();
 }
 
-Test(client, says_in_one_line_that_libuv_is_unusable)
+Test(client, needs_libuv_only_to_serve_and_says_so_in_one_line)
 {
     struct command *run = RUN_OK("touch libuv.so.1; pmixrun -n 1 env LD_LIBRARY_PATH=\"$PWD\" %s",
                                  scenario_command(lack_libuv));
@@ -239,7 +244,8 @@ RANK_SCENARIO(run_out_of_descriptors)
     struct rlimit limit, none = {0};
     pmix_value_t *value;
 
-    put_string("word", textf("%9000s", "wide"));
+    /* So wide that the barrier does not bring it. */
+    put_string("word", textf("%900000s", "wide"));
     CHECK_OK(PMIx_Commit());
     barrier();
     CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
