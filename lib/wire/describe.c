@@ -16,7 +16,7 @@ enum {
 
 static bool has_room(const struct buf *line)
 {
-    return line->size < LIMIT_TRACE_LINE_BYTES;
+    return line->size <= LIMIT_TRACE_LINE_BYTES;
 }
 
 void describe_proc(struct buf *line, const pmix_proc_t *proc)
