@@ -388,6 +388,7 @@ RANK_SCENARIO(hear_ranges)
 
     must_add("", 1, plain);
     if (in_job && me.rank == 0) {
+        await_mark("node1"); /* its host has both handlers by then */
         tell(PMIX_RANGE_PROC_LOCAL, "self");
         tell(PMIX_RANGE_RM, "rm");
         tell(PMIX_RANGE_LOCAL, "node");
