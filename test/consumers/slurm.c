@@ -388,3 +388,14 @@ Test(slurm_defaults, end_such_a_step_even_if_its_fences_collect_nothing)
     CHECK_CONTAINS(run->out, "the step has failed\n");
     CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
 }
+
+Test(slurm_defaults, end_such_a_step_even_if_only_one_node_is_ours)
+{
+    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
+    struct command *run = command_wait(slurm_start(
+        "-O n2", "OMPI_MCA_pmix_base_collect_data=0 " SRUN " -N2 %s || echo the step has failed",
+        program));
+
+    CHECK_CONTAINS(run->out, "the step has failed\n");
+    CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
+}

@@ -5,5 +5,6 @@ lib_sources += files(
   'slurm.c',
   'slurm_fence.c',
   'slurm_loss.c',
+  'slurm_probe.c',
   'slurm_relay.c',
 )

@@ -10,6 +10,7 @@
 #include "server/hosts/slurm_fence.h"
 
 #include "server/core/quirks.h"
+#include "server/hosts/slurm_probe.h"
 #include "server/hosts/slurm_relay.h"
 
 #include <stdlib.h>
@@ -36,6 +37,7 @@ static void send_fence(struct task *task);
 
 static void finish(struct slurm_fence *fence, pmix_status_t status, const char *data, size_t size)
 {
+    slurm_probe_cancel();
     fence->cbfunc(status, data, size, fence->cbdata, NULL, NULL);
     free(fence->blob);
     free(fence);
@@ -59,6 +61,7 @@ static void on_answer(struct upcall *answer)
         route = ROUTE_RELAY;
     else
         route = ROUTE_RING;
+    slurm_probe_schedule(fence->procs[0].nspace);
     progress_post(&fence->task, send_fence); /* Slurm must have its data back first */
 }
 
@@ -112,5 +115,6 @@ pmix_status_t slurm_fence_nb(const pmix_proc_t procs[], size_t nprocs, const pmi
 
 void slurm_fence_stop(void)
 {
+    slurm_probe_cancel();
     route = ROUTE_TREE;
 }
