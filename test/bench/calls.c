@@ -136,6 +136,28 @@ void get_value(pmix_rank_t owner)
     release(value);
 }
 
+static uint32_t gets_in_flight; /* set before the first, and then only the callbacks' thread's */
+
+static void on_one_of_many(pmix_status_t status, pmix_value_t *value, void *owner)
+{
+    check(status, "PMIx_Get_nb");
+    check_value(value, (uint32_t)(uintptr_t)owner);
+    if (--gets_in_flight == 0)
+        sem_post(&called_back);
+}
+
+void get_values_at_once(uint32_t count, uint32_t peers)
+{
+    gets_in_flight = count;
+    for (uint32_t i = 0; i < count; i++) {
+        uintptr_t owner = 1 + i % peers;
+
+        check(PMIx_Get_nb(peer(owner), JOB_KEY, NULL, 0, on_one_of_many, (void *)owner),
+              "PMIx_Get_nb");
+    }
+    await(&called_back);
+}
+
 void get_job_size(uint32_t expected)
 {
     pmix_value_t *value = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32);

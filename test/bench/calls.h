@@ -25,5 +25,8 @@ void get_job_size(uint32_t expected);
 void get_hostname(pmix_rank_t rank, const char *expected);
 void get_local_rank(pmix_rank_t rank, uint16_t expected);
 
+/* Starts `count` non-blocking Gets, of ranks 1 to `peers` in turn, and then waits for them all. */
+void get_values_at_once(uint32_t count, uint32_t peers);
+
 /* Fails unless `value` is `owner`'s. */
 void check_value(const pmix_value_t *value, uint32_t owner);

@@ -13,6 +13,7 @@
 
 enum {
     FAR_RANKS = 16,
+    GETS_AT_ONCE = 1000,
     EVENT_PING = PMIX_EXTERNAL_ERR_BASE - 1,
     EVENT_PONG = PMIX_EXTERNAL_ERR_BASE - 2,
 };
@@ -112,6 +113,21 @@ static void play_get_threads(void)
     play_get();
     if (gate_close())
         report("get_threads", time_steps_in_two_threads(get_next_peer, duration));
+    gate_open();
+}
+
+static void get_many(uint32_t step)
+{
+    (void)step;
+    get_values_at_once(GETS_AT_ONCE, size - 1);
+}
+
+static void play_get_many(void)
+{
+    put_value();
+    fence(true);
+    if (gate_close())
+        report("get_many", time_steps(get_many, duration));
     gate_open();
 }
 
@@ -350,6 +366,7 @@ static const struct scenario {
     {"fence", play_fence},
     {"get", play_get},
     {"get-threads", play_get_threads},
+    {"get-many", play_get_many},
     {"get-uncollected", play_get_uncollected},
     {"job-keys", play_job_keys},
     {"large-job", play_large_job},

@@ -14,6 +14,8 @@ from machine import BENCH, OURS, PEERS, SOURCE, SYSTEM_PMIX, Failure, Library, S
 
 RANKS_PER_NODE = 64
 PMIX3_PLUGIN = PEERS / "ompi4e/lib/openmpi/mca_pmix_pmix3x.so"
+BIG_NODE = ("HWLOC_SYNTHETIC", "package:2 numa:4 l3:4 l2:4 l1d:1 core:1 pu:2")
+BIG_NODE_THREADS = 256
 SLURM_CLUSTER = SOURCE / "test/slurm-cluster"
 
 Readings = dict[str, list[float]]
@@ -137,6 +139,21 @@ class Hosted(Experiment):
             library=library.file,
             witnesses=self.clients + 1,
         )
+
+
+@dataclass(frozen=True)
+class Topology(Experiment):
+    """A rank of a big node gets its topology. Our server shares a copy with two ranks or more,
+    so a rank that is alone on its node shows what reading the XML costs."""
+
+    def entrants(self, site: Site) -> list[Entrant]:
+        def entrant(name: str, role: Role, local_ranks: int) -> Entrant:
+            command = [site.program("host"), "-l", str(local_ranks), "-n", "1"]
+            command += [site.program("topology"), str(BIG_NODE_THREADS)]
+            variables = {**site.ours.variables, **dict([BIG_NODE])}
+            return Entrant(name, role, command, variables, library=site.ours.file, witnesses=2)
+
+        return [entrant(OURS, Role.OURS, 2), entrant("XML", Role.PEER, 1)]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -287,6 +288,34 @@ static void floor_round_trip(void)
     free(fds);
 }
 
+static sem_t asked, answered;
+
+static void *answer_for_ever(void *unused)
+{
+    while (sem_wait(&asked) == 0)
+        sem_post(&answered);
+    return unused;
+}
+
+static void hand_over(uint32_t step)
+{
+    (void)step;
+    sem_post(&asked);
+    sem_wait(&answered);
+}
+
+/* A callback must come on another thread, and its caller waits for it. */
+static void floor_hand_over(void)
+{
+    pthread_t thread;
+
+    sem_init(&asked, false, 0);
+    sem_init(&answered, false, 0);
+    errno = pthread_create(&thread, NULL, answer_for_ever, NULL);
+    require(errno == 0, "pthread_create");
+    report("get_again", time_steps(hand_over, duration));
+}
+
 /* An open-addressed table, half full. */
 static struct entry *table;
 
@@ -427,6 +456,7 @@ static const struct pattern {
     {"wire-up-client", floor_wire_up_client},
     {"fence", floor_fence},
     {"round-trip", floor_round_trip},
+    {"hand-over", floor_hand_over},
     {"table", floor_table},
     {"collect", floor_collect},
     {"true", floor_true},

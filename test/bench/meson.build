@@ -10,6 +10,8 @@ bench_programs = [
     link_with: measure, dependencies: [pmix_dep, threads]),
   executable('bench-keys', 'keys.c', 'calls.c',
     link_with: measure, dependencies: [pmix_dep, threads]),
+  executable('bench-topology', 'topology.c', 'calls.c',
+    link_with: measure, dependencies: [pmix_dep, threads, hwloc]),
   executable('bench-floor', 'floor.c', link_with: measure, dependencies: threads),
   executable('bench-blobs', 'blobs.c', link_with: measure, dependencies: internal_dep),
 ]

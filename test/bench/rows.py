@@ -7,6 +7,7 @@ from functools import partial
 from statistics import median
 
 from experiments import (
+    BIG_NODE,
     MPICH_4,
     MPICH_5,
     OPEN_MPI_4,
@@ -23,6 +24,7 @@ from experiments import (
     SrunWireUp,
     Stacks,
     StockWireUp,
+    Topology,
     TwoNodes,
     UnderOpenPmix,
     Work,
@@ -127,7 +129,8 @@ def _start_and_stop() -> Iterator[Row]:
     title = "A client's private memory after Init"
     yield Row("memory", title, init, typical("private"), Better(3), "B")
     init = replace(init, nonblocking=True)
-    yield Row("init-handler", "PMIx_Init and a first event handler", init, typical("init"))
+    title = "PMIx_Init and a first event handler"
+    yield Row("init-handler", title, init, typical("init"), Better(7))
     yield Row("finalize-handler", "PMIx_Finalize after that", init, typical("finalize"))
     title = "A client's private memory after that"
     yield Row("memory-handler", title, init, typical("private"), None, "B")
@@ -135,7 +138,8 @@ def _start_and_stop() -> Iterator[Row]:
 
 def _wire_up_nonblocking() -> Row:
     job = Hosted("wire-up", 64, nonblocking=True, floor=("wire-up", 64))
-    return Row("wire-up-nb-64", "Wire-up by the _nb forms, 64 ranks", job, typical("job"))
+    title = "Wire-up by the _nb forms, 64 ranks"
+    return Row("wire-up-nb-64", title, job, typical("job"), Better(3.5))
 
 
 def _wire_up(ranks: int) -> Iterator[Row]:
@@ -179,21 +183,40 @@ def _fence(ranks: int) -> Iterator[Row]:
     title = f"without data, {ranks:,} ranks"
     yield Row(f"fence-{ranks}", f"Fence {title}", job, typical("fence"), target)
     job = replace(job, nonblocking=True)
-    yield Row(f"fence-nb-{ranks}", f"Fence_nb {title}", job, typical("fence"))
+    target = Better(2.8) if ranks == 64 else None
+    yield Row(f"fence-nb-{ranks}", f"Fence_nb {title}", job, typical("fence"), target)
 
 
 def _get(ranks: int) -> Iterator[Row]:
     job = Hosted("get-threads", ranks, floor=("table", ranks - 1))
-    nonblocking = replace(job, scenario="get", nonblocking=True)
+    nonblocking = replace(job, scenario="get", nonblocking=True, floor=("hand-over", 1))
     for name, call, form, experiment, reading, target in (
         ("get-first", "Get", "first", job, "get_first", Better(20)),
         ("get-again", "Get", "repeated", job, "get_again", Better(60)),
         ("get-threads", "Get", "from two threads", job, "get_threads", Better(60)),
         ("get-nb-first", "Get_nb", "first", nonblocking, "get_first", None),
-        ("get-nb-again", "Get_nb", "repeated", nonblocking, "get_again", None),
+        ("get-nb-again", "Get_nb", "repeated", nonblocking, "get_again", Better(1)),
+        ("get-nb-hand-over", "Get_nb", "to its floor", nonblocking, "get_again", NearFloor(1.3)),
     ):
         title = f"{call} of a peer's value, {form}, {ranks:,} ranks"
         yield Row(f"{name}-{ranks}", title, experiment, typical(reading), target)
+
+
+def _get_many() -> Row:
+    job = Hosted("get-many", 64, nonblocking=True)
+    title = "1,000 Get_nb calls in flight at once"
+    return Row("get-nb-many", title, job, typical("get_many"), Better(10))
+
+
+def _big_node() -> Iterator[Row]:
+    title = "A rank has the topology of 256 threads"
+    yield Row("topology", title, Topology(), typical("topology"), Better(10))
+    title = "A rank's private memory for that"
+    yield Row("topology-memory", title, Topology(), typical("private"), Better(10), "B")
+    for name, mpi in (("ompi4", OPEN_MPI_4), ("ompi5", OPEN_MPI_5)):
+        job = LaunchHello(mpi, 64, (BIG_NODE,), timeout=60)
+        title = f"Whole command: {mpi.name} hello, 64 ranks, on that topology"
+        yield Row(f"topology-hello-{name}", title, job, typical("command"), tier=Tier.FULL)
 
 
 def _get_uncollected(ranks: int) -> Iterator[Row]:
@@ -201,7 +224,7 @@ def _get_uncollected(ranks: int) -> Iterator[Row]:
     title = f"First Get of a local peer's value, none collected, {ranks:,} ranks"
     yield Row(f"get-uncollected-{ranks}", title, job, typical("get_first"), Better(2))
     title = f"The very first such Get alone, {ranks:,} ranks"
-    yield Row(f"get-uncollected-one-{ranks}", title, job, typical("get_one"))
+    yield Row(f"get-uncollected-one-{ranks}", title, job, typical("get_one"), Better(1))
 
 
 def _job_keys(ranks: int) -> Iterator[Row]:
@@ -319,7 +342,8 @@ def _large_job(ranks: int, shape: str) -> Iterator[Row]:
 def _launch_true(ranks: int) -> Iterator[Row]:
     title = f"Whole command: true, {ranks:,} ranks"
     job = LaunchTrue(ranks, timeout=3)  # both mpiruns often hang when their ranks exit at once
-    yield Row(f"true-{ranks}", title, job, typical("command"), Better(1.2))
+    target = Better(1.3 if ranks == 64 else 1.2)
+    yield Row(f"true-{ranks}", title, job, typical("command"), target)
 
 
 def _launch_hello(ranks: int) -> Iterator[Row]:
@@ -366,10 +390,13 @@ def _srun(ranks: int) -> Iterator[Row]:
         ("exit", "then until srun exits"),
     ):
         metric = between(f"at_{previous}", f"at_{mark}")
-        yield Row(
-            f"srun-{ranks}-{mark}", f"srun, {ranks:,} ranks: {what}", job, metric, tier=Tier.FULL
-        )
+        title = f"srun, {ranks:,} ranks: {what}"
+        target = Better(1) if mark == "fence" else None
+        yield Row(f"srun-{ranks}-{mark}", title, job, metric, target, tier=Tier.FULL)
         previous = mark
+    title = f"srun, {ranks:,} ranks: those last two together"
+    metric = between("at_gets", "at_exit")
+    yield Row(f"srun-{ranks}-end", title, job, metric, Better(1), tier=Tier.FULL)
 
 
 def _sized(
@@ -403,6 +430,7 @@ def all_rows() -> list[Row]:
         *(row for version in ("3.2", "4.2", "5.0", "6.1") for row in _under_openpmix(version)),
         *_sized(_fence, 2, 16, 64),
         *_sized(_get, 64, growth=CONSTANT),
+        _get_many(),
         *_sized(_job_keys, 4096, growth=CONSTANT),
         *_sized(_get_uncollected, 16),
         *_messages(),
@@ -416,6 +444,7 @@ def all_rows() -> list[Row]:
         *_sized(_launch_true, 4, 64),
         *_sized(_launch_hello, 4, 64),
         _launch_hello_unhooked(),
+        *_big_node(),
         _stacks(),
         *_sized(_pmi2, 64),
         *_sized(_srun, 48),
