@@ -22,6 +22,22 @@ void put_entry(struct writer *out, const struct kv_entry *entry);
 /* False at the end, and after an error. The entry points into the reader's bytes. */
 bool get_entry(struct reader *in, struct kv_entry *entry);
 
+/* The scope and the key that an entry begins with, and their bytes. */
+struct kv_name {
+    pmix_scope_t scope;
+    const char *key;
+    const char *bytes;
+    size_t size;
+};
+
+struct kv_names {
+    size_t count;
+    struct kv_name items[];
+};
+
+/* It points into the reader's bytes. */
+struct kv_name get_entry_name(struct reader *in);
+
 /* All zeros is an empty table. Its entries are charged to `budget`, if that is not NULL. */
 struct kv_table {
     struct map entries; /* of struct kv_entry, by key */
@@ -39,6 +55,8 @@ enum kv_audience {
  * another for the others, as Open MPI's address for UCX has. Finding it gives the former. */
 pmix_status_t kv_table_set(struct kv_table *table, const struct kv_entry *entry);
 const struct kv_entry *kv_table_find(const struct kv_table *table, const char *key);
+/* As other nodes see it. */
+const struct kv_entry *kv_table_find_remote(const struct kv_table *table, const char *key);
 /* These two cover both values of such a key. The walk goes from a cursor of 0 until NULL. */
 size_t kv_table_count(const struct kv_table *table);
 const struct kv_entry *kv_table_next(const struct kv_table *table, size_t *cursor);
@@ -51,7 +69,23 @@ struct kv_record {
     uint64_t version; /* the number of the rank's commits */
     const char *bytes;
     size_t size;
+    /* If set, each entry has a number in this list in place of its name. A stack takes such a
+     * record, and holds and gives only plain ones. */
+    const struct kv_names *names;
 };
+
+/* A walk over the entries of a record of either kind. */
+struct kv_walk {
+    struct reader in;
+    const struct kv_names *names;
+    size_t plain_size; /* of the entries so far */
+};
+
+struct kv_walk kv_walk_of(const struct kv_record *record);
+/* As get_entry. */
+bool kv_walk_next(struct kv_walk *walk, struct kv_entry *entry);
+/* Appends a well-formed record as a plain one. */
+void kv_record_write(const struct kv_record *record, struct writer *out);
 
 /* Each segment is under half the size of the one before, so this many are never needed. */
 enum {

@@ -7,9 +7,9 @@
 #include <time.h>
 
 struct kv_pick {
-    const char *bytes;
-    uint64_t version;
-    uint32_t rank, size, entries;
+    struct kv_record record;
+    uint32_t size; /* as a plain record */
+    uint32_t entries;
     uint32_t block; /* where it was written, in units */
     bool amends;
 };
@@ -103,20 +103,20 @@ static size_t weight_of(const struct kv_pick *pick)
 
 static pmix_status_t pick_record(struct kv_plan *plan, const struct kv_record *record, bool amends)
 {
-    struct kv_pick pick = {record->bytes, record->version, record->rank, .amends = amends};
-    struct reader in = reader_of(record->bytes, record->size);
+    struct kv_pick pick = {*record, .amends = amends};
+    struct kv_walk walk = kv_walk_of(record);
     uint32_t index = pick_count(plan);
 
-    if (record->size > UINT32_MAX)
-        return PMIX_ERR_OUT_OF_RESOURCE;
-    for (struct kv_entry entry; get_entry(&in, &entry); pick.entries++) {
+    for (struct kv_entry entry; kv_walk_next(&walk, &entry); pick.entries++) {
         if (!note_owner(plan, &entry, index))
             return PMIX_ERR_NOMEM;
     }
-    if (in.error != PMIX_SUCCESS)
+    if (walk.in.error != PMIX_SUCCESS)
         return PMIX_ERR_UNPACK_FAILURE;
+    if (walk.plain_size > UINT32_MAX)
+        return PMIX_ERR_OUT_OF_RESOURCE;
 
-    pick.size = (uint32_t)record->size;
+    pick.size = (uint32_t)walk.plain_size;
     plan->header.weight += weight_of(&pick);
     if (!buf_append(&plan->picks, &pick, sizeof pick))
         return PMIX_ERR_NOMEM;
@@ -124,7 +124,7 @@ static pmix_status_t pick_record(struct kv_plan *plan, const struct kv_record *r
         return PMIX_SUCCESS;
 
     struct amendment *amendment =
-        map_ensure(&plan->amendments, &pick.rank, sizeof pick.rank, sizeof *amendment);
+        map_ensure(&plan->amendments, &record->rank, sizeof record->rank, sizeof *amendment);
     if (!amendment)
         return PMIX_ERR_NOMEM;
     amendment->pick = index;
@@ -141,9 +141,9 @@ static void amendment_free(void *value)
 
 static bool index_by_key(const struct kv_pick *pick, struct map *keys)
 {
-    struct reader in = reader_of(pick->bytes, pick->size);
+    struct kv_walk walk = kv_walk_of(&pick->record);
 
-    for (struct kv_entry entry; get_entry(&in, &entry);) {
+    for (struct kv_entry entry; kv_walk_next(&walk, &entry);) {
         if (!map_put(keys, entry.key, strlen(entry.key), keys))
             return false;
     }
@@ -162,7 +162,7 @@ static pmix_status_t join(struct kv_plan *plan, struct amendment *amendment,
     plan->header.weight -= weight_of(pick);
     if (!index_by_key(pick, &replaced))
         writer_fail(&joined, PMIX_ERR_NOMEM);
-    put_raw(&joined, pick->bytes, pick->size);
+    kv_record_write(&pick->record, &joined);
     for (struct kv_entry entry; joined.error == PMIX_SUCCESS && get_entry(&in, &entry);) {
         if (map_get(&replaced, entry.key, strlen(entry.key)))
             continue;
@@ -177,7 +177,9 @@ static pmix_status_t join(struct kv_plan *plan, struct amendment *amendment,
 
     buf_free(&amendment->joined);
     amendment->joined = joined.buf;
-    pick->bytes = joined.buf.bytes;
+    pick->record.bytes = joined.buf.bytes;
+    pick->record.size = joined.buf.size;
+    pick->record.names = NULL;
     pick->size = (uint32_t)joined.buf.size;
     pick->amends = older->amends;
     plan->header.weight += weight_of(pick);
@@ -231,7 +233,8 @@ static pmix_status_t absorb_block(struct kv_plan *plan, const struct kv_stack *s
                                   const struct kv_block *block)
 {
     struct amendment *amendment = map_get(&plan->amendments, &block->rank, sizeof block->rank);
-    struct kv_record record = {block->rank, block->version, kv_block_record(block), block->size};
+    struct kv_record record = {block->rank, block->version, kv_block_record(block),
+                               .size = block->size};
     const struct kv_block *newest = NULL;
 
     if (amendment && pick_at(plan, amendment->pick)->amends)
@@ -268,9 +271,10 @@ static bool worth_absorbing(const struct kv_plan *plan, const struct kv_stack *s
 }
 
 /* Of two entries with one key, the later wins. */
-static void index_record(const struct kv_pick *pick, uint64_t seed, struct kv_slot *slots)
+static void index_record(const struct kv_pick *pick, const char *bytes, uint64_t seed,
+                         struct kv_slot *slots)
 {
-    struct reader in = reader_of(pick->bytes, pick->size);
+    struct reader in = reader_of(bytes, pick->size);
     uint32_t slot_count = slots_for(pick->entries);
 
     memset(slots, 0, slot_count * sizeof *slots);
@@ -279,19 +283,29 @@ static void index_record(const struct kv_pick *pick, uint64_t seed, struct kv_sl
         uint64_t hash = hash_bytes(entry.key, key_size, seed);
         uint32_t at = kv_first_slot((uint32_t)hash, slot_count);
 
-        while (slots[at].key && (slots[at].tag != kv_tag(hash) ||
-                                 strcmp(pick->bytes + slots[at].key, entry.key) != 0))
+        while (slots[at].key &&
+               (slots[at].tag != kv_tag(hash) || strcmp(bytes + slots[at].key, entry.key) != 0))
             at = kv_next_slot(at, slot_count);
         slots[at] = (struct kv_slot){
-            .key = (uint32_t)(entry.key - pick->bytes),
+            .key = (uint32_t)(entry.key - bytes),
             .size = (uint32_t)entry.size,
             .key_size = (uint16_t)key_size,
             .scope = entry.scope,
             .tag = kv_tag(hash),
         };
         if (entry.size > 0)
-            slots[at].value = (uint32_t)(entry.value - pick->bytes);
+            slots[at].value = (uint32_t)(entry.value - bytes);
     }
+}
+
+/* They are the record's own, or lie in `room` until the next call. */
+static const char *plain_bytes(const struct kv_record *record, struct writer *room)
+{
+    if (!record->names)
+        return record->bytes;
+    room->buf.size = 0;
+    kv_record_write(record, room);
+    return room->buf.bytes;
 }
 
 static void write_blocks(const struct kv_plan *plan, struct kv_pointer *ranks,
@@ -300,27 +314,32 @@ static void write_blocks(const struct kv_plan *plan, struct kv_pointer *ranks,
     static const char padding[KV_UNIT];
     size_t offset = sizeof plan->header;
     struct buf slots = {0};
+    struct writer room = {0};
 
     for (size_t i = 0; i < pick_count(plan); i++) {
         struct kv_pick *pick = pick_at(plan, i);
         uint32_t slot_count = slots_for(pick->entries);
-        struct kv_block block = {pick->version, pick->rank, slot_count, pick->size, pick->amends};
+        struct kv_block block = {pick->record.version, pick->record.rank, slot_count, pick->size,
+                                 pick->amends};
+        const char *bytes = plain_bytes(&pick->record, &room);
 
-        if (!buf_reserve(&slots, slot_count * sizeof(struct kv_slot))) {
+        if (room.error != PMIX_SUCCESS ||
+            !buf_reserve(&slots, slot_count * sizeof(struct kv_slot))) {
             out->failed = true;
             break;
         }
-        index_record(pick, plan->header.seed, (struct kv_slot *)slots.bytes);
+        index_record(pick, bytes, plan->header.seed, (struct kv_slot *)slots.bytes);
         segment_write(out, &block, sizeof block);
         segment_write(out, slots.bytes, slot_count * sizeof(struct kv_slot));
-        segment_write(out, pick->bytes, pick->size);
+        segment_write(out, bytes, pick->size);
         segment_write(out, padding, -pick->size % KV_UNIT);
         pick->block = (uint32_t)(offset / KV_UNIT);
-        *rank_slot(ranks, plan->header.rank_slots, pick->rank) =
-            (struct kv_pointer){pick->rank, pick->block};
+        *rank_slot(ranks, plan->header.rank_slots, block.rank) =
+            (struct kv_pointer){block.rank, pick->block};
         offset += weight_of(pick);
     }
     buf_free(&slots);
+    buf_free(&room.buf);
 }
 
 static void index_keys(const struct kv_plan *plan, struct kv_pointer *keys)

@@ -133,7 +133,8 @@ bool kv_stack_record(const struct kv_stack *stack, pmix_rank_t rank, struct kv_r
         const struct kv_block *block = kv_block_of(stack->segments[i], rank);
 
         if (block) {
-            *record = (struct kv_record){rank, block->version, kv_block_record(block), block->size};
+            *record = (struct kv_record){rank, block->version, kv_block_record(block),
+                                         .size = block->size};
             return true;
         }
     }
@@ -151,7 +152,7 @@ size_t kv_stack_records(const struct kv_stack *stack, pmix_rank_t rank,
         if (!block)
             continue;
         records[count++] =
-            (struct kv_record){rank, block->version, kv_block_record(block), block->size};
+            (struct kv_record){rank, block->version, kv_block_record(block), .size = block->size};
         if (!block->amends)
             break;
     }

@@ -21,6 +21,74 @@ bool get_entry(struct reader *in, struct kv_entry *entry)
     return in->error == PMIX_SUCCESS;
 }
 
+struct kv_name get_entry_name(struct reader *in)
+{
+    struct kv_name name = {.bytes = in->at};
+
+    name.scope = (pmix_scope_t)get_bounded(in, UINT8_MAX);
+    name.key = get_name(in, PMIX_MAX_KEYLEN);
+    name.size = (size_t)(in->at - name.bytes);
+    return name;
+}
+
+/* NULL at the end, and after an error. */
+static const struct kv_name *get_numbered_name(struct reader *in, const struct kv_names *names)
+{
+    if (!reader_more(in))
+        return NULL;
+
+    uint64_t number = get_uint(in);
+    if (number >= names->count)
+        reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
+    if (in->error != PMIX_SUCCESS)
+        return NULL;
+    return &names->items[number];
+}
+
+struct kv_walk kv_walk_of(const struct kv_record *record)
+{
+    return (struct kv_walk){reader_of(record->bytes, record->size), .names = record->names};
+}
+
+bool kv_walk_next(struct kv_walk *walk, struct kv_entry *entry)
+{
+    struct reader *in = &walk->in;
+    const char *start = in->at;
+
+    if (walk->names) {
+        const struct kv_name *name = get_numbered_name(in, walk->names);
+
+        if (!name)
+            return false;
+        walk->plain_size += name->size;
+        start = in->at;
+        *entry = (struct kv_entry){name->scope, .key = name->key};
+        entry->value = get_bytes(in, &entry->size);
+    } else if (!get_entry(in, entry)) {
+        return false;
+    }
+    walk->plain_size += (size_t)(in->at - start);
+    return in->error == PMIX_SUCCESS;
+}
+
+void kv_record_write(const struct kv_record *record, struct writer *out)
+{
+    struct reader in = reader_of(record->bytes, record->size);
+
+    if (!record->names) {
+        put_raw(out, record->bytes, record->size);
+        return;
+    }
+    for (const struct kv_name *name; (name = get_numbered_name(&in, record->names));) {
+        const char *value = in.at;
+        size_t size;
+
+        get_bytes(&in, &size);
+        put_raw(out, name->bytes, name->size);
+        put_raw(out, value, (size_t)(in.at - value));
+    }
+}
+
 /* The entry's one allocation, and its share of a map that is a quarter full. */
 static size_t cost_of(const struct kv_entry *entry)
 {
@@ -118,6 +186,15 @@ const struct kv_entry *kv_table_find(const struct kv_table *table, const char *k
     if (table->entries.count == 0)
         return NULL;
     return map_get(&table->entries, key, strlen(key));
+}
+
+const struct kv_entry *kv_table_find_remote(const struct kv_table *table, const char *key)
+{
+    const struct kv_entry *entry = kv_table_find(table, key);
+
+    if (entry && entry->scope == PMIX_LOCAL)
+        return map_get(&table->twins, key, strlen(key));
+    return entry;
 }
 
 void kv_table_write(const struct kv_table *table, enum kv_audience audience, struct writer *out)

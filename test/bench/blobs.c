@@ -7,6 +7,7 @@
  * the fence; those of the further nodes are appended. */
 #include "job.h"
 
+#include "server/modex/batch.h"
 #include "server/modex/blob.h"
 #include "types/types.h"
 
@@ -28,32 +29,37 @@ static struct blob_header read_header(FILE *file)
     return header;
 }
 
-static void put_rank(struct writer *blob, pmix_rank_t rank)
+static void add_rank(struct batch *batch, pmix_rank_t rank)
 {
     char bytes[VALUE_SIZE];
     struct writer value = {0};
-    struct writer record = {0};
 
     value_fill(bytes, rank);
     put_value(&value, &(pmix_value_t){PMIX_BYTE_OBJECT, .data.bo = {bytes, sizeof bytes}});
     check(value.error, "put_value");
-    put_entry(&record, &(struct kv_entry){PMIX_GLOBAL, JOB_KEY, value.buf.bytes, value.buf.size});
-    check(record.error, "put_entry");
-    blob_put_record(blob, &(struct kv_record){rank, 1, record.buf.bytes, record.buf.size});
-    buf_free(&record.buf);
+    batch_add_entry(batch,
+                    &(struct kv_entry){PMIX_GLOBAL, JOB_KEY, value.buf.bytes, value.buf.size});
+    batch_add_record(batch, rank, 1, 0);
     buf_free(&value.buf);
 }
 
 static void write_node(FILE *file, struct blob_header header, struct job job, uint32_t node)
 {
     struct writer blob = {0};
+    struct writer sections = {0};
+    struct batch batch = {0};
 
     header.node += node;
-    blob_begin(&blob, header);
-    blob_put_nspace(&blob, JOB_NAME);
+    blob_put_nspace(&sections, JOB_NAME);
     for (uint32_t i = 0; i < RANKS_PER_NODE; i++)
-        put_rank(&blob, job_first_rank(job, node) + i);
+        add_rank(&batch, job_first_rank(job, node) + i);
+    batch_end(&batch, &sections);
+    check(sections.error, "writing a batch");
+    blob_begin_as(&blob, BLOB_FORMAT_2, header);
+    blob_put_terms(&blob, (struct blob_terms){.collects = true}, sections.buf.size);
+    put_raw(&blob, sections.buf.bytes, sections.buf.size);
     blob_end(&blob);
+    buf_free(&sections.buf);
     check(blob.error, "writing a blob");
     require(fwrite(blob.buf.bytes, 1, blob.buf.size, file) == blob.buf.size, "writing a blob");
     buf_free(&blob.buf);

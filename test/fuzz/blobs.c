@@ -1,6 +1,7 @@
 /* Any bytes as what the host brings from other nodes, in a fence and in a direct modex. What is
  * taken in must be fit to hand to clients. */
 #include "fuzz.h"
+#include "server/modex/blob.h"
 #include "server/modex/node_data.h"
 
 #include <string.h>
@@ -15,7 +16,8 @@ static void check(const struct job *job)
     struct kv_entry entry, found;
     pmix_value_t value;
 
-    REQUIRE(job->incoming.size == 0 && (!job->data || job_segment_valid(job->data)));
+    REQUIRE(job->incoming.size == 0 && job->incoming_amendments.size == 0);
+    REQUIRE(!job->data || job_segment_valid(job->data));
     for (size_t i = 0; i < job->stack.depth; i++)
         REQUIRE(kv_segment_valid(job->stack.segments[i]));
     for (pmix_rank_t rank = 0; rank < 4; rank++) {
@@ -42,7 +44,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     server.id |= 1ULL << 60;
     strcpy(server.hostname, "node0");
     REQUIRE(local_client_register(jobs_obtain("job0"), 0, 0, 0));
-    modex_take_blobs(&set, FENCE, (const char *)data, size, &nodes);
+    blobs_survey((const char *)data, size, &(struct blob_survey){.fence = FENCE});
+    for (int round = 0; round < 2; round++) /* an amendment needs a record from an earlier one */
+        modex_take_blobs(&set, FENCE, (const char *)data, size, &nodes);
     modex_take_blobs(&set, 0, (const char *)data, size, &nodes);
     for (const struct job *job; (job = map_next(&server.jobs, &cursor));) {
         REQUIRE(procset_has_nspace(&set, job->name));

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     for (size_t at = 0; at + 3 <= size && data[at + 2] <= size - at - 3; at += 3 + data[at + 2]) {
         struct kv_record record = {data[at], data[at + 1], (const char *)data + at + 3,
-                                   data[at + 2]};
+                                   .size = data[at + 2]};
         struct kv_record kept;
         pmix_status_t status = kv_stack_add(&stack, &record, 1);
 

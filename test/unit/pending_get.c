@@ -229,7 +229,8 @@ static void answer(size_t fetch, uint64_t version, const char *key)
     put_entry(&entries, &(struct kv_entry){PMIX_GLOBAL, key, "v", 1});
     blob_begin(&blob, (struct blob_header){.node = server.id + 1});
     blob_put_nspace(&blob, "job");
-    blob_put_record(&blob, &(struct kv_record){FAR, version, entries.buf.bytes, entries.buf.size});
+    blob_put_record(&blob,
+                    &(struct kv_record){FAR, version, entries.buf.bytes, .size = entries.buf.size});
     blob_end(&blob);
     buf_free(&entries.buf);
     upcall_modex(PMIX_SUCCESS, blob.buf.bytes, blob.buf.size, tickets[fetch], free_bytes,

@@ -31,7 +31,7 @@ static void put_text(struct writer *out, const char *key, const char *text)
 static void add_written(struct kv_stack *stack, pmix_rank_t rank, uint64_t version,
                         struct writer *out)
 {
-    struct kv_record record = {rank, version, out->buf.bytes, out->buf.size};
+    struct kv_record record = {rank, version, out->buf.bytes, .size = out->buf.size};
 
     if (kv_stack_add(stack, &record, 1) != PMIX_SUCCESS)
         cr_assert_fail("cannot add rank %u", rank);
@@ -202,7 +202,7 @@ Test(kv, only_newer_records_count)
     cr_assert_eq(stack.segments[stack.depth - 1]->id, id);
     cr_assert_str_eq(find(&stack, 3, "k"), "two");
 
-    struct kv_record repeats[] = {{3, 4, "", 0}, {3, 9, "", 0}, {3, 5, "", 0}};
+    struct kv_record repeats[] = {{3, 4, .bytes = ""}, {3, 9, .bytes = ""}, {3, 5, .bytes = ""}};
     cr_assert_eq(kv_stack_add(&stack, repeats, 3), PMIX_SUCCESS);
     cr_assert(kv_stack_record(&stack, 3, &record));
     cr_assert_eq(record.version, 9);
@@ -273,7 +273,7 @@ Test(kv, replacing_records_keeps_the_stack_flat)
     put_text(&out, "k", "v");
     for (uint64_t round = 1; round <= 10000; round++) {
         for (pmix_rank_t rank = 0; rank < RANKS; rank++)
-            records[rank] = (struct kv_record){rank, round, out.buf.bytes, out.buf.size};
+            records[rank] = (struct kv_record){rank, round, out.buf.bytes, .size = out.buf.size};
         if (kv_stack_add(&stack, records, RANKS) != PMIX_SUCCESS || stack.depth != 1)
             cr_assert_fail("round %d", (int)round);
         most = bytes_of(&stack) > most ? bytes_of(&stack) : most;
@@ -315,7 +315,8 @@ Test(kv, an_error_leaves_the_stack_as_it_was)
     add(&stack, 0, 1, "k", "kept");
     put_entry(&out, &(struct kv_entry){PMIX_GLOBAL, "k", big.bytes, big.size});
 
-    struct kv_record records[] = {{0, 2, out.buf.bytes, out.buf.size}, {1, 1, out.buf.bytes, 9}};
+    struct kv_record records[] = {{0, 2, out.buf.bytes, .size = out.buf.size},
+                                  {1, 1, out.buf.bytes, .size = 9}};
     cr_assert_eq(kv_stack_add(&stack, records, 2), PMIX_ERR_UNPACK_FAILURE);
     for (long n = 1;; n++) {
         cr_assert_str_eq(find(&stack, 0, "k"), "kept");
@@ -364,8 +365,9 @@ Test(kv, keys_that_are_made_to_collide_are_refused_before_they_cost_much)
         put_entry(&out, &entry);
     }
     cr_assert_str_eq(kv_table_find(&table, colliding_key(7))->value, "value");
-    cr_assert_eq(kv_stack_add(&stack, &(struct kv_record){0, 1, out.buf.bytes, out.buf.size}, 1),
-                 PMIX_ERR_NOMEM);
+    cr_assert_eq(
+        kv_stack_add(&stack, &(struct kv_record){0, 1, out.buf.bytes, .size = out.buf.size}, 1),
+        PMIX_ERR_NOMEM);
     cr_assert_eq(stack.depth, 0);
     kv_table_free(&table);
     buf_free(&out.buf);
@@ -428,7 +430,7 @@ Test(store_kv, amendments_keep_older_keys_and_whole_records_drop_them)
         snprintf(text, sizeof text, "%d", round);
         put_text(&out, key, text);
 
-        struct kv_record record = {rank, (uint64_t)round, out.buf.bytes, out.buf.size};
+        struct kv_record record = {rank, (uint64_t)round, out.buf.bytes, .size = out.buf.size};
         if (is_whole) {
             memset(rounds[rank], 0, sizeof rounds[rank]);
             cr_assert_eq(kv_stack_add(&stack, &record, 1), PMIX_SUCCESS);

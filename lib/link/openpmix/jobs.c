@@ -85,7 +85,7 @@ bool known_job_has_record(const struct known_job *job, pmix_rank_t rank)
 pmix_status_t known_job_add_record(struct openpmix_link *link, struct known_job *job,
                                    pmix_rank_t rank, const struct buf *record)
 {
-    struct kv_record added = {rank, ++link->last_version, record->bytes, record->size};
+    struct kv_record added = {rank, ++link->last_version, record->bytes, .size = record->size};
 
     if (!added.bytes)
         added.bytes = "";

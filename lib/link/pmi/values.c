@@ -205,7 +205,8 @@ static pmix_status_t show_peer(struct pmi_link *pmi, struct pmi_peer_values *pee
 
     kv_table_write(&peer->table, is_local ? KV_THIS_NODE : KV_OTHER_NODES, &entries);
 
-    struct kv_record record = {peer->rank, ++pmi->records, entries.buf.bytes, entries.buf.size};
+    struct kv_record record = {peer->rank, ++pmi->records, entries.buf.bytes,
+                               .size = entries.buf.size};
     pmix_status_t status = entries.error;
 
     pmi->stack.on_heap = true;

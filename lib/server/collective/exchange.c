@@ -157,8 +157,11 @@ static struct blob_survey survey_answer(const struct collective *collective,
                                         const struct exchange_answer *answer)
 {
     const struct exchange_route *route = collective->exchange.route;
+    const struct exchange_form *form = &collective->exchange.form;
     struct blob_survey survey = {.node = server.id, .fence = collective->hash};
 
+    if (form->collects)
+        blob_survey_add_collector(&survey, server.id, form->basis);
     if (route->survey && answer->status == PMIX_SUCCESS && collective->status == PMIX_SUCCESS)
         route->survey(answer->data, answer->size, &survey);
     if (survey.other_nodes == 0)
@@ -251,6 +254,15 @@ static bool is_timeout_of_lead(const struct collective *collective)
            collective->timed && timeout_ms(directives_of(exchange));
 }
 
+static bool needs_confirming(const struct exchange *exchange)
+{
+    const struct exchange_answer *answer = &exchange->answer;
+
+    if (!answer->can_confirm || answer->must_repeat)
+        return false;
+    return (answer->survey.terms | exchange->terms) & TERMS_TIMED;
+}
+
 static void on_answer(struct upcall *upcall)
 {
     struct collective *collective = CONTAINER_OF(upcall, struct collective, exchange.upcall);
@@ -259,13 +271,15 @@ static void on_answer(struct upcall *upcall)
     exchange->answer = read_answer(exchange);
     struct blob_survey survey = survey_answer(collective, &exchange->answer);
     exchange->answer.can_confirm = !survey.unfit;
+    exchange->answer.survey = survey;
+    exchange->answer.must_repeat = !survey.unfit && survey.bases_differ;
 
     if (is_timeout_of_lead(collective)) {
         request_reply(collective->lead->wait.req, PMIX_ERR_TIMEOUT);
         collective_void(collective);
     } else if (collective->timed && collective->expired && !collective->crosses_nodes) {
         collective_void(collective); /* there is no other node to agree with */
-    } else if (!survey.unfit && (survey.terms | exchange->terms) & TERMS_TIMED) {
+    } else if (needs_confirming(exchange)) {
         hold_and_confirm(collective);
     } else {
         deliver(collective);
@@ -280,6 +294,7 @@ void exchange_begin(struct collective *collective, struct exchange_request reque
     exchange->route = request.route;
     exchange->done = request.done;
     exchange->sent = request.data.buf;
+    exchange->form = request.form;
     exchange->terms = own_terms(collective);
     if (request.data.error != PMIX_SUCCESS)
         collective_finish(collective, request.data.error);
@@ -291,10 +306,18 @@ void exchange_begin(struct collective *collective, struct exchange_request reque
 
 struct writer exchange_blob(const struct collective *collective, struct writer *sections)
 {
+    return exchange_blob_as(collective, (struct exchange_form){.format = BLOB_FORMAT_1}, sections);
+}
+
+struct writer exchange_blob_as(const struct collective *collective, struct exchange_form form,
+                               struct writer *sections)
+{
+    struct blob_terms terms = {own_terms(collective), form.collects, form.basis};
     struct writer blob = {.error = sections->error};
 
-    blob_begin(&blob, (struct blob_header){server.id, collective->hash, collective->status});
-    blob_put_terms(&blob, own_terms(collective), sections->buf.size);
+    blob_begin_as(&blob, form.format,
+                  (struct blob_header){server.id, collective->hash, collective->status});
+    blob_put_terms(&blob, terms, sections->buf.size);
     put_raw(&blob, sections->buf.bytes, sections->buf.size);
     blob_end(&blob);
     buf_free(&sections->buf);

@@ -38,10 +38,19 @@ struct exchange_answer {
     struct infos results;
     struct arena arena; /* owns them */
     bool can_confirm;   /* the host has returned terms from every node */
+    struct blob_survey survey;
+    bool must_repeat; /* the nodes' bases differ (modex/basis.h), so it was not confirmed */
 };
 
 /* It borrows the answer. */
 typedef void exchange_done_fn(struct collective *collective, const struct exchange_answer *answer);
+
+/* Only a collecting fence has another form than format 1 with no basis. */
+struct exchange_form {
+    enum blob_format format;
+    bool collects;
+    uint64_t basis;
+};
 
 struct exchange_request {
     const struct exchange_route *route;
@@ -49,11 +58,13 @@ struct exchange_request {
     struct infos ours;  /* in place of any with the same keys; their values own nothing */
     struct writer data; /* consumed; its error fails the round */
     exchange_done_fn *done;
+    struct exchange_form form; /* as its blob was made */
 };
 
 /* All zeros is an idle exchange. */
 struct exchange {
     struct buf sent; /* our data, unless the route has handed it to the host */
+    struct exchange_form form;
 
     /* The rest is exchange.c's. */
     const struct exchange_route *route;
@@ -72,6 +83,8 @@ struct exchange {
 void exchange_begin(struct collective *collective, struct exchange_request request);
 /* This node's blob for the round, around `sections`, which it consumes. Free its `buf`. */
 struct writer exchange_blob(const struct collective *collective, struct writer *sections);
+struct writer exchange_blob_as(const struct collective *collective, struct exchange_form form,
+                               struct writer *sections);
 /* Frees what the exchange holds. No upcall may be out. */
 void exchange_clear(struct exchange *exchange);
 

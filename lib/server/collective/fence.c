@@ -1,10 +1,12 @@
 /* Fences. One whose members are all on this node never reaches the host. */
+#include "base/diag.h"
 #include "server/collective/collective.h"
 #include "server/collective/rival.h"
 #include "server/core/job_refs.h"
 #include "server/core/quirks.h"
 #include "server/modex/commit.h"
 #include "server/modex/get.h"
+#include "server/modex/news.h"
 #include "server/modex/node_data.h"
 #include "server/modules.h"
 #include "types/support.h"
@@ -12,7 +14,8 @@
 #include <stdlib.h>
 
 enum {
-    FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1
+    FENCE_COLLECTS = COLLECTIVE_TOLERANT << 1,
+    FENCE_REPEATED = COLLECTIVE_TOLERANT << 2, /* the nodes' bases have differed */
 };
 
 static bool host_can(void)
@@ -59,16 +62,49 @@ static bool crossed_connect(struct collective *fence)
     return true;
 }
 
+/* Returns whether a node of release 0.1 has refused our blob, and so has failed its own ranks. */
+static bool note_old_nodes(const struct collective *fence, const struct blob_survey *survey)
+{
+    if (!survey->lacks_terms)
+        return false;
+    news_keep_to_format_1(&fence->set);
+    if (fence->exchange.form.format == BLOB_FORMAT_1)
+        return false;
+    diag("another node of this job runs uvpmix 0.1, which cannot read this node's data: its ranks "
+         "have failed a fence");
+    return true;
+}
+
+static void repeat_whole(struct collective *fence)
+{
+    basis_forget(fence->hash);
+    if (fence->flags & FENCE_REPEATED) { /* some node has not forgotten its own */
+        finish(fence, PMIX_ERR_COMM_FAILURE);
+        return;
+    }
+    fence->flags |= FENCE_REPEATED;
+    collective_run_again(fence);
+}
+
 static void on_answer(struct collective *fence, const struct exchange_answer *answer)
 {
     pmix_status_t status = fence->status;
     size_t nodes = 0;
 
+    if (answer->must_repeat) {
+        repeat_whole(fence);
+        return;
+    }
     if (status == PMIX_SUCCESS)
         status = answer->status;
     if (status == PMIX_SUCCESS)
         status = modex_take_blobs(&fence->set, fence->hash, answer->data, answer->size, &nodes);
+    if (status == PMIX_SUCCESS && fence->exchange.form.collects && !answer->survey.unfit)
+        basis_advance(&fence->set, &answer->survey, &fence->scratch);
 
+    /* A host with this hook must be told to end the job. Others do so when those ranks exit. */
+    if (note_old_nodes(fence, &answer->survey) && quirks()->check_fence)
+        status = PMIX_ERR_UNPACK_FAILURE;
     if (answer->status == PMIX_SUCCESS && quirks()->check_fence)
         status = quirks()->check_fence(&fence->set, status, nodes);
 
@@ -83,12 +119,18 @@ static void ask_host(struct collective *fence)
 {
     static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     bool collects = fence->flags & FENCE_COLLECTS;
+    struct exchange_form form = {.format = BLOB_FORMAT_1};
     struct writer sections = {0};
 
-    if (collects && fence->status == PMIX_SUCCESS)
-        modex_put_set(&sections, &fence->set, false);
+    if (collects && fence->status == PMIX_SUCCESS) {
+        struct basis basis = basis_find(&fence->set, fence->hash);
 
-    struct writer blob = exchange_blob(fence, &sections);
+        form.format = news_put(&sections, &fence->set, basis, &fence->scratch);
+        form.collects = true;
+        form.basis = basis.name;
+    }
+
+    struct writer blob = exchange_blob_as(fence, form, &sections);
     if (blob.error != PMIX_SUCCESS && fence->status == PMIX_SUCCESS) {
         fence->status = blob.error; /* the other nodes must hear of it, or they would wait */
         buf_free(&blob.buf);
@@ -101,6 +143,7 @@ static void ask_host(struct collective *fence)
         .given = collective_directives(fence),
         .data = blob,
         .done = on_answer,
+        .form = form,
     };
     if (collects)
         request.ours = (struct infos){&collect, 1};
@@ -159,4 +202,5 @@ static pmix_status_t on_fence(struct request *req)
 
 const struct module fence_module = {
     .routes = ROUTES({CMD_FENCE, on_fence}),
+    .stop = basis_forget_all,
 };

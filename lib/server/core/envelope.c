@@ -43,7 +43,7 @@ bool envelope_open(struct envelope *envelope, struct reader *in,
     *envelope = (struct envelope){.version = format->version, .body = in};
     if (in->error != PMIX_SUCCESS)
         return false;
-    if (version != format->version) {
+    if (version == 0 || version > format->version) {
         envelope->version = version;
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
         return false;

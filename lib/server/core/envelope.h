@@ -7,14 +7,14 @@
 #include "types/types.h"
 
 struct envelope_format {
-    uint64_t version;
+    uint64_t version; /* earlier ones are read too, so they must begin alike */
     /* The id and the body are one string of bytes, to which a later release may add fields. */
     bool sized;
 };
 
 /* One that is being read. It must not be moved, since `body` may point into it. */
 struct envelope {
-    uint64_t version; /* the format's own, unless the envelope says otherwise */
+    uint64_t version; /* the format's own, unless the envelope's is unknown */
     uint64_t node;
     struct reader *body;
     struct reader sized_body;
@@ -24,8 +24,8 @@ struct envelope {
 void envelope_begin(struct writer *out, const struct envelope_format *format, uint64_t node);
 void envelope_end(struct writer *out, const struct envelope_format *format);
 
-/* Reads the next envelope's head. False if it is cut short or of another version; `in` has failed
- * then. Unless the format is sized, its body is read from `in` itself. */
+/* Reads the next envelope's head. False if it is cut short or of an unknown version; `in` has
+ * failed then. Unless the format is sized, its body is read from `in` itself. */
 bool envelope_open(struct envelope *envelope, struct reader *in,
                    const struct envelope_format *format);
 

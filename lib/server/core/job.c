@@ -73,6 +73,7 @@ bool jobs_owner(const char *name, uid_t *owner)
 
 struct job *jobs_obtain(const char *name)
 {
+    static uint64_t last_serial;
     struct job *job = jobs_find(name);
 
     if (job)
@@ -81,6 +82,7 @@ struct job *jobs_obtain(const char *name)
     if (!job)
         return NULL;
     PMIx_Load_nspace(job->name, name);
+    job->serial = ++last_serial;
     job->uid = UNKNOWN_USER;
     if (!map_put(&server.jobs, job->name, strlen(job->name), job)) {
         free(job);
@@ -96,6 +98,7 @@ static void job_free(struct job *job)
     map_free(&job->dmodex_queues, NULL);
     kv_stack_free(&job->stack);
     buf_free(&job->incoming);
+    buf_free(&job->incoming_amendments);
     segment_unref(job->data);
     free(job);
 }

@@ -13,6 +13,7 @@
  * something waits for it, or data of it has come from another node. */
 struct job {
     pmix_nspace_t name;
+    uint64_t serial; /* never used again */
     bool registered;
     bool adopted;         /* connect.c has looked for its parent */
     uint64_t sets_read;   /* the id of the data in which pset.c has looked for sets */
@@ -28,6 +29,8 @@ struct job {
     bool outdated;            /* the stack has an older record of one of those */
     bool whole_records;       /* some reader of the stack does not know amendments */
     struct buf incoming;      /* records from other nodes, on their way to the stack */
+    struct buf incoming_amendments;
+    bool keeps_to_format_1;   /* one of its nodes reads no later blobs */
     struct map awaited;       /* modex/awaited.h's index of pending gets */
     struct map dmodex_queues; /* dmodex.c's requests, by rank */
     bool fenced;              /* a fence over just this whole job has succeeded */

@@ -93,5 +93,6 @@ void local_client_free(void *entry)
     }
     kv_table_free(&client->table);
     kv_table_free(&client->changes);
+    map_free(&client->journal.by_key, free);
     free(client);
 }

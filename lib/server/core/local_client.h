@@ -20,6 +20,13 @@ enum local_client_state {
     CLIENT_LOST,      /* it went without finalizing */
 };
 
+/* modex/journal.c's. */
+struct journal {
+    uint64_t since; /* it has all changes after this version; 0 if it is not being kept */
+    struct map by_key;
+    struct list by_age; /* oldest first */
+};
+
 struct local_client {
     pmix_rank_t rank; /* first, as its key in the job's map */
     struct job *job;
@@ -43,6 +50,8 @@ struct local_client {
     bool amends;             /* it is next published as an amendment */
     struct kv_table changes; /* that amendment */
     size_t displaced;        /* the bytes of values put again since it was published whole */
+
+    struct journal journal;
 };
 
 /* NULL if it is not registered. */

@@ -7,11 +7,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const struct envelope_format format = {.version = 1};
+static const struct envelope_format newest = {.version = BLOB_FORMAT_2};
 
 void blob_begin(struct writer *out, struct blob_header header)
 {
-    envelope_begin(out, &format, header.node);
+    blob_begin_as(out, BLOB_FORMAT_1, header);
+}
+
+void blob_begin_as(struct writer *out, enum blob_format format, struct blob_header header)
+{
+    envelope_begin(out, &(struct envelope_format){.version = format}, header.node);
     put_uint(out, header.fence);
     put_int(out, header.status);
 }
@@ -25,14 +30,23 @@ static void put_section(struct writer *out, enum blob_section kind, const struct
     put_bytes(out, body->bytes, body->size);
 }
 
-void blob_put_terms(struct writer *out, unsigned terms, size_t rest)
+void blob_put_terms(struct writer *out, struct blob_terms terms, size_t rest)
 {
-    put_section(out, SECTION_TERMS, &(struct kv_record){terms, rest, "", 0});
+    struct writer basis = {0};
+
+    if (terms.collects)
+        put_uint(&basis, terms.basis);
+    if (basis.error != PMIX_SUCCESS)
+        writer_fail(out, basis.error);
+    put_section(out, SECTION_TERMS,
+                &(struct kv_record){terms.flags, rest, basis.buf.bytes, .size = basis.buf.size});
+    buf_free(&basis.buf);
 }
 
 void blob_put_nspace(struct writer *out, const char *nspace)
 {
-    put_section(out, SECTION_NSPACE, &(struct kv_record){0, 0, nspace, strlen(nspace) + 1});
+    put_section(out, SECTION_NSPACE,
+                &(struct kv_record){.bytes = nspace, .size = strlen(nspace) + 1});
 }
 
 void blob_put_record(struct writer *out, const struct kv_record *record)
@@ -40,20 +54,26 @@ void blob_put_record(struct writer *out, const struct kv_record *record)
     put_section(out, SECTION_RECORD, record);
 }
 
+void blob_put_batch(struct writer *out, const char *bytes, size_t size, size_t inflated_size)
+{
+    put_section(out, SECTION_BATCH,
+                &(struct kv_record){.version = inflated_size, .bytes = bytes, .size = size});
+}
+
 void blob_put_job(struct writer *out, const struct segment *job)
 {
-    put_section(out, SECTION_JOB, &(struct kv_record){0, 0, job->bytes, job->size});
+    put_section(out, SECTION_JOB, &(struct kv_record){.bytes = job->bytes, .size = job->size});
 }
 
 void blob_put_owner(struct writer *out, uid_t owner)
 {
-    put_section(out, SECTION_OWNER, &(struct kv_record){0, owner, "", 0});
+    put_section(out, SECTION_OWNER, &(struct kv_record){.version = owner});
 }
 
 void blob_end(struct writer *out)
 {
     put_uint(out, SECTION_END);
-    envelope_end(out, &format);
+    envelope_end(out, &newest);
 }
 
 static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
@@ -67,6 +87,8 @@ static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
     }
     if (kind == SECTION_RECORD)
         return visitor->record(context, body);
+    if (kind == SECTION_BATCH)
+        return visitor->batch(context, body->bytes, body->size, body->version);
     if (kind == SECTION_JOB)
         return visitor->job(context, body->bytes, body->size);
     if (kind == SECTION_OWNER && visitor->owner)
@@ -85,7 +107,7 @@ static struct blob_header get_header(const struct envelope *envelope)
 
 static struct kv_record get_body(struct reader *in)
 {
-    struct kv_record body;
+    struct kv_record body = {0};
 
     body.rank = (pmix_rank_t)get_bounded(in, PMIX_RANK_VALID - 1);
     body.version = get_uint(in);
@@ -97,11 +119,11 @@ static void read_blob(struct reader *in, const struct blob_visitor *visitor, voi
 {
     struct envelope envelope;
 
-    if (!envelope_open(&envelope, in, &format)) {
-        if (envelope.version != format.version)
+    if (!envelope_open(&envelope, in, &newest)) {
+        if (envelope.version != newest.version)
             diag("another node of this job runs OpenPMIx, or a later uvpmix: all must run the same "
-                 "library (its data has format %" PRIu64 ", and uvpmix %s reads %" PRIu64 ")",
-                 envelope.version, UVPMIX_VERSION, format.version);
+                 "library (its data has format %" PRIu64 ", and uvpmix %s reads up to %" PRIu64 ")",
+                 envelope.version, UVPMIX_VERSION, newest.version);
         return;
     }
 
@@ -127,27 +149,50 @@ pmix_status_t blobs_read(const char *bytes, size_t size, const struct blob_visit
     return in.error;
 }
 
+void blob_survey_add_collector(struct blob_survey *survey, uint64_t node, uint64_t basis)
+{
+    if (survey->collectors > 0 && basis != survey->basis)
+        survey->bases_differ = true;
+    survey->basis = basis;
+    survey->collectors++;
+    survey->collector_ids += node;
+}
+
+/* False if the basis is malformed. */
+static bool survey_other_node(struct blob_survey *survey, uint64_t node,
+                              const struct kv_record *terms)
+{
+    struct reader in = reader_of(terms->bytes, terms->size);
+
+    survey->other_nodes++;
+    if (reader_more(&in))
+        blob_survey_add_collector(survey, node, get_uint(&in));
+    return in.error == PMIX_SUCCESS;
+}
+
 /* False if the blob is unfit. */
 static bool survey_blob(struct reader *in, struct blob_survey *survey)
 {
     struct envelope envelope;
 
-    if (!envelope_open(&envelope, in, &format))
+    if (!envelope_open(&envelope, in, &newest))
         return false;
 
     struct blob_header header = get_header(&envelope);
     if (header.fence != survey->fence || header.status != PMIX_SUCCESS)
         return false;
-    if (get_uint(in) != SECTION_TERMS)
+    if (get_uint(in) != SECTION_TERMS) {
+        survey->lacks_terms = in->error == PMIX_SUCCESS;
         return false;
+    }
 
     struct kv_record terms = get_body(in);
     if (in->error != PMIX_SUCCESS || terms.version > (uint64_t)(in->end - in->at))
         return false;
     in->at += terms.version;
     survey->terms |= terms.rank;
-    if (header.node != survey->node)
-        survey->other_nodes++;
+    if (header.node != survey->node && !survey_other_node(survey, header.node, &terms))
+        return false;
     return get_uint(in) == SECTION_END && in->error == PMIX_SUCCESS;
 }
 

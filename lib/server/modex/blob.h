@@ -7,6 +7,12 @@
 
 #include <sys/types.h>
 
+/* A blob has the earliest format that can hold it. */
+enum blob_format {
+    BLOB_FORMAT_1 = 1,
+    BLOB_FORMAT_2 = 2, /* it may have batches, and leave out what others have: see basis.h */
+};
+
 struct blob_header {
     uint64_t node;  /* the server's random id */
     uint64_t fence; /* a hash of the fence's members; 0 in a direct modex */
@@ -21,6 +27,7 @@ enum blob_section {
     SECTION_JOB = 3,   /* a job's segment */
     SECTION_OWNER = 4, /* the uid of a job's user */
     SECTION_TERMS = 5, /* first in a collective's blob: see exchange.h */
+    SECTION_BATCH = 6, /* see batch.h */
 };
 
 /* What a node says of its round. */
@@ -29,11 +36,21 @@ enum {
     TERMS_EXPIRED = 1 << 1, /* a call has timed out */
 };
 
+struct blob_terms {
+    unsigned flags;
+    bool collects; /* it is a collecting fence's, and so has a basis */
+    uint64_t basis;
+};
+
+/* Of format 1. */
 void blob_begin(struct writer *out, struct blob_header header);
+void blob_begin_as(struct writer *out, enum blob_format format, struct blob_header header);
 /* `rest` is the size of the sections that follow, so that a survey can step over them. */
-void blob_put_terms(struct writer *out, unsigned terms, size_t rest);
+void blob_put_terms(struct writer *out, struct blob_terms terms, size_t rest);
 void blob_put_nspace(struct writer *out, const char *nspace);
 void blob_put_record(struct writer *out, const struct kv_record *record);
+/* `inflated_size` is 0 unless the bytes are deflated. */
+void blob_put_batch(struct writer *out, const char *bytes, size_t size, size_t inflated_size);
 void blob_put_job(struct writer *out, const struct segment *job);
 void blob_put_owner(struct writer *out, uid_t owner);
 void blob_end(struct writer *out);
@@ -45,6 +62,7 @@ struct blob_visitor {
     pmix_status_t (*record)(void *context, const struct kv_record *record);
     pmix_status_t (*job)(void *context, const char *bytes, size_t size);
     void (*owner)(void *context, uid_t owner); /* optional */
+    pmix_status_t (*batch)(void *context, const char *bytes, size_t size, uint64_t inflated_size);
 };
 
 /* Reads any number of blobs. What the visitor is given points into `bytes`. */
@@ -55,9 +73,18 @@ pmix_status_t blobs_read(const char *bytes, size_t size, const struct blob_visit
 struct blob_survey {
     uint64_t node, fence; /* our own */
     size_t other_nodes;
-    unsigned terms; /* ORed */
-    bool unfit;     /* a blob is damaged, has no terms, has failed or is of another collective */
+    unsigned terms;   /* ORed */
+    bool unfit;       /* a blob is damaged, has no terms, has failed or is of another collective */
+    bool lacks_terms; /* the reason for that, if so: its node is of release 0.1 */
+
+    /* Of the nodes that collect. This node counts only by blob_survey_add_collector. */
+    size_t collectors;
+    uint64_t collector_ids; /* their sum */
+    uint64_t basis;
+    bool bases_differ;
 };
+
+void blob_survey_add_collector(struct blob_survey *survey, uint64_t node, uint64_t basis);
 
 /* Adds any number of blobs. Its cost does not grow with what they hold. */
 void blobs_survey(const char *bytes, size_t size, struct blob_survey *survey);

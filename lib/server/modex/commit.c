@@ -7,6 +7,7 @@
 #include "server/modex/changes.h"
 #include "server/modex/dmodex.h"
 #include "server/modex/get.h"
+#include "server/modex/journal.h"
 #include "server/modules.h"
 
 /* A segment of this size costs the server less than a round trip for each rank's first Get. */
@@ -21,6 +22,8 @@ static pmix_status_t store_entries(struct local_client *client, struct entries e
 
         if (entry->scope < PMIX_LOCAL || entry->scope > PMIX_GLOBAL)
             return PMIX_ERR_BAD_PARAM;
+
+        journal_note(client, entry);
 
         pmix_status_t status = changes_commit(client, entry);
         if (status != PMIX_SUCCESS)
@@ -113,12 +116,11 @@ static pmix_status_t add_local_records(struct job *job, bool amendments, struct 
 static pmix_status_t publish_amendments(struct job *job)
 {
     struct writer entries = {0};
-    struct buf list = {0};
-    pmix_status_t status = add_local_records(job, true, &list, &entries);
+    struct buf *list = &job->incoming_amendments;
+    pmix_status_t status = add_local_records(job, true, list, &entries);
 
-    if (status == PMIX_SUCCESS && list.size > 0)
-        status = kv_stack_amend(&job->stack, (struct kv_record *)list.bytes, record_count(&list));
-    buf_free(&list);
+    if (status == PMIX_SUCCESS && list->size > 0)
+        status = kv_stack_amend(&job->stack, (struct kv_record *)list->bytes, record_count(list));
     buf_free(&entries.buf);
     return status;
 }
@@ -143,6 +145,7 @@ pmix_status_t modex_publish(struct job *job)
     if (status == PMIX_SUCCESS)
         status = publish_whole_records(job);
     buf_free(&job->incoming);
+    buf_free(&job->incoming_amendments);
     if (status != PMIX_SUCCESS) {
         struct list_walk walk = LIST_WALK(&job->unpublished, struct local_client, unpublished_node);
 

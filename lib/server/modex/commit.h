@@ -6,7 +6,7 @@
 #include "server/core/procset.h"
 
 /* Brings the job's stack up to date with all that its local ranks have committed, and with the
- * records in `job->incoming`. */
+ * records that are incoming. */
 pmix_status_t modex_publish(struct job *job);
 /* Whether a fence that collects nothing is to do that: clients may hold a record out of date, or
  * what is new is small, and likely to be asked for next. */

@@ -1,5 +1,7 @@
 lib_sources += files(
   'awaited.c',
+  'basis.c',
+  'batch.c',
   'blob.c',
   'changes.c',
   'collect_job_info.c',
@@ -9,7 +11,9 @@ lib_sources += files(
   'get.c',
   'get_rule.c',
   'job_fetch.c',
+  'journal.c',
   'key_fetch.c',
+  'news.c',
   'node_data.c',
   'pending_get.c',
 )

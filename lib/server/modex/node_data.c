@@ -4,6 +4,7 @@
 
 #include "server/core/access.h"
 #include "server/core/generations.h"
+#include "server/modex/batch.h"
 #include "server/modex/blob.h"
 #include "server/modex/commit.h"
 
@@ -25,7 +26,8 @@ void modex_put_client(struct writer *blob, const struct local_client *client)
     if (entries.error != PMIX_SUCCESS)
         writer_fail(blob, entries.error);
 
-    struct kv_record record = {client->rank, client->version, entries.buf.bytes, entries.buf.size};
+    struct kv_record record = {client->rank, client->version, entries.buf.bytes,
+                               .size = entries.buf.size};
     blob_put_record(blob, &record);
     buf_free(&entries.buf);
 }
@@ -55,6 +57,7 @@ struct blob_intake {
     bool own;        /* the blob at hand is this node's */
     struct job *job; /* NULL while sections are to be passed over */
     size_t other_nodes;
+    struct arena arena; /* what batches' records point into */
 };
 
 static pmix_status_t take_header(void *context, const struct blob_header *header)
@@ -102,6 +105,33 @@ static pmix_status_t take_record(void *context, const struct kv_record *record)
     return PMIX_SUCCESS;
 }
 
+static pmix_status_t take_batched(void *context, const struct kv_record *record, uint64_t base)
+{
+    struct job *job = ((struct blob_intake *)context)->job;
+    struct kv_record held;
+
+    if (base == 0)
+        return take_record(context, record);
+    if (job_client(job, record->rank))
+        return PMIX_SUCCESS;
+    /* Only a node that does not collect can lack the base, and that one is promised nothing. */
+    if (!kv_stack_record(&job->stack, record->rank, &held) || held.version < base)
+        return PMIX_SUCCESS;
+    if (!buf_append(&job->incoming_amendments, record, sizeof *record))
+        return PMIX_ERR_NOMEM;
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t take_batch(void *context, const char *bytes, size_t size,
+                                uint64_t inflated_size)
+{
+    struct blob_intake *intake = context;
+
+    if (!intake->job)
+        return PMIX_SUCCESS;
+    return batch_read(bytes, size, inflated_size, &intake->arena, take_batched, intake);
+}
+
 /* The other node's segment takes that node for "here", so it is built again for this one. */
 static pmix_status_t rebuild_for_this_node(const struct job *job, const char *bytes, size_t size,
                                            struct buf *ours)
@@ -145,8 +175,8 @@ static pmix_status_t take_job(void *context, const char *bytes, size_t size)
 pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const char *bytes,
                                size_t size, size_t *other_nodes)
 {
-    static const struct blob_visitor visitor = {take_header, take_nspace, take_record, take_job,
-                                                take_owner};
+    static const struct blob_visitor visitor = {take_header, take_nspace, take_record,
+                                                take_job,    take_owner,  take_batch};
     struct blob_intake intake = {.set = set, .fence = fence};
     pmix_status_t status = blobs_read(bytes, size, &visitor, &intake);
 
@@ -155,13 +185,15 @@ pmix_status_t modex_take_blobs(const struct procset *set, uint64_t fence, const 
 
         if (!job)
             continue;
-        if (status == PMIX_SUCCESS && job->incoming.size) {
+        if (status == PMIX_SUCCESS && (job->incoming.size || job->incoming_amendments.size)) {
             status = modex_publish(job);
             generations_advance(job->name);
         }
         buf_free(&job->incoming);
+        buf_free(&job->incoming_amendments);
         job_tidy(job);
     }
+    arena_free(&intake.arena);
     *other_nodes = intake.other_nodes;
     return status;
 }

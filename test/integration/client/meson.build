@@ -7,6 +7,7 @@ names = [
   'get',
   'get_missing',
   'hardware',
+  'later_fences',
   'life',
   'old_names',
   'rounds',
