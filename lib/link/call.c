@@ -181,7 +181,7 @@ pmix_status_t call_start(struct link *link, struct link_call *call, struct link_
     if (status != PMIX_SUCCESS)
         return status;
     call->command = outgoing->request->command;
-    call->deadline = link_request_deadline(outgoing->request);
+    call->deadline = link_request_deadline(outgoing->request, !link_can(link, LINK_UNTIMED));
     outgoing->deadline = call->deadline;
     outgoing->blocking = call->blocking;
 

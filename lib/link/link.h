@@ -18,6 +18,7 @@ enum link_ability {
     /* Its fences bring no values, and its hello may bring no job data: a Get has to fetch them. */
     LINK_PIECEMEAL = 1 << 6,
     LINK_NO_ECHO = 1 << 7, /* its server does not send an event back to its sender */
+    LINK_UNTIMED = 1 << 8, /* its server keeps no time limits, so no answer is due when one ends */
 };
 
 /* What to do with a reply. `finish` runs once, on the progress thread, and borrows the reply. The

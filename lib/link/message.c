@@ -40,13 +40,16 @@ uint64_t reply_deadline_ms(uint64_t timeout)
     return timeout + GRACE_MS;
 }
 
-uint64_t link_request_deadline(const struct link_request *request)
+uint64_t link_request_deadline(const struct link_request *request, bool server_keeps_time)
 {
     const struct infos *directives = args_directives(request->command, &request->args);
     uint64_t ms = request->deadline_ms;
 
-    if (ms == 0 && directives && directives->count > 0)
-        ms = reply_deadline_ms(timeout_ms(*directives));
+    if (ms == 0 && directives && directives->count > 0) {
+        ms = timeout_ms(*directives);
+        if (server_keeps_time)
+            ms = reply_deadline_ms(ms);
+    }
     if (ms == 0)
         return 0;
     return now_ms() + ms;

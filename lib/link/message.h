@@ -30,7 +30,7 @@ void link_request_fail(struct link_request *request, pmix_status_t error);
 /* Its error, or PMIX_ERR_BAD_PARAM if a list has a count and no items. */
 pmix_status_t link_request_check(const struct link_request *request);
 /* When to give up on its reply, by now_ms(). 0 is never. */
-uint64_t link_request_deadline(const struct link_request *request);
+uint64_t link_request_deadline(const struct link_request *request, bool server_keeps_time);
 void link_request_free(struct link_request *request);
 
 /* How long to wait for the reply to a request with that timeout: a little longer than the server

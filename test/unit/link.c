@@ -218,6 +218,18 @@ Test(link, sends_nothing_of_a_request_that_is_refused)
     cr_assert_not(progress_started());
 }
 
+Test(link, waits_past_a_time_limit_only_for_a_server_that_keeps_it)
+{
+    pmix_info_t limit = {PMIX_TIMEOUT, .value = {PMIX_INT, .data.integer = 1}};
+    struct link_request fence = {CMD_FENCE, .args.collective.infos = {&limit, 1}};
+    uint64_t before = now_ms();
+    uint64_t exact = link_request_deadline(&fence, false);
+
+    cr_assert_geq(exact, before + 1000);
+    cr_assert_leq(exact, now_ms() + 1000);
+    cr_assert_gt(link_request_deadline(&fence, true), before + 2000);
+}
+
 Test(link, gives_up_at_a_deadline_and_drops_the_late_reply)
 {
     cr_assert_eq(wait_call((struct link_request){CMD_FENCE, .deadline_ms = 1}), PMIX_ERR_TIMEOUT);

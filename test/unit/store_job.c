@@ -313,6 +313,21 @@ Test(store_job, this_node_stays_where_its_peers_said)
     segment_unref(job);
 }
 
+/* As OpenPMIx gives it under a Flux that has two brokers on the machine "vm". */
+Test(store_job, an_unlisted_name_with_a_listed_nodes_peers_is_that_node)
+{
+    struct segment *job = JOB("nlist=s:vm0,vm1 node.arr{ hname=s:vm lpeers=s:2 } "
+                              "node.arr{ hname=s:vm0 nodeid=u:0 lpeers=s:0,1 } "
+                              "node.arr{ hname=s:vm1 nodeid=u:1 lpeers=s:2 }",
+                              "vm");
+
+    cr_assert_eq(job_node_count(job), 2);
+    cr_assert_eq(job_this_node(job), 1);
+    EXPECT(job, 2, PMIX_NODEID, "u:1");
+    EXPECT(job, 2, PMIX_HOSTNAME, "s:vm1");
+    segment_unref(job);
+}
+
 Test(store_job, a_job_from_another_node_is_not_here)
 {
     struct segment *theirs = JOB(nested, "b", 2);

@@ -301,6 +301,9 @@ static pmix_status_t take_values(struct pending_call *call, struct openpmix_read
     /* PRRTE's word for it. */
     if (status == PMIX_ERROR && now_ms() - state->asked_at >= SHORTEST_TIMEOUT_MS)
         status = PMIX_ERR_TIMEOUT;
+    /* Flux cannot fetch from another node, so asking again would not help. */
+    if (status == PMIX_ERR_NOT_IMPLEMENTED)
+        return PMIX_ERR_NOT_FOUND;
     if (!is_a_miss(status))
         return status;
     return after_miss(call, job, status);

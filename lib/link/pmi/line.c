@@ -52,6 +52,14 @@ bool pmi_line_succeeded(const struct pmi_line *line)
     return !*info || strcmp(info, "ok") == 0;
 }
 
+/* The wire has no code for it, so this goes by Flux's message. */
+bool pmi_line_is_unimplemented(const struct pmi_line *line)
+{
+    static const char words[] = "msg=command\0not\0implemented";
+
+    return memmem(line->words, line->size, words, sizeof words) != NULL;
+}
+
 bool pmi_text_encode(struct buf *text, const void *bytes, size_t size)
 {
     for (size_t i = 0; i < size; i++) {

@@ -26,6 +26,8 @@ pmix_status_t pmi_line_take(struct buf *input, struct pmi_line *line);
 const char *pmi_line_field(const struct pmi_line *line, const char *name);
 bool pmi_line_is(const struct pmi_line *line, const char *command);
 bool pmi_line_succeeded(const struct pmi_line *line);
+/* Whether it failed because the launcher lacks the command. */
+bool pmi_line_is_unimplemented(const struct pmi_line *line);
 
 /* Both append, and fail if memory is short; the second also for text that the first cannot write.
  */

@@ -263,7 +263,7 @@ struct pmi_link *pmi_link_create(int fd)
 {
     static const struct link_ops ops = {
         .size = sizeof(struct pmi_link),
-        .abilities = LINK_REMOTE | LINK_FETCHES | LINK_PIECEMEAL | LINK_TRACED,
+        .abilities = LINK_REMOTE | LINK_FETCHES | LINK_PIECEMEAL | LINK_TRACED | LINK_UNTIMED,
         .check = pmi_check,
         .send = pmi_send,
         .read = pmi_read,

@@ -41,10 +41,12 @@ pmix_status_t pmi_link_publish(struct pmi_link *pmi, struct pmi_link_call *call,
                                const struct pmi_line *reply)
 {
     struct infos infos = call->args.plain.infos;
-    pmix_status_t status = PMIX_ERR_DUPLICATE_KEY; /* the one failure that launchers have */
+    pmix_status_t status = PMIX_ERR_DUPLICATE_KEY; /* the one failure that name services have */
 
     if (!reply)
         status = check_sizes(pmi, infos);
+    else if (pmi_line_is_unimplemented(reply))
+        status = PMIX_ERR_NOT_SUPPORTED;
     else if (pmi_line_succeeded(reply))
         status = PMIx_Argv_append_unique_nosize(&pmi->published, infos.items[call->index++].key);
     while (call->index < infos.count && PMIx_Check_reserved_key(infos.items[call->index].key))
@@ -94,6 +96,8 @@ pmix_status_t pmi_link_lookup(struct pmi_link *pmi, struct pmi_link_call *call,
         found->items = arena_own(&call->reply.arena, PMIX_PDATA, room, count);
         if (!found->items)
             return PMIX_ERR_NOMEM;
+    } else if (pmi_line_is_unimplemented(reply)) {
+        return PMIX_ERR_NOT_SUPPORTED;
     } else {
         const char *port = pmi_line_field(reply, "port");
 

@@ -2,6 +2,7 @@
  * Without PMIX_COLLECT_DATA it drops the blob, and with it a node's failure and its time limits. */
 #include "server/hosts/flux.h"
 
+#include "server/core/server.h"
 #include "types/info_array.h"
 
 #include <dlfcn.h>
@@ -33,4 +34,12 @@ static pmix_status_t fence_nb(const pmix_proc_t procs[], size_t nprocs, const pm
     return status;
 }
 
-const struct quirks flux_quirks = {.fence_nb = fence_nb};
+/* Flux names the job's own folder, and counts on the server to tell its tasks. Other hosts' ranks
+ * are not told, since the variable would confine their tools and move their own servers. */
+static pmix_status_t setup_fork(const pmix_proc_t *proc, char ***env)
+{
+    (void)proc;
+    return PMIx_Setenv("PMIX_SERVER_TMPDIR", server.tmpdir, true, env);
+}
+
+const struct quirks flux_quirks = {.fence_nb = fence_nb, .setup_fork = setup_fork};

@@ -49,8 +49,9 @@ static pmix_status_t take_answer(struct awaited_key *key)
 /* Passes the failure of a direct modex to the gets for its key that had come when it began. */
 static void take_failure(struct awaited_key *key, pmix_status_t status)
 {
-    /* Slurm reports a rank that has nothing as PMIX_ERROR. */
-    if (status == PMIX_ERROR || status == PMIX_ERR_NOT_SUPPORTED)
+    /* Slurm reports a rank that has nothing as PMIX_ERROR, and Flux implements no fetch. */
+    if (status == PMIX_ERROR || status == PMIX_ERR_NOT_SUPPORTED ||
+        status == PMIX_ERR_NOT_IMPLEMENTED)
         status = PMIX_ERR_NOT_FOUND;
 
     struct list_walk walk = LIST_WALK(&key->gets, struct pending_get, key_node);

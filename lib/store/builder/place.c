@@ -149,18 +149,25 @@ static const char *name_said_of_here(const struct job_builder *builder)
     return name->data.string;
 }
 
+/* The node of the first of these peers, which may be NULL. */
+static uint32_t node_of_peers(const struct job_builder *builder, const pmix_value_t *peers)
+{
+    uint32_t first, last;
+
+    if (!peers)
+        return JOB_NONE;
+
+    struct notation text = notation_of(peers);
+    if (!next_ranks(&text, &first, &last))
+        return JOB_NONE;
+    return builder_node_of(builder, first);
+}
+
 /* The list of peers comes first: several of a host's daemons may share a machine's name. */
 static void find_here(struct job_builder *builder)
 {
-    const pmix_value_t *peers = said_of_here(builder, PMIX_LOCAL_PEERS);
-    uint32_t first, last;
-
-    if (builder->here == JOB_NONE && peers) {
-        struct notation text = notation_of(peers);
-
-        if (next_ranks(&text, &first, &last))
-            builder->here = builder_node_of(builder, first);
-    }
+    if (builder->here == JOB_NONE)
+        builder->here = node_of_peers(builder, said_of_here(builder, PMIX_LOCAL_PEERS));
     if (builder->here == JOB_NONE)
         builder->here = node_named(builder, name_said_of_here(builder));
     if (builder->here == JOB_NONE && builder->was_here < builder->listed)
@@ -247,6 +254,8 @@ static void read_report(struct job_builder *builder, const struct node_report *r
         builder_fail(builder, PMIX_ERR_BAD_PARAM, PMIX_NODE_INFO_ARRAY, "names no node");
     if (node == JOB_NONE)
         node = node_aliases(builder, JOB_NONE, aliases, report->origin);
+    if (node == JOB_NONE && id == JOB_NONE)
+        node = node_of_peers(builder, peers);
     if (node == JOB_NONE && report->infos.count > 0)
         node = node_for(builder, name, id);
     if (node == JOB_NONE)
@@ -261,6 +270,21 @@ static void read_report(struct job_builder *builder, const struct node_report *r
 
         if (is_worth_keeping(info, report->of_app))
             attribute_set(builder, REALM_NODE, node, info->key, &info->value, report->origin);
+    }
+}
+
+/* These come first. An OpenPMIx server whose machine's name is not in the list, as under a Flux
+ * with several brokers on it, reports its ranks under that name too. */
+static void read_peers_of_listed_nodes(struct job_builder *builder)
+{
+    const struct node_report *reports = (const struct node_report *)builder->reports.bytes;
+
+    for (uint32_t i = 0; i < BUF_COUNT(builder->reports, struct node_report); i++) {
+        const pmix_value_t *peers = infos_find(reports[i].infos, PMIX_LOCAL_PEERS);
+        uint32_t node = node_named(builder, infos_string(reports[i].infos, PMIX_HOSTNAME));
+
+        if (peers && node < builder->listed)
+            read_peers(builder, node, peers);
     }
 }
 
@@ -413,6 +437,8 @@ void builder_place(struct job_builder *builder)
     read_node_map(builder);
     uint32_t *recalled = recall_nodes(builder);
     bool mapped = read_proc_map(builder);
+    if (!mapped)
+        read_peers_of_listed_nodes(builder);
     find_here(builder);
     read_reports(builder, true, mapped);
     read_rank_columns(builder, mapped);

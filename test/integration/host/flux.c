@@ -84,3 +84,45 @@ Test(flux, does_not_count_a_plain_fence_that_has_timed_out)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = retry_a_plain_fence}},
                 .edit_module = never_free_blobs, .while_running = await_next_round);
 }
+
+/* Flux's own client runs alone without the first. */
+RANK_SCENARIO(see_what_flux_looks_for)
+{
+    CHECK_CONTAINS(getenv("PMIX_SERVER_URI2"), ";tcp4://127.0.0.1:");
+    CHECK_STR(getenv("PMIX_SERVER_TMPDIR"), textf("%s/tmp/node0", test_folder()));
+}
+
+Test(flux, tells_tasks_of_the_server_and_its_folder)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = see_what_flux_looks_for}});
+}
+
+static pmix_status_t fetch_nothing(const pmix_proc_t *proc, const pmix_info_t info[], size_t ninfo,
+                                   pmix_modex_cbfunc_t done, void *context)
+{
+    (void)proc, (void)info, (void)ninfo;
+    done(PMIX_ERR_NOT_IMPLEMENTED, NULL, 0, context, NULL, NULL);
+    return PMIX_SUCCESS;
+}
+
+static void implement_no_fetch(pmix_server_module_t *module)
+{
+    never_free_blobs(module);
+    module->direct_modex = fetch_nothing;
+}
+
+RANK_SCENARIO(miss_a_remote_key)
+{
+    pmix_value_t *value;
+
+    put_string("word", "hello");
+    exchange();
+    CHECK_STR(get_string(peer(1 - me.rank), "word"), "hello");
+    CHECK_STATUS(PMIx_Get(peer(1 - me.rank), "other", NULL, 0, &value), PMIX_ERR_NOT_FOUND);
+}
+
+Test(flux, does_not_find_a_key_that_no_fence_has_brought)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = miss_a_remote_key}},
+                .edit_module = implement_no_fetch);
+}

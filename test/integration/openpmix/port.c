@@ -288,7 +288,7 @@ Test(port, is_not_needed_without_ip)
 SCENARIO(see_one_address)
 {
     static const char *const others[] = {"PMIX_SERVER_URI61", "PMIX_SERVER_URI51",
-                                         "PMIX_SERVER_URI3"};
+                                         "PMIX_SERVER_URI3", "PMIX_SERVER_URI2"};
 
     for (size_t i = 0; i < COUNT_OF(others); i++)
         CHECK_STR(getenv(others[i]), getenv("PMIX_SERVER_URI41"));

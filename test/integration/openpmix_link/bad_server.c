@@ -182,6 +182,37 @@ Test(bad_server, whose_bad_reply_fails_one_call)
     check_one_line(serve_to_the_end(rank), "cannot read the OpenPMIx server's reply to a get");
 }
 
+RANK_SCENARIO(miss_a_key)
+{
+    pmix_value_t *value;
+
+    barrier();
+    CHECK_STATUS(PMIx_Get(peer(1), "word", NULL, 0, &value), PMIX_ERR_NOT_FOUND);
+}
+
+Test(bad_server, whose_host_implements_no_fetch_has_no_key)
+{
+    struct command *rank = start_rank(miss_a_key, "");
+    struct openpmix_writer reply = openpmix_writer_of(server.dialect);
+
+    CHECK(fake_answer_hello(&server, PMIX_SUCCESS));
+
+    struct fake_exchange fence = serve_until(OPENPMIX_FENCE);
+    CHECK(fake_send_frame(&server, fence.tag, fence.reply.bytes, fence.reply.size));
+
+    openpmix_put_status(&reply, PMIX_ERR_NOT_IMPLEMENTED);
+    for (struct fake_exchange next; fake_read_request(&server, &next);) {
+        if (next.command != OPENPMIX_GET) {
+            reply_well(&next);
+            continue;
+        }
+        CHECK(fake_send_frame(&server, next.tag, reply.buf.bytes, reply.buf.size));
+        buf_free(&next.reply);
+    }
+    buf_free(&reply.buf);
+    serve_to_the_end(rank);
+}
+
 static atomic_int pushes_heard;
 
 static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],

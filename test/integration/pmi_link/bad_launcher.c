@@ -102,3 +102,21 @@ Test(bad_launcher, fails_a_fence_by_dying)
 {
     RUN_OK("%s", scenario_command(left_alone));
 }
+
+SCENARIO(refused_names_as_by_flux)
+{
+    pmix_pdata_t wanted = {.key = "door"};
+
+    CHECK_OK(init_with(GREETING));
+    say("cmd=publish_result rc=-1 msg=command not implemented\n");
+    CHECK_STATUS(PMIx_Publish(INFOS(TEXT_INFO("door", "red"))), PMIX_ERR_NOT_SUPPORTED);
+    say("cmd=lookup_result rc=-1 msg=command not implemented\n");
+    CHECK_STATUS(PMIx_Lookup(&wanted, 1, NULL, 0), PMIX_ERR_NOT_SUPPORTED);
+    say("cmd=finalize_ack\n");
+    CHECK_OK(PMIx_Finalize(NULL, 0));
+}
+
+Test(bad_launcher, without_a_name_service_supports_no_names)
+{
+    RUN_OK("%s", scenario_command(refused_names_as_by_flux));
+}

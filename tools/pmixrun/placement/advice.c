@@ -13,6 +13,7 @@
 struct engine {
     const char *command;
     const char *ranks_per_node;
+    const char *node_count; /* for one that lacks the above, and spreads its tasks evenly */
     const char *cpus_per_rank;
     const char *wdir;
     const char *hosts;
@@ -33,6 +34,7 @@ static const struct engine srun = {
 /* Flux does not take tasks for each node together with their total. */
 static const struct engine flux_run = {
     .command = "flux run",
+    .node_count = "--nodes=",
     .cpus_per_rank = "--cores-per-task=",
     .wdir = "--cwd=",
     .hosts = "--requires=host:",
@@ -143,6 +145,8 @@ static void print_engine_command(FILE *out, const struct engine *engine, const s
     fprintf(out, "%s -n %u", engine->command, size);
     if (per_node && engine->ranks_per_node)
         fprintf(out, " %s%" PRIu64, engine->ranks_per_node, per_node);
+    if (per_node && engine->node_count)
+        fprintf(out, " %s%" PRIu64, engine->node_count, (size + per_node - 1) / per_node);
     if (policy->cpus_per_rank)
         fprintf(out, " %s%u", engine->cpus_per_rank, policy->cpus_per_rank);
     if (engine == &srun)

@@ -24,10 +24,10 @@ static struct acceptor acceptor;
 static char uri[OPENPMIX_URI_SIZE];
 
 /* Each release takes the newest of these that it knows, so all are set: one that an outer launcher
- * has left would win. */
+ * has left would win. Flux's client runs alone unless it sees PMIX_SERVER_URI2. */
 static const char *const uri_variables[] = {
-    "PMIX_SERVER_URI61", "PMIX_SERVER_URI51",  "PMIX_SERVER_URI41",
-    "PMIX_SERVER_URI3",  OUR_OPENPMIX_ADDRESS,
+    "PMIX_SERVER_URI61", "PMIX_SERVER_URI51", "PMIX_SERVER_URI41",
+    "PMIX_SERVER_URI3",  "PMIX_SERVER_URI2",  OUR_OPENPMIX_ADDRESS,
 };
 
 static const struct setting {
