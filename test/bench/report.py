@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from experiments import Role
 from results import Cell, Result
-from rows import AtMost, Better, Growth, NearFloor
+from rows import HEADLINE, AtMost, Better, Growth, NearFloor
 
 UNITS = {
     "s": ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns")),
@@ -74,9 +74,20 @@ def table(results: list[Result]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def markdown(results: list[Result], machine: dict[str, str]) -> str:
+def headline(results: list[Result]) -> list[Result]:
+    by_name = {result.row.name: result for result in results}
+    return [by_name[name] for name in HEADLINE if name in by_name]
+
+
+def _markdown_table(results: list[Result]) -> list[str]:
+    if not results:
+        return []
     lines = [HEADINGS, ["---"] * len(HEADINGS)]
     lines += [_columns(result, f"{result.row.title} (`{result.row.name}`)") for result in results]
+    return ["", *("| " + " | ".join(line) + " |" for line in lines)]
+
+
+def markdown(results: list[Result], machine: dict[str, str]) -> str:
     left_out: dict[str, list[str]] = {}
     for result in {result.row.experiment: result for result in reversed(results)}.values():
         for cell in result.cells:
@@ -85,8 +96,9 @@ def markdown(results: list[Result], machine: dict[str, str]) -> str:
                 left_out.setdefault(what, []).insert(0, f"`{result.row.name}`")
     notes = [f"- {what}: {', '.join(names)}" for what, names in sorted(left_out.items())]
     return "\n".join(
-        ["Measured on {processor}, {cores} cores, {memory}, {kernel}.".format(**machine), ""]
-        + ["| " + " | ".join(line) + " |" for line in lines]
+        ["Measured on {processor}, {cores} cores, {memory}, {kernel}.".format(**machine)]
+        + _markdown_table(headline(results))
+        + _markdown_table([result for result in results if result.row.name not in HEADLINE])
         + (["", "Peers that did not finish every run:", "", *notes] if notes else [])
     )
 

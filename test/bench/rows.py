@@ -34,6 +34,22 @@ VALUE_SIZE = 256
 LINEAR_SLACK = 1.25  # "linear" allows 10 times the cost for 8 times the size
 CONSTANT = 2  # the growth allowed to a single Get, which should not depend on the job's size
 
+# What users feel. These open the report, and are the chart.
+HEADLINE = (
+    "hello-ompi4-64",
+    "hello-ompi5-64",
+    "hello-mpich5-64",
+    "srun-48",
+    "wire-up-256",
+    "stock-5.0-256",
+    "under-5.0-wire-up-best",
+    "init-handler",
+    "fence-nb-64",
+    "get-again-64",
+    "collect-32-nodes",
+    "job-maps-131072",
+)
+
 Metric = Callable[[Readings], float]  # raises KeyError if the entrant has no such reading
 
 

@@ -16,7 +16,7 @@ import report
 from experiments import Entrant, Experiment, Role
 from machine import BENCH, Failure, Site
 from results import Effort, Record, Result, judge, run_experiment
-from rows import AtMost, Better, Growth, NearFloor, Row, Target, Tier, all_rows, typical
+from rows import HEADLINE, AtMost, Better, Growth, NearFloor, Row, Target, Tier, all_rows, typical
 
 BUILD = Path(os.environ["BUILD_DIR"])
 
@@ -127,6 +127,7 @@ class Judging(unittest.TestCase):
             if isinstance(row.target, Growth):
                 self.assertIn(row.target.base, seen)
             seen.add(row.name)
+        self.assertLessEqual(set(HEADLINE), seen)
 
 
 if __name__ == "__main__":
