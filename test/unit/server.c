@@ -430,6 +430,30 @@ Test(server, resumes_no_request_of_a_job_that_has_gone)
     on_thread(remove_both_jobs_of_a_connect);
 }
 
+/* A peer may use an id twice. */
+static pmix_status_t settle_indexed_requests(void *unused)
+{
+    struct peer *peer = rank_of("job0");
+    struct request *first, *twin, *other;
+
+    (void)unused;
+    cr_assert_eq(request_create(peer, CMD_FENCE, 2, &first), PMIX_SUCCESS);
+    cr_assert_eq(request_create(peer, CMD_FENCE, 2, &twin), PMIX_SUCCESS);
+    cr_assert_eq(request_create(peer, CMD_FENCE, 3, &other), PMIX_SUCCESS);
+    cr_assert(request_index(first) && request_index(twin) && request_index(other));
+    request_reply(first, PMIX_ERR_TIMEOUT);
+    cr_assert_eq(request_find(peer, 2), twin);
+    request_reply(twin, PMIX_ERR_TIMEOUT);
+    cr_assert_null(request_find(peer, 2));
+    cr_assert_eq(request_find(peer, 3), other);
+    return PMIX_SUCCESS;
+}
+
+Test(server, finds_an_indexed_request_until_it_is_settled)
+{
+    on_thread(settle_indexed_requests);
+}
+
 static pmix_status_t begin_a_fence(void *unused)
 {
     struct msg request = {.command = CMD_FENCE, .id = 2};

@@ -20,6 +20,7 @@ struct peer {
     pid_t pid;
     struct local_client *client; /* NULL unless it is a registered client */
     struct list requests;        /* those that are not settled */
+    struct map indexed;          /* some of those, by id: see request_index */
     uint64_t held_since;         /* by now_ms, while it waits in Init for a debugger; else 0 */
     struct budget budget;
 

@@ -31,6 +31,28 @@ pmix_status_t request_create(struct peer *peer, enum command command, uint64_t i
     return PMIX_SUCCESS;
 }
 
+bool request_index(struct request *req)
+{
+    assert(!req->settled);
+    return map_put(&req->peer->indexed, &req->id, sizeof req->id, req);
+}
+
+struct request *request_find(const struct peer *peer, uint64_t id)
+{
+    return map_get(&peer->indexed, &id, sizeof id);
+}
+
+static void remove_from_index(const struct request *req)
+{
+    struct map *indexed = &req->peer->indexed;
+
+    if (request_find(req->peer, req->id) != req)
+        return;
+    map_remove(indexed, &req->id, sizeof req->id);
+    if (indexed->count == 0)
+        map_free(indexed, NULL);
+}
+
 void request_hold(struct request *req)
 {
     assert(req->holds > 0);
@@ -93,6 +115,7 @@ void request_reply(struct request *req, pmix_status_t status)
     req->settled = true;
     req->status = status;
     list_remove(&req->node);
+    remove_from_index(req);
     timer_stop(&req->timer);
     if (req->resume)
         progress_cancel(&req->resuming);

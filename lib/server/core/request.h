@@ -78,6 +78,11 @@ pmix_status_t request_on_timeout(struct request *req, uint64_t ms,
                                  void (*expire)(struct request *req));
 void request_clear_timeout(struct request *req);
 
+/* Lets request_find give it until it is settled. False if memory is short. */
+bool request_index(struct request *req);
+/* NULL if the peer has no such request in its index. */
+struct request *request_find(const struct peer *peer, uint64_t id);
+
 void request_hold(struct request *req);
 void request_release(struct request *req); /* takes NULL */
 

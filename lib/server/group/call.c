@@ -191,7 +191,7 @@ struct group_call *group_call_in(const struct collective_call *collective)
 
 void group_call_ask(struct group_call *call, const struct group_event *event)
 {
-    const struct request *req = call->req;
+    struct request *req = call->req;
 
     assert(call->stage && call->stage->on_verdict);
     if (!req->args.group.askable)
@@ -208,7 +208,7 @@ void group_call_ask(struct group_call *call, const struct group_event *event)
     if (event->about)
         asked.source = *event->about;
     asked.flags = event_flags(&asked);
-    if (infos.error == PMIX_SUCCESS) {
+    if (infos.error == PMIX_SUCCESS && request_index(req)) {
         call->questions++;
         peer_push(req->peer, CMD_GROUP_QUESTION, &(union results){.question = {req->id, asked}});
     }
@@ -217,17 +217,15 @@ void group_call_ask(struct group_call *call, const struct group_event *event)
 
 static struct group_call *find_asked(const struct peer *peer, uint64_t id)
 {
-    struct list_walk walk = LIST_WALK(&peer->requests, struct request, node);
+    const struct request *req = request_find(peer, id);
 
-    for (const struct request *req; (req = list_walk_next(&walk));) {
-        if (req->id != id)
-            continue;
+    if (!req)
+        return NULL;
 
-        struct group_call *call = group_call_of(req);
-        if (call && call->questions > 0)
-            return call;
-    }
-    return NULL;
+    struct group_call *call = group_call_of(req);
+    if (!call || call->questions == 0)
+        return NULL;
+    return call;
 }
 
 static pmix_status_t on_verdict(struct request *req)
