@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -118,6 +119,37 @@ static struct command *run_scenario(const char *cluster, const char *settings, s
     RUN_OK("cp %s ranks", quoted(argv[0]));
     return command_wait(
         slurm_start(cluster, "%s " SRUN " ./ranks %s %s", settings, argv[1], argv[2]));
+}
+
+static bool has_mapped(const char *path)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[1024];
+    bool found = false;
+
+    CHECK(maps);
+    while (!found && fgets(line, sizeof line, maps))
+        found = strstr(line, path) != NULL;
+    fclose(maps);
+    return found;
+}
+
+RANK_SCENARIO(map_the_topology)
+{
+    const char *path = get_string(peer(PMIX_RANK_WILDCARD), PMIX_HWLOC_SHMEM_FILE);
+    pmix_topology_t lent = {0};
+
+    CHECK(!has_mapped(path));
+    CHECK_OK(PMIx_Load_topology(&lent));
+    CHECK(has_mapped(path));
+    barrier();
+}
+
+Test(slurm, lets_any_users_ranks_share_a_large_topology)
+{
+    setenv("HWLOC_SYNTHETIC", "pack:2 numa:4 l3:2 l2:8 core:1 pu:2", true); /* for the daemons */
+    check_success_at(HERE, run_scenario("", "env -u HWLOC_SYNTHETIC", map_the_topology));
+    check_success_at(HERE, run_scenario("", "env -u HWLOC_SYNTHETIC " AS_NOBODY, map_the_topology));
 }
 
 /* In each round one rank is last to arrive. It holds back until all the others are in the fence,
