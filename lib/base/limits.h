@@ -18,6 +18,9 @@
 /* A request holds at least one whole value. Replies may be larger: they can carry a segment. */
 #define LIMIT_REQUEST_BYTES (LIMIT_VALUE_BYTES + ((size_t)16 << 20))
 
+/* What a deflated batch of another node's values may claim to hold. It is part of the format. */
+#define LIMIT_INFLATED_BYTES ((size_t)1 << 20)
+
 /* What the server holds on behalf of peers: frames, what is decoded from them, committed data. */
 #define LIMIT_PEER_BYTES ((size_t)2 << 30)
 #define LIMIT_USER_BYTES ((size_t)8 << 30)

@@ -55,7 +55,7 @@ static void write_node(FILE *file, struct blob_header header, struct job job, ui
         add_rank(&batch, job_first_rank(job, node) + i);
     batch_end(&batch, &sections);
     check(sections.error, "writing a batch");
-    blob_begin_as(&blob, BLOB_FORMAT_2, header);
+    blob_begin(&blob, header);
     blob_put_terms(&blob, (struct blob_terms){.collects = true}, sections.buf.size);
     put_raw(&blob, sections.buf.bytes, sections.buf.size);
     blob_end(&blob);

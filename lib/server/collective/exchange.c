@@ -2,6 +2,7 @@
  * deliver, or confirm, on_votes and deliver. */
 #include "server/collective/exchange.h"
 
+#include "base/diag.h"
 #include "server/collective/collective.h"
 #include "wire/msg.h"
 
@@ -273,6 +274,9 @@ static void on_answer(struct upcall *upcall)
     exchange->answer.can_confirm = !survey.unfit;
     exchange->answer.survey = survey;
     exchange->answer.must_repeat = !survey.unfit && survey.bases_differ;
+    if (survey.has_format_1)
+        diag("another node of this job runs uvpmix 0.1, which cannot read this node's data: "
+             "upgrade that node");
 
     if (is_timeout_of_lead(collective)) {
         request_reply(collective->lead->wait.req, PMIX_ERR_TIMEOUT);
@@ -306,7 +310,7 @@ void exchange_begin(struct collective *collective, struct exchange_request reque
 
 struct writer exchange_blob(const struct collective *collective, struct writer *sections)
 {
-    return exchange_blob_as(collective, (struct exchange_form){.format = BLOB_FORMAT_1}, sections);
+    return exchange_blob_as(collective, (struct exchange_form){0}, sections);
 }
 
 struct writer exchange_blob_as(const struct collective *collective, struct exchange_form form,
@@ -315,8 +319,7 @@ struct writer exchange_blob_as(const struct collective *collective, struct excha
     struct blob_terms terms = {own_terms(collective), form.collects, form.basis};
     struct writer blob = {.error = sections->error};
 
-    blob_begin_as(&blob, form.format,
-                  (struct blob_header){server.id, collective->hash, collective->status});
+    blob_begin(&blob, (struct blob_header){server.id, collective->hash, collective->status});
     blob_put_terms(&blob, terms, sections->buf.size);
     put_raw(&blob, sections->buf.bytes, sections->buf.size);
     blob_end(&blob);

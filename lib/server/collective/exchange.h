@@ -8,7 +8,7 @@
  * trip.
  *
  * Every node must decide alike, so each goes only by what the host returns to all. There is no
- * confirmation if the host returns no blobs, or if one has no terms, as those of release 0.1. */
+ * confirmation if the host returns no blobs, or if one has no terms. */
 #ifndef SERVER_COLLECTIVE_EXCHANGE_H
 #define SERVER_COLLECTIVE_EXCHANGE_H
 
@@ -45,9 +45,8 @@ struct exchange_answer {
 /* It borrows the answer. */
 typedef void exchange_done_fn(struct collective *collective, const struct exchange_answer *answer);
 
-/* Only a collecting fence has another form than format 1 with no basis. */
+/* All zeros, except in a collecting fence. */
 struct exchange_form {
-    enum blob_format format;
     bool collects;
     uint64_t basis;
 };

@@ -1,5 +1,4 @@
 /* Fences. One whose members are all on this node never reaches the host. */
-#include "base/diag.h"
 #include "server/collective/collective.h"
 #include "server/collective/rival.h"
 #include "server/core/job_refs.h"
@@ -62,19 +61,6 @@ static bool crossed_connect(struct collective *fence)
     return true;
 }
 
-/* Returns whether a node of release 0.1 has refused our blob, and so has failed its own ranks. */
-static bool note_old_nodes(const struct collective *fence, const struct blob_survey *survey)
-{
-    if (!survey->lacks_terms)
-        return false;
-    news_keep_to_format_1(&fence->set);
-    if (fence->exchange.form.format == BLOB_FORMAT_1)
-        return false;
-    diag("another node of this job runs uvpmix 0.1, which cannot read this node's data: its ranks "
-         "have failed a fence");
-    return true;
-}
-
 static void repeat_whole(struct collective *fence)
 {
     basis_forget(fence->hash);
@@ -102,8 +88,9 @@ static void on_answer(struct collective *fence, const struct exchange_answer *an
     if (status == PMIX_SUCCESS && fence->exchange.form.collects && !answer->survey.unfit)
         basis_advance(&fence->set, &answer->survey, &fence->scratch);
 
-    /* A host with this hook must be told to end the job. Others do so when those ranks exit. */
-    if (note_old_nodes(fence, &answer->survey) && quirks()->check_fence)
+    /* That node has failed its ranks. A host with this hook must be told to end the job, which
+     * others do when those ranks exit. */
+    if (answer->survey.has_format_1 && quirks()->check_fence)
         status = PMIX_ERR_UNPACK_FAILURE;
     if (answer->status == PMIX_SUCCESS && quirks()->check_fence)
         status = quirks()->check_fence(&fence->set, status, nodes);
@@ -119,13 +106,13 @@ static void ask_host(struct collective *fence)
 {
     static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     bool collects = fence->flags & FENCE_COLLECTS;
-    struct exchange_form form = {.format = BLOB_FORMAT_1};
+    struct exchange_form form = {0};
     struct writer sections = {0};
 
     if (collects && fence->status == PMIX_SUCCESS) {
         struct basis basis = basis_find(&fence->set, fence->hash);
 
-        form.format = news_put(&sections, &fence->set, basis, &fence->scratch);
+        sections = news_write(&fence->set, basis, &fence->scratch);
         form.collects = true;
         form.basis = basis.name;
     }

@@ -35,6 +35,11 @@ void envelope_end(struct writer *out, const struct envelope_format *format)
     put_nested(out, &body);
 }
 
+static bool is_known(const struct envelope_format *format, uint64_t version)
+{
+    return version == format->version || (version != 0 && version == format->earlier);
+}
+
 bool envelope_open(struct envelope *envelope, struct reader *in,
                    const struct envelope_format *format)
 {
@@ -43,8 +48,8 @@ bool envelope_open(struct envelope *envelope, struct reader *in,
     *envelope = (struct envelope){.version = format->version, .body = in};
     if (in->error != PMIX_SUCCESS)
         return false;
-    if (version == 0 || version > format->version) {
-        envelope->version = version;
+    envelope->version = version;
+    if (!is_known(format, version)) {
         reader_fail(in, PMIX_ERR_UNPACK_FAILURE);
         return false;
     }

@@ -7,14 +7,15 @@
 #include "types/types.h"
 
 struct envelope_format {
-    uint64_t version; /* earlier ones are read too, so they must begin alike */
+    uint64_t version;
+    uint64_t earlier; /* a version that is read too, or 0 */
     /* The id and the body are one string of bytes, to which a later release may add fields. */
     bool sized;
 };
 
 /* One that is being read. It must not be moved, since `body` may point into it. */
 struct envelope {
-    uint64_t version; /* the format's own, unless the envelope's is unknown */
+    uint64_t version; /* the format's own, unless the envelope says otherwise */
     uint64_t node;
     struct reader *body;
     struct reader sized_body;

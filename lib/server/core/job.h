@@ -30,7 +30,6 @@ struct job {
     bool whole_records;       /* some reader of the stack does not know amendments */
     struct buf incoming;      /* records from other nodes, on their way to the stack */
     struct buf incoming_amendments;
-    bool keeps_to_format_1;   /* one of its nodes reads no later blobs */
     struct map awaited;       /* modex/awaited.h's index of pending gets */
     struct map dmodex_queues; /* dmodex.c's requests, by rank */
     bool fenced;              /* a fence over just this whole job has succeeded */

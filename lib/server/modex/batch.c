@@ -1,16 +1,15 @@
 #include "server/modex/batch.h"
 
+#include "base/limits.h"
 #include "server/modex/blob.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
-/* A smaller batch gains too little. For a larger one, zlib would be slower than a network. Readers
- * hold to the upper bound, so it is part of the format. */
+/* A smaller batch gains too little. Past LIMIT_INFLATED_BYTES, zlib is slower than a network. */
 enum {
-    SMALLEST_DEFLATED = 512,
-    LARGEST_DEFLATED = 1 << 20,
+    SMALLEST_DEFLATED = 512
 };
 
 /* One key's names, by scope. Each is the name's number plus 1, or 0. */
@@ -44,9 +43,7 @@ void batch_add_entry(struct batch *batch, const struct kv_entry *entry)
     }
 
     size_t *number = &numbers->of_scope[entry->scope];
-    if (*number > 0) {
-        batch->repeats_names = true;
-    } else {
+    if (*number == 0) {
         *number = ++batch->name_count;
         put_uint(&batch->names, entry->scope);
         put_str(&batch->names, entry->key);
@@ -61,7 +58,7 @@ static void count_alike(struct batch *batch)
     const struct buf *entries = &batch->entries.buf;
 
     if (batch->records.error != PMIX_SUCCESS ||
-        batch->records.buf.size + entries->size > LARGEST_DEFLATED)
+        batch->records.buf.size + entries->size > LIMIT_INFLATED_BYTES)
         return;
     for (size_t i = 0; i < entries->size && i < batch->last_size; i++) {
         if (entries->bytes[i] == batch->records.buf.bytes[batch->last_start + i])
@@ -90,7 +87,7 @@ void batch_add_record(struct batch *batch, pmix_rank_t rank, uint64_t version, u
 /* False if that would gain little. With no more room than that, zlib fails. */
 static bool put_deflated(const struct batch *batch, const struct buf *plain, struct writer *blob)
 {
-    if (plain->size < SMALLEST_DEFLATED || plain->size > LARGEST_DEFLATED ||
+    if (plain->size < SMALLEST_DEFLATED || plain->size > LIMIT_INFLATED_BYTES ||
         batch->alike < plain->size / 3)
         return false;
 
@@ -135,7 +132,7 @@ void batch_end(struct batch *batch, struct writer *blob)
 static struct reader inflate_batch(const char *bytes, size_t size, uint64_t claimed,
                                    struct arena *arena)
 {
-    if (claimed > LARGEST_DEFLATED)
+    if (claimed > LIMIT_INFLATED_BYTES)
         return (struct reader){.error = PMIX_ERR_UNPACK_FAILURE};
 
     Bytef *plain = arena_alloc(arena, claimed, 1);

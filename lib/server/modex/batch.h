@@ -1,4 +1,4 @@
-/* A batch is the records of one job's ranks, as a section of a blob of format 2. It has each key's
+/* A batch is the records of one job's ranks, as a section of a blob. It has each key's
  * name once, may have amendments, and is deflated if its records are much alike, as the addresses
  * of one node's ranks are. docs/formats-wire.md has its bytes. */
 #ifndef SERVER_MODEX_BATCH_H
@@ -7,11 +7,8 @@
 #include "store/kv.h"
 #include "types/arena.h"
 
-/* All zeros is an empty one. */
+/* All zeros is an empty one. The fields are batch.c's. */
 struct batch {
-    bool repeats_names; /* it is worth having even with no amendment */
-
-    /* The rest is batch.c's. */
     struct map numbers; /* of the names, by key */
     size_t name_count;
     struct writer names;

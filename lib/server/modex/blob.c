@@ -7,16 +7,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const struct envelope_format newest = {.version = BLOB_FORMAT_2};
+/* Formats are odd. What OpenPMIx sends begins with 0 or 2, and must never pass for a blob. */
+static const struct envelope_format format = {.version = 3, .earlier = 1};
 
 void blob_begin(struct writer *out, struct blob_header header)
 {
-    blob_begin_as(out, BLOB_FORMAT_1, header);
-}
-
-void blob_begin_as(struct writer *out, enum blob_format format, struct blob_header header)
-{
-    envelope_begin(out, &(struct envelope_format){.version = format}, header.node);
+    envelope_begin(out, &format, header.node);
     put_uint(out, header.fence);
     put_int(out, header.status);
 }
@@ -73,7 +69,7 @@ void blob_put_owner(struct writer *out, uid_t owner)
 void blob_end(struct writer *out)
 {
     put_uint(out, SECTION_END);
-    envelope_end(out, &newest);
+    envelope_end(out, &format);
 }
 
 static pmix_status_t visit(uint64_t kind, const struct kv_record *body,
@@ -119,11 +115,11 @@ static void read_blob(struct reader *in, const struct blob_visitor *visitor, voi
 {
     struct envelope envelope;
 
-    if (!envelope_open(&envelope, in, &newest)) {
-        if (envelope.version != newest.version)
+    if (!envelope_open(&envelope, in, &format)) {
+        if (envelope.version != format.version)
             diag("another node of this job runs OpenPMIx, or a later uvpmix: all must run the same "
-                 "library (its data has format %" PRIu64 ", and uvpmix %s reads up to %" PRIu64 ")",
-                 envelope.version, UVPMIX_VERSION, newest.version);
+                 "library (its data has format %" PRIu64 ", and uvpmix %s writes %" PRIu64 ")",
+                 envelope.version, UVPMIX_VERSION, format.version);
         return;
     }
 
@@ -175,16 +171,16 @@ static bool survey_blob(struct reader *in, struct blob_survey *survey)
 {
     struct envelope envelope;
 
-    if (!envelope_open(&envelope, in, &newest))
+    if (!envelope_open(&envelope, in, &format))
         return false;
+    if (envelope.version == format.earlier)
+        survey->has_format_1 = true;
 
     struct blob_header header = get_header(&envelope);
     if (header.fence != survey->fence || header.status != PMIX_SUCCESS)
         return false;
-    if (get_uint(in) != SECTION_TERMS) {
-        survey->lacks_terms = in->error == PMIX_SUCCESS;
+    if (get_uint(in) != SECTION_TERMS)
         return false;
-    }
 
     struct kv_record terms = get_body(in);
     if (in->error != PMIX_SUCCESS || terms.version > (uint64_t)(in->end - in->at))

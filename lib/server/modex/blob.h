@@ -7,12 +7,6 @@
 
 #include <sys/types.h>
 
-/* A blob has the earliest format that can hold it. */
-enum blob_format {
-    BLOB_FORMAT_1 = 1,
-    BLOB_FORMAT_2 = 2, /* it may have batches, and leave out what others have: see basis.h */
-};
-
 struct blob_header {
     uint64_t node;  /* the server's random id */
     uint64_t fence; /* a hash of the fence's members; 0 in a direct modex */
@@ -42,9 +36,7 @@ struct blob_terms {
     uint64_t basis;
 };
 
-/* Of format 1. */
 void blob_begin(struct writer *out, struct blob_header header);
-void blob_begin_as(struct writer *out, enum blob_format format, struct blob_header header);
 /* `rest` is the size of the sections that follow, so that a survey can step over them. */
 void blob_put_terms(struct writer *out, struct blob_terms terms, size_t rest);
 void blob_put_nspace(struct writer *out, const char *nspace);
@@ -73,9 +65,9 @@ pmix_status_t blobs_read(const char *bytes, size_t size, const struct blob_visit
 struct blob_survey {
     uint64_t node, fence; /* our own */
     size_t other_nodes;
-    unsigned terms;   /* ORed */
-    bool unfit;       /* a blob is damaged, has no terms, has failed or is of another collective */
-    bool lacks_terms; /* the reason for that, if so: its node is of release 0.1 */
+    unsigned terms;    /* ORed */
+    bool unfit;        /* a blob is damaged, has no terms, has failed or is of another collective */
+    bool has_format_1; /* its node cannot read our blob */
 
     /* Of the nodes that collect. This node counts only by blob_survey_add_collector. */
     size_t collectors;

@@ -11,7 +11,6 @@ struct news {
     struct basis basis;
     struct buf *versions;
     struct writer sections;
-    bool repeats_names;
 };
 
 /* Every round lists the clients in one order. If some have been registered since, others have
@@ -89,25 +88,11 @@ static void put_job(struct news *news, const struct job *job)
         add_client(news, &batch, job_client(job, ranks[i]));
     free(ranks);
 
-    if (batch.repeats_names)
-        news->repeats_names = true;
     modex_begin_job(&news->sections, job);
     batch_end(&batch, &news->sections);
 }
 
-static bool keeps_to_format_1(const struct procset *set)
-{
-    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
-        const struct job *job = jobs_find(set->procs[i].nspace);
-
-        if (job && job->keeps_to_format_1)
-            return true;
-    }
-    return false;
-}
-
-enum blob_format news_put(struct writer *sections, const struct procset *set, struct basis basis,
-                          struct buf *versions)
+struct writer news_write(const struct procset *set, struct basis basis, struct buf *versions)
 {
     struct news news = {set, basis, .versions = versions};
 
@@ -118,24 +103,5 @@ enum blob_format news_put(struct writer *sections, const struct procset *set, st
         if (job && job->clients.count > 0)
             put_job(&news, job);
     }
-
-    /* Only a set with a basis is known to have no node of release 0.1. */
-    if (basis.name != 0 || (news.repeats_names && !keeps_to_format_1(set))) {
-        *sections = news.sections;
-        return BLOB_FORMAT_2;
-    }
-    *sections = (struct writer){.error = news.sections.error};
-    buf_free(&news.sections.buf);
-    modex_put_set(sections, set, false);
-    return BLOB_FORMAT_1;
-}
-
-void news_keep_to_format_1(const struct procset *set)
-{
-    for (size_t i = 0; i < set->count; i = procset_next_nspace(set, i)) {
-        struct job *job = jobs_find(set->procs[i].nspace);
-
-        if (job)
-            job->keeps_to_format_1 = true;
-    }
+    return news.sections;
 }

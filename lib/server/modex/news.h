@@ -4,12 +4,7 @@
 
 #include "server/modex/basis.h"
 
-/* Sets the sections, and returns the format that their blob needs. Fills `versions` for
- * basis_advance. A failure goes to the writer. */
-enum blob_format news_put(struct writer *sections, const struct procset *set, struct basis basis,
-                          struct buf *versions);
-
-/* A node of the set reads only format 1, so its jobs keep to that from now on. */
-void news_keep_to_format_1(const struct procset *set);
+/* Returns a blob's sections, and fills `versions` for basis_advance. */
+struct writer news_write(const struct procset *set, struct basis basis, struct buf *versions);
 
 #endif

@@ -243,11 +243,7 @@ static pmix_status_t play_old_node(const pmix_proc_t procs[], size_t nprocs,
         data[0] = 1;
         size = header_size((unsigned char *)data);
         data[size++] = 0;
-    } else {
-        CHECK_EQ(data[0], upcalls == 0 ? 2 : 1);
-        CHECK(size > BALLAST_BYTES);
     }
-    note_blob(size);
     return host_module.fence_nb(procs, nprocs, info, ninfo, data, size, done, context);
 }
 
@@ -256,23 +252,20 @@ static void have_old_node(pmix_server_module_t *module)
     module->fence_nb = play_old_node;
 }
 
-RANK_SCENARIO(exchange_twice)
+RANK_SCENARIO(exchange_once)
 {
-    if (this_node == 0)
-        put_string("ballast", ballast_of(me.rank));
-    exchange();
     exchange();
 }
 
-Test(later_fence, is_whole_and_of_format_1_once_an_old_node_is_known)
+Test(later_fence, names_a_node_of_release_0_1)
 {
     struct command *run =
         cluster_run(&(struct cluster){.nodes = 2,
-                                      .jobs = {{.ranks = 4, .scenario = exchange_twice}},
+                                      .jobs = {{.ranks = 4, .scenario = exchange_once}},
                                       .edit_module = have_old_node});
 
     check_success_at(HERE, run);
-    CHECK(strstr(run->err, "another node of this job runs uvpmix 0.1"));
+    CHECK_CONTAINS(run->err, "another node of this job runs uvpmix 0.1");
 }
 
 RANK_SCENARIO(fence_two_jobs)
