@@ -43,6 +43,8 @@
 #define LIMIT_LATER_COMMIT_SECONDS 2
 /* Members of past fences that a server remembers, beside those over one whole job. */
 #define LIMIT_FENCED_PROCS 65536
+/* Sets for which a server remembers what their other nodes have. */
+#define LIMIT_REMEMBERED_SETS 256
 
 /* Other jobs whose data a client keeps at hand. */
 #define LIMIT_CACHED_JOBS 256

@@ -1,5 +1,6 @@
 # One program for each NAME.c, with the library's hidden names in reach. One a line, sorted.
 unit_tests = [
+  'basis',
   'blob',
   'buf',
   'collective',

@@ -1,14 +1,10 @@
 #include "server/modex/basis.h"
 
 #include "base/hash.h"
+#include "base/limits.h"
 #include "server/core/job.h"
 
 #include <stdlib.h>
-
-/* Past this, the set that has been idle longest is forgotten. */
-enum {
-    MOST_SETS = 256
-};
 
 struct kept_basis {
     uint64_t fence; /* first, as its key */
@@ -92,6 +88,6 @@ void basis_advance(const struct procset *set, const struct blob_survey *survey,
 
     list_remove(&kept->node);
     list_append(&by_age, &kept->node);
-    if (by_fence.count > MOST_SETS)
+    if (by_fence.count > LIMIT_REMEMBERED_SETS)
         basis_forget(LIST_FIRST_ITEM(&by_age, struct kept_basis, node)->fence);
 }

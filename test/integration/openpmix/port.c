@@ -31,15 +31,20 @@ static void finalize(int fd)
     raw_await_close(fd);
 }
 
-static void commit_text(int fd, const char *text)
+static void commit_key(int fd, const char *key, const char *text)
 {
     struct writer value = {0};
 
     put_value(&value, &(pmix_value_t){PMIX_STRING, .data.string = (char *)text});
 
-    struct kv_entry entry = {PMIX_GLOBAL, "word", value.buf.bytes, value.buf.size};
+    struct kv_entry entry = {PMIX_GLOBAL, key, value.buf.bytes, value.buf.size};
     raw_call(fd, OPENPMIX_COMMIT, &(union args){.commit = {true, {&entry, 1}}});
     buf_free(&value.buf);
+}
+
+static void commit_text(int fd, const char *text)
+{
+    commit_key(fd, "word", text);
 }
 
 static void fence(int fd, bool collects)
@@ -460,6 +465,39 @@ static int count_key(struct openpmix_reader *in, const char *wanted)
     }
     CHECK_OK(in->error);
     return count;
+}
+
+/* The first key is so long that the stack does not join an amendment with it unasked. */
+SCENARIO(get_amended_values)
+{
+    union args other = {.get = {.proc = *proc_of("job0", 1 - raw_name().rank), .key = "word"}};
+    int fd = raw_greet();
+
+    raw_call(fd, OPENPMIX_JOB_DATA, &nothing);
+    commit_text(fd, textf("%4000s", "first"));
+    fence(fd, true);
+    for (int round = 0; round < 3; round++) {
+        commit_key(fd, textf("key%d", round), "later");
+        fence(fd, true);
+
+        struct openpmix_reader reply = raw_call(fd, OPENPMIX_GET, &other);
+        struct openpmix_reader blob = openpmix_open_blob(&reply);
+        pmix_proc_t proc;
+
+        openpmix_get_one(&blob, PMIX_PROC, &proc);
+        CHECK_EQ(proc.rank, other.get.proc.rank);
+
+        struct openpmix_reader again = blob;
+        CHECK_EQ(count_key(&blob, "word"), 1);
+        CHECK_EQ(count_key(&again, textf("key%d", round)), 1);
+    }
+    fence(fd, false);
+    finalize(fd);
+}
+
+Test(port, a_get_has_both_old_and_new_keys_of_another_nodes_rank)
+{
+    RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = get_amended_values}});
 }
 
 SCENARIO(count_listed_ranks)
