@@ -177,8 +177,9 @@ Test(allocation, of_flux)
     write_text("flux", "#!/bin/sh\n[ \"$*\" = 'getattr hostlist' ] && echo $(hostname),n[1-2]\n");
     RUN_OK("chmod +x flux");
     check_size(instance, "", 4);
-    check_refused(instance, "-n 12", "use: flux run -n 12 true\n");
-    check_refused(instance, "-n 5 -N 2", "use: flux run -n 5 --nodes=3 true\n");
-    check_refused(instance, "-n 2 a : -n 9", "flux run -n 11 sh -c 'if [ $FLUX_TASK_RANK -lt 2 ]");
+    check_refused(instance, "-n 12",
+                  "use: flux run -o pmi=simple,pmix --env=MPIR_CVAR_PMI_VERSION=1 -n 12 true\n");
+    check_refused(instance, "-n 5 -N 2", " -n 5 --nodes=3 true\n");
+    check_refused(instance, "-n 2 a : -n 9", " -n 11 sh -c 'if [ $FLUX_TASK_RANK -lt 2 ]");
     check_size("PATH=$PWD:$PATH FLUX_URI=local:///run/flux FLUX_JOB_ID=f2", "-n 12", 12);
 }

@@ -31,9 +31,10 @@ static const struct engine srun = {
     .rank = "SLURM_PROCID",
 };
 
-/* Flux does not take tasks for each node together with their total. */
+/* Open MPI 5 runs each rank alone unless Flux's PMIx is on, and MPICH 5 must then be kept to PMI.
+ * Flux does not take tasks for each node together with their total. */
 static const struct engine flux_run = {
-    .command = "flux run",
+    .command = "flux run -o pmi=simple,pmix --env=MPIR_CVAR_PMI_VERSION=1",
     .node_count = "--nodes=",
     .cpus_per_rank = "--cores-per-task=",
     .wdir = "--cwd=",
