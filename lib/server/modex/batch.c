@@ -102,7 +102,8 @@ static bool put_deflated(const struct batch *batch, const struct buf *plain, str
     return fits;
 }
 
-static void put_batch(const struct batch *batch, struct writer *blob)
+/* Frees the records as soon as it has copied them, since they may be huge. */
+static void put_batch(struct batch *batch, struct writer *blob)
 {
     struct writer plain = {.error = batch->names.error};
 
@@ -111,6 +112,7 @@ static void put_batch(const struct batch *batch, struct writer *blob)
     put_uint(&plain, batch->name_count);
     put_raw(&plain, batch->names.buf.bytes, batch->names.buf.size);
     put_raw(&plain, batch->records.buf.bytes, batch->records.buf.size);
+    buf_free(&batch->records.buf);
     if (plain.error != PMIX_SUCCESS)
         writer_fail(blob, plain.error);
     else if (!put_deflated(batch, &plain.buf, blob))
@@ -120,12 +122,12 @@ static void put_batch(const struct batch *batch, struct writer *blob)
 
 void batch_end(struct batch *batch, struct writer *blob)
 {
+    buf_free(&batch->entries.buf);
     if (batch->records.buf.size > 0 || batch->records.error != PMIX_SUCCESS)
         put_batch(batch, blob);
     map_free(&batch->numbers, free);
     buf_free(&batch->names.buf);
     buf_free(&batch->records.buf);
-    buf_free(&batch->entries.buf);
 }
 
 /* A reader of the inflated bytes, which has failed if there are none. */
