@@ -114,7 +114,7 @@ Test(launcher, with_no_server_starts_programs_itself)
 
 SCENARIO(debugger_that_leaves)
 {
-    char *rank = "test -z \"$PMIX_KEEPALIVE_PIPE\" && touch started && exec sleep 600";
+    char *rank = "test -z \"$PMIX_KEEPALIVE_PIPE\" && : >started && exec sleep 600";
     char *argv[] = {"pmixrun", "-n", "1", "sh", "-c", rank, NULL};
     int status;
 
