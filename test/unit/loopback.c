@@ -162,6 +162,9 @@ Test(loopback, a_listener_does_not_stand_in_for_a_vanished_end)
 
 Test(loopback, nobody_is_a_user_only_where_all_users_are_mapped)
 {
+    enum {
+        NO_NAMESPACE = 255 /* no errno */
+    };
     int status;
 
     connect_as(NOBODY);
@@ -174,8 +177,10 @@ Test(loopback, nobody_is_a_user_only_where_all_users_are_mapped)
 
     pid_t child = fork();
     if (child == 0)
-        _exit(unshare(CLONE_NEWUSER) == 0 ? refusal(server) : 0);
+        _exit(unshare(CLONE_NEWUSER) == 0 ? refusal(server) : NO_NAMESPACE);
     cr_assert_eq(waitpid(child, &status, 0), child);
+    if (WEXITSTATUS(status) == NO_NAMESPACE)
+        cr_skip_test("needs user namespaces, which a chroot or a container may forbid");
     cr_assert_eq(WEXITSTATUS(status), EOVERFLOW);
 }
 
