@@ -1,6 +1,7 @@
 """The rows of the table: which experiment each reads, what it takes from it, and its target."""
 
 import enum
+import mmap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -126,6 +127,11 @@ def node_memory(readings: Readings) -> float:
     return sum(readings["private_growth"]) + shared
 
 
+def private_pages(readings: Readings) -> float:
+    """The kernel counts whole pages, so a gain of none may be nearly one."""
+    return max(median(readings["private"]), mmap.PAGESIZE)
+
+
 def cpu_time(readings: Readings) -> float:
     return sum(readings["cpu"])
 
@@ -228,7 +234,7 @@ def _big_node() -> Iterator[Row]:
     title = "A rank has the topology of 256 threads"
     yield Row("topology", title, Topology(), typical("topology"), Better(10))
     title = "A rank's private memory for that"
-    yield Row("topology-memory", title, Topology(), typical("private"), Better(10), "B")
+    yield Row("topology-memory", title, Topology(), private_pages, Better(10), "B")
     for name, mpi in (("ompi4", OPEN_MPI_4), ("ompi5", OPEN_MPI_5)):
         job = LaunchHello(mpi, 64, (BIG_NODE,), timeout=60)
         title = f"Whole command: {mpi.name} hello, 64 ranks, on that topology"
