@@ -339,6 +339,21 @@ pmix_status_t progress_post(struct task *task, void (*run)(struct task *))
     return post(task, run, NULL);
 }
 
+bool progress_extend_last(void (*run)(struct task *), bool (*extend)(struct task *, void *context),
+                          void *context)
+{
+    bool extended = false;
+
+    section_lock(&progress.lock);
+    if (!list_empty(&progress.tasks)) {
+        struct task *last = CONTAINER_OF(progress.tasks.prev, struct task, node);
+
+        extended = last->run == run && extend(last, context);
+    }
+    section_unlock(&progress.lock);
+    return extended;
+}
+
 static void run_ordered(struct task *task)
 {
     struct ordered_task *ordered = CONTAINER_OF(task, struct ordered_task, task);

@@ -48,6 +48,10 @@ bool progress_await(sem_t *semaphore, int ms);
 /* Tasks run in order, each with nothing else of the library's on the stack. A task that is
  * queued already keeps its place. */
 pmix_status_t progress_post(struct task *task, void (*run)(struct task *));
+/* If the last task in the queue is to be run by `run`, gives what `extend` returns for it, and
+ * otherwise false. The queue is locked meanwhile. */
+bool progress_extend_last(void (*run)(struct task *), bool (*extend)(struct task *, void *context),
+                          void *context);
 /* Takes a task off the queue, if it is there. For the thread alone. */
 void progress_cancel(struct task *task);
 pmix_status_t progress_post_ordered(struct ordered_task *ordered);

@@ -1,9 +1,12 @@
-/* Timers and watches, alone and in libuv's loop, and on their way from the one to the other. */
+/* Timers and watches, alone and in libuv's loop, and on their way from the one to the other. And
+ * the order of tasks. */
 #include "progress/progress.h"
 
+#include "progress/defer.h"
 #include "progress/loop.h"
 
 #include <criterion/criterion.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -115,4 +118,68 @@ Test(progress, keeps_them_when_a_second_timer_opens_the_loop)
     cr_assert_eq(progress_call(start_with_second_timer, NULL), PMIX_SUCCESS);
     cr_assert_not_null(loop_current());
     check_the_first_two();
+}
+
+enum {
+    STEPS = 3000,
+    PLAIN_TASK_EVERY = 500,
+};
+
+struct step {
+    int number;
+    char filling[STEPS * 10];
+};
+
+static int steps_in_order;
+
+static size_t filling_size(int number)
+{
+    return number % 100 == 0 ? (size_t)number * 10 : (size_t)number % 40;
+}
+
+static void take_step(void *argument)
+{
+    const struct step *step = argument;
+
+    for (size_t i = 0; i < filling_size(step->number); i++) {
+        if (step->filling[i] != (char)step->number)
+            return;
+    }
+    if (step->number == steps_in_order)
+        steps_in_order++;
+}
+
+static void take_plain_step(struct task *task)
+{
+    (void)task;
+    if (steps_in_order % PLAIN_TASK_EVERY == 0)
+        steps_in_order++;
+}
+
+static void hold_the_thread(void *unused)
+{
+    (void)unused;
+    sem_wait(&happened);
+}
+
+Test(progress, runs_a_burst_of_deferred_calls_whole_and_in_order_with_other_tasks)
+{
+    static struct task plain[STEPS / PLAIN_TASK_EVERY];
+    static struct step step;
+
+    cr_assert_eq(progress_defer(hold_the_thread, NULL, 0), PMIX_SUCCESS);
+    for (step.number = 0; step.number < STEPS; step.number++) {
+        size_t size = filling_size(step.number);
+        pmix_status_t status;
+
+        memset(step.filling, step.number, size);
+        if (step.number % PLAIN_TASK_EVERY == 0)
+            status = progress_post(&plain[step.number / PLAIN_TASK_EVERY], take_plain_step);
+        else
+            status = progress_defer(take_step, &step, offsetof(struct step, filling) + size);
+        cr_assert_eq(status, PMIX_SUCCESS);
+    }
+    sem_post(&happened);
+    cr_assert_eq(progress_call(stop_all, NULL), PMIX_SUCCESS);
+    cr_assert_eq(steps_in_order, STEPS);
 }

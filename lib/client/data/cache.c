@@ -117,6 +117,15 @@ pmix_status_t cache_lookup(const struct cache_query *lookup, pmix_value_t *value
     return status;
 }
 
+bool cache_has_committed(const struct cache_query *lookup)
+{
+    struct stripe *stripe = readers_enter(&readers);
+    bool found = lookup_is_committed(find_job(lookup->nspace), lookup);
+
+    readers_leave(stripe);
+    return found;
+}
+
 pmix_status_t cache_lookup_current(const struct cache_query *lookup, uint64_t generation,
                                    pmix_value_t *value)
 {

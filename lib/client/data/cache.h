@@ -8,6 +8,8 @@
 
 /* On success the value is the caller's. `*job_known` says whether the job's data was at hand. */
 pmix_status_t cache_lookup(const struct cache_query *lookup, pmix_value_t *value, bool *job_known);
+/* Whether it has a value that a rank has committed under that key. */
+bool cache_has_committed(const struct cache_query *lookup);
 /* The same if the job's copy is of that generation. Otherwise only among the values that
  * this process has stored itself. */
 pmix_status_t cache_lookup_current(const struct cache_query *lookup, uint64_t generation,

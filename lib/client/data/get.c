@@ -407,6 +407,14 @@ struct get_outcome {
     void *cbdata;
 };
 
+/* A non-blocking Get of a peer's value that is in the cache. The thread that will free the value
+ * also reads it: handing it over would cost more than finding it again. */
+struct cached_get {
+    struct get_call get;
+    struct get_outcome outcome;
+    pmix_key_t key; /* last, so that only the bytes in use are passed on */
+};
+
 /* A non-blocking Get that awaits the server. */
 struct sent_get {
     struct get_call get;
@@ -481,6 +489,58 @@ static pmix_status_t ask(const struct get_call *get, const struct get_outcome *o
     return status;
 }
 
+static pmix_status_t answer_or_ask(struct get_call *get, struct get_outcome *outcome)
+{
+    if (answer_here(get, &outcome->value, &outcome->status))
+        return defer_call_back(outcome);
+
+    pmix_status_t status = ask(get, outcome);
+    if (status == PMIX_SUCCESS)
+        return status;
+    outcome->status = fall_back(get, status, &outcome->value);
+    if (outcome->status == status)
+        return status;
+    return defer_call_back(outcome);
+}
+
+/* Of the caller's strings, only the key may have to be kept. */
+static bool can_read_later(const struct get_call *get)
+{
+    const struct job_query *query = &get->lookup.query;
+
+    if (!query->key || query->hostname || must_skip_cache(get))
+        return false;
+    return get->lookup.nspace == self.proc.nspace && cache_has_committed(&get->lookup);
+}
+
+static void read_and_call_back(void *argument)
+{
+    struct cached_get *cached = argument;
+    struct get_outcome *outcome = &cached->outcome;
+    bool job_known;
+
+    cached->get.lookup.query.key = cached->key;
+    outcome->status = cache_lookup(&cached->get.lookup, &outcome->value, &job_known);
+    if (outcome->status == PMIX_ERR_NOT_FOUND) { /* the cache has dropped it meanwhile */
+        outcome->status = answer_or_ask(&cached->get, outcome);
+        if (outcome->status == PMIX_SUCCESS)
+            return;
+    }
+    call_back(outcome);
+}
+
+static pmix_status_t read_later(const struct get_call *get, const struct get_outcome *outcome)
+{
+    size_t key_size = strlen(get->lookup.query.key) + 1;
+    struct cached_get cached;
+
+    cached.get = *get;
+    cached.get.directives = (struct infos){0};
+    cached.outcome = *outcome;
+    memcpy(cached.key, get->lookup.query.key, key_size);
+    return progress_defer(read_and_call_back, &cached, offsetof(struct cached_get, key) + key_size);
+}
+
 pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_info_t info[],
                           size_t ninfo, pmix_value_cbfunc_t cbfunc, void *cbdata)
 {
@@ -497,14 +557,7 @@ pmix_status_t PMIx_Get_nb(const pmix_proc_t *proc, const char key[], const pmix_
         return PMIX_ERR_NOT_SUPPORTED; /* there is no storage to fill */
 
     outcome.is_lent = get.flags & GET_LENT;
-    if (answer_here(&get, &outcome.value, &outcome.status))
-        return defer_call_back(&outcome);
-
-    status = ask(&get, &outcome);
-    if (status == PMIX_SUCCESS)
-        return status;
-    outcome.status = fall_back(&get, status, &outcome.value);
-    if (outcome.status == status)
-        return status;
-    return defer_call_back(&outcome);
+    if (can_read_later(&get))
+        return read_later(&get, &outcome);
+    return answer_or_ask(&get, &outcome);
 }

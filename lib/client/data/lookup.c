@@ -61,6 +61,21 @@ pmix_status_t lookup_stored(const struct cached_job *job, const struct cache_que
     return decode(entry, true, value);
 }
 
+static bool find_committed(const struct cached_job *job, const struct cache_query *lookup,
+                           struct kv_entry *entry)
+{
+    const struct job_query *query = &lookup->query;
+
+    return kv_stack_find(&job->stack, query->rank, query->key, entry) && in_scope(lookup, entry);
+}
+
+bool lookup_is_committed(const struct cached_job *job, const struct cache_query *lookup)
+{
+    struct kv_entry entry;
+
+    return job && find_committed(job, lookup, &entry);
+}
+
 static pmix_status_t find_key(const struct cached_job *job, const struct cache_query *lookup,
                               pmix_value_t *value)
 {
@@ -76,7 +91,7 @@ static pmix_status_t find_key(const struct cached_job *job, const struct cache_q
     if (status != PMIX_ERR_NOT_FOUND)
         return status;
 
-    if (kv_stack_find(&job->stack, query->rank, query->key, &entry) && in_scope(lookup, &entry))
+    if (find_committed(job, lookup, &entry))
         return decode(&entry, false, value);
     if (is_reserved)
         return PMIX_ERR_NOT_FOUND;

@@ -34,5 +34,7 @@ pmix_status_t lookup_value(const struct cached_job *job, const struct cache_quer
 /* The same among the stored values alone, for one key. */
 pmix_status_t lookup_stored(const struct cached_job *job, const struct cache_query *lookup,
                             pmix_value_t *value);
+/* Whether the job's stack has a value for the key, so that lookup_value would find one. */
+bool lookup_is_committed(const struct cached_job *job, const struct cache_query *lookup);
 
 #endif

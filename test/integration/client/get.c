@@ -223,6 +223,43 @@ Test(get, waits_for_a_later_commit_when_told_how_long)
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 4, .scenario = wait_for_a_second_commit}});
 }
 
+enum {
+    MANY_GETS = 500
+};
+
+static void wait_for_the_asking(pmix_status_t status, pmix_value_t *value, void *outcome)
+{
+    await_mark(textf("asked%u", me.rank));
+    outcome_value(status, value, outcome);
+}
+
+/* The first callback holds the thread, so the others come after the call's names have changed. */
+RANK_SCENARIO(get_many_at_once)
+{
+    static struct outcome first, got[MANY_GETS];
+    pmix_key_t key;
+
+    put_string("word0", textf("0 of %u", me.rank));
+    put_string("word1", textf("1 of %u", me.rank));
+    exchange();
+    CHECK_OK(PMIx_Get_nb(peer(0), "word0", NULL, 0, wait_for_the_asking, &first));
+    for (unsigned i = 0; i < MANY_GETS; i++) {
+        PMIx_Load_key(key, textf("word%u", i % 2));
+        CHECK_OK(PMIx_Get_nb(peer(i % 3), key, NULL, 0, outcome_value, &got[i]));
+    }
+    PMIx_Load_key(key, "other");
+    mark(textf("asked%u", me.rank));
+    for (unsigned i = 0; i < MANY_GETS; i++) {
+        CHECK_OK(outcome_await(&got[i]));
+        CHECK_STR(got[i].text, textf("%u of %u", i % 2, i % 3));
+    }
+}
+
+Test(get, answers_many_calls_in_flight_each_with_its_own_value)
+{
+    RUN_OK("pmixrun -n 3 %s", scenario_command(get_many_at_once));
+}
+
 RANK_SCENARIO(wait_for_the_dying)
 {
     struct outcome got[4] = {0};
