@@ -12,6 +12,7 @@
 #include "job/loop.h"
 #include "job/process.h"
 #include "job/program.h"
+#include "job/starter.h"
 #include "job/supervisor.h"
 #include "placement/display.h"
 #include "placement/plan.h"
@@ -28,6 +29,7 @@
 
 enum {
     DESCRIPTORS_PER_RANK = 4, /* output, errors, PMIx and PMI */
+    FEWEST_SIDE_BY_SIDE = 8,  /* fewer ranks do not repay the starters' threads */
 };
 
 static bool descriptors_suffice(size_t ranks, size_t each)
@@ -141,25 +143,23 @@ static int open_streams(struct rank *rank, int stdio[3])
     return stdio[2] < 0 ? errno : 0;
 }
 
-static pmix_status_t run(struct rank *rank, struct process *process)
+static void release_process(struct process *process)
 {
-    const char *step = "connect";
-    pid_t pid = 0;
-    int error = open_streams(rank, process->stdio);
+    for (size_t i = 0; i < COUNT_OF(process->stdio); i++)
+        close_if_open(process->stdio[i]);
+    close_if_open(process->inherited_fd);
+    PMIx_Argv_free(process->argv);
+    PMIx_Argv_free(process->env);
+}
 
-    if (!error)
-        error = process_start(process, &pid, &step);
-    if (!error) {
-        rank_started(rank, pid);
-        say_at(VERBOSITY_VERBOSE, "rank %u (pid %d) of job %u runs %s", rank->number, (int)pid,
-               rank->job->number, rank->app->path);
-        return PMIX_SUCCESS;
-    }
-    input_close(rank);
+static pmix_status_t explain_failure(const struct rank *rank, const struct process *process)
+{
+    int error = process->error;
+
     if (error == ECANCELED)
         return PMIX_ERR_JOB_FAILED_TO_LAUNCH;
-    if (step) {
-        say("cannot %s rank %u: %s", step, rank->number, strerror(error));
+    if (process->step) {
+        say("cannot %s rank %u: %s", process->step, rank->number, strerror(error));
         return PMIX_ERR_JOB_FAILED_TO_LAUNCH;
     }
     say("cannot run %s: %s", rank->app->program,
@@ -167,45 +167,109 @@ static pmix_status_t run(struct rank *rank, struct process *process)
     return PMIX_ERR_JOB_APP_NOT_EXECUTABLE;
 }
 
-static pmix_status_t start_rank(struct rank *rank)
+/* After a success the process is the caller's to release. */
+static pmix_status_t prepare_process(struct rank *rank, struct process *process)
 {
-    struct app *app = rank->app;
-    char *name = app->argv[0];
-    struct process process = {
+    const struct app *app = rank->app;
+
+    *process = (struct process){
         .path = app->path,
         .wdir = app->wdir,
-        .argv = app->argv,
+        .argv = must(PMIx_Argv_copy(app->argv)),
         .stdio = {-1, -1, -1},
         .cpus = rank->cpus,
         .stop_on_exec = app->stop_on_exec,
+        .step = "connect",
     };
-    pmix_status_t status = environment_for_rank(rank, &process.env, &process.inherited_fd);
-
-    char *indexed_name = NULL;
-
     if (app->index_argv) {
-        indexed_name = text_format("%s-%u", name, rank->number);
-        app->argv[0] = indexed_name;
+        free(process->argv[0]);
+        process->argv[0] = text_format("%s-%u", app->argv[0], rank->number);
     }
+
+    pmix_status_t status = environment_for_rank(rank, &process->env, &process->inherited_fd);
+
     if (status == PMIX_SUCCESS)
-        status = run(rank, &process);
+        process->error = open_streams(rank, process->stdio);
     else
         say("cannot prepare rank %u: %s", rank->number, PMIx_Error_string(status));
-    app->argv[0] = name;
-    free(indexed_name);
-
-    for (size_t i = 0; i < COUNT_OF(process.stdio); i++)
-        close_if_open(process.stdio[i]);
-    close_if_open(process.inherited_fd);
-    PMIx_Argv_free(process.env);
+    if (process->error) {
+        input_close(rank);
+        status = explain_failure(rank, process);
+    }
+    if (status != PMIX_SUCCESS)
+        release_process(process);
     return status;
+}
+
+/* Only the first failure of a job is told, and goes in `*status`. */
+static void take_outcome(struct rank *rank, struct process *process, pmix_status_t *status)
+{
+    if (process->error) {
+        input_close(rank);
+        if (*status == PMIX_SUCCESS)
+            *status = explain_failure(rank, process);
+    } else {
+        rank_started(rank, process->pid);
+        say_at(VERBOSITY_VERBOSE, "rank %u (pid %d) of job %u runs %s", rank->number,
+               (int)process->pid, rank->job->number, rank->app->path);
+    }
+    release_process(process);
+}
+
+static pmix_status_t start_in_turn(struct job *job)
+{
+    pmix_status_t status = PMIX_SUCCESS;
+
+    for (uint32_t i = 0; i < job->size && status == PMIX_SUCCESS; i++) {
+        struct process process;
+
+        status = prepare_process(&job->ranks[i], &process);
+        if (status != PMIX_SUCCESS)
+            break;
+        process_start(&process);
+        take_outcome(&job->ranks[i], &process, &status);
+    }
+    return status;
+}
+
+static pmix_status_t start_side_by_side(struct job *job)
+{
+    struct process processes[STARTERS];
+    pmix_status_t status = PMIX_SUCCESS;
+    uint32_t begun = 0;
+
+    for (uint32_t done = 0;; done++) {
+        while (status == PMIX_SUCCESS && begun < job->size && begun - done < STARTERS) {
+            struct process *process = &processes[begun % STARTERS];
+
+            status = prepare_process(&job->ranks[begun], process);
+            if (status == PMIX_SUCCESS)
+                starter_begin(begun++ % STARTERS, process);
+        }
+        if (done == begun)
+            return status;
+        starter_await(done % STARTERS);
+        take_outcome(&job->ranks[done], &processes[done % STARTERS], &status);
+    }
+}
+
+/* A rank that is being started holds about twice the descriptors of one that runs. */
+static pmix_status_t start_ranks(struct job *job)
+{
+    size_t all = ranks_alive() + job->size + 2 * (size_t)STARTERS;
+
+    if (job->size >= FEWEST_SIDE_BY_SIDE && descriptors_suffice(all, DESCRIPTORS_PER_RANK))
+        return start_side_by_side(job);
+    return start_in_turn(job);
 }
 
 static void undo_launch(struct job *job)
 {
     for (uint32_t i = 0; i < job->size; i++)
         rank_signal(&job->ranks[i], SIGKILL);
-    for (uint32_t i = 0; i < job->size && job->ranks[i].process == PROCESS_RUNNING; i++) {
+    for (uint32_t i = 0; i < job->size; i++) {
+        if (job->ranks[i].process != PROCESS_RUNNING)
+            continue;
         waitpid(job->ranks[i].pid, NULL, 0);
         rank_reaped(job->ranks[i].pid);
     }
@@ -228,8 +292,8 @@ pmix_status_t launch(struct spec *spec, struct job **launched)
     struct job *job = job_create(spec);
 
     status = prepare(job);
-    for (uint32_t i = 0; i < job->size && status == PMIX_SUCCESS; i++)
-        status = start_rank(&job->ranks[i]);
+    if (status == PMIX_SUCCESS)
+        status = start_ranks(job);
     if (status != PMIX_SUCCESS) {
         undo_launch(job);
         return status;

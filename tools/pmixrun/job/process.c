@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -16,26 +17,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+struct failure {
+    const char *step;
+    int error;
+};
+
 /* All that the child needs, made beforehand: it shares our memory and must not allocate. */
 struct child {
     const struct process *process;
     cpu_set_t *cpus;
     size_t cpus_size;
     pid_t parent;
-    int report_fd;
-};
-
-struct failure {
-    const char *step;
-    int error;
+    int report_fd; /* or -1 */
+    volatile struct failure reported;
 };
 
 static struct rlimit original_files, files;
 
-/* The child reports through these. Valgrind and the sanitizers make vfork a fork, so there is also
- * a pipe until a child has shown that it shares our memory. */
-static volatile bool memory_is_shared;
-static volatile struct failure reported;
+/* Valgrind and the sanitizers make vfork a fork. So a child also reports through a pipe, until one
+ * has shown that it shares our memory. */
+static atomic_bool memory_is_shared;
 
 void process_prepare(size_t descriptors)
 {
@@ -86,18 +87,18 @@ static const char *exec_child(const struct child *child)
     return NULL;
 }
 
-static _Noreturn void run_child(const struct child *child)
+static _Noreturn void run_child(struct child *child)
 {
     memory_is_shared = true;
 
     struct failure failure = {.step = exec_child(child)};
 
     failure.error = errno;
-    reported = failure;
+    child->reported = failure;
     _exit(write(child->report_fd, &failure, sizeof(failure)) < 0 ? EXIT_FAILURE : EXIT_CANNOT_RUN);
 }
 
-static __attribute__((noinline)) pid_t fork_child(const struct child *child)
+static __attribute__((noinline)) pid_t fork_child(struct child *child)
 {
     // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
     pid_t pid = vfork();
@@ -128,42 +129,43 @@ static void leave_stopped(pid_t pid)
 }
 
 /* The child has exec'd or exited by now, unless vfork is a fork: then the pipe tells. */
-static struct failure await_exec(int report_fd)
+static struct failure await_exec(const struct child *child, int report_fd)
 {
     struct failure failure;
 
     if (!memory_is_shared && read(report_fd, &failure, sizeof(failure)) > 0)
         return failure;
-    return reported;
+    return child->reported;
 }
 
-int process_start(const struct process *process, pid_t *pid, const char **step)
+void process_start(struct process *process)
 {
     struct child child = {.process = process, .parent = getpid()};
     struct failure failure = {.step = "start"};
     int report[] = {-1, -1};
 
-    *step = failure.step;
-    reported = failure;
-    if (!memory_is_shared && pipe2(report, O_CLOEXEC) < 0)
-        return errno;
+    if (!memory_is_shared && pipe2(report, O_CLOEXEC) < 0) {
+        process->error = errno;
+        process->step = failure.step;
+        return;
+    }
     child.report_fd = report[1];
     if (process->cpus)
         convert_cpus(&child, process->cpus);
 
-    *pid = fork_child(&child);
-    if (*pid < 0)
+    process->pid = fork_child(&child);
+    if (process->pid < 0)
         failure.error = errno;
     close_if_open(report[1]);
-    if (*pid > 0) {
-        failure = await_exec(report[0]);
+    if (process->pid > 0) {
+        failure = await_exec(&child, report[0]);
         if (failure.error)
-            waitpid(*pid, NULL, 0);
+            waitpid(process->pid, NULL, 0);
         else if (process->stop_on_exec)
-            leave_stopped(*pid);
+            leave_stopped(process->pid);
     }
     close_if_open(report[0]);
     free(child.cpus);
-    *step = failure.step;
-    return failure.error;
+    process->error = failure.error;
+    process->step = failure.step;
 }

@@ -17,12 +17,17 @@ struct process {
     int inherited_fd;
     hwloc_const_bitmap_t cpus;
     bool stop_on_exec;
+
+    /* The outcome. */
+    pid_t pid;
+    int error;        /* 0 or an errno */
+    const char *step; /* what could not be done: NULL for the exec itself */
 };
 
 /* Call it before there is a second thread, with about as many descriptors as will be open. */
 void process_prepare(size_t descriptors);
 size_t process_descriptor_limit(void);
-/* Returns 0, or an errno and in `*step` what could not be done: NULL for the exec itself. */
-int process_start(const struct process *process, pid_t *pid, const char **step);
+/* Any thread may call it that lasts as long as pmixrun. */
+void process_start(struct process *process);
 
 #endif
