@@ -72,10 +72,7 @@ pmixrun = executable('pmixrun',
     'util.c',
     'words.c',
   ),
-  dependencies: [
-    pmix_dep, tools_common, threads, hwloc, libuv, dependency('dl'),
-    cc.find_library('util', required: false),
-  ],
+  dependencies: [pmix_dep, tools_common, threads, hwloc, libuv, dependency('dl')],
   # An RPATH, unlike a RUNPATH, wins over an LD_LIBRARY_PATH that leads to another libpmix.so.2.
   link_args: '-Wl,--disable-new-dtags',
   install_rpath: get_option('prefix') / get_option('libdir'),

@@ -233,6 +233,20 @@ Test(terminal, lines_and_prompts_show_at_once)
     CHECK_EQ(command_wait(run)->status, 0);
 }
 
+/* Ranks are started side by side, while the next ones' terminals are being opened. */
+Test(terminal, of_one_rank_is_not_inherited_by_another)
+{
+    char name[64];
+    int terminal, other_end;
+
+    CHECK(openpty(&terminal, &other_end, name, NULL, NULL) == 0);
+    fcntl(terminal, F_SETFD, FD_CLOEXEC);
+    fcntl(other_end, F_SETFD, FD_CLOEXEC);
+    RUN_OK("pmixrun -n 200 sh -c 'test -t 1 && ls -l /proc/self/fd >>open' >%s", name);
+    CHECK_EQ(occurrences(read_text("open"), " 0 -> "), 200);
+    CHECK_EQ(occurrences(read_text("open"), "ptmx"), 0);
+}
+
 static const char *who_reads(const char *options)
 {
     return RUN_OK("echo x | pmixrun -n 3 %s sh -c 'echo $PMIXRUN_RANK$(cat)' | sort | xargs",

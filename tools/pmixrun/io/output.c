@@ -13,9 +13,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pty.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -317,16 +318,31 @@ bool output_closed(void)
     return TAILQ_EMPTY(&streams);
 }
 
+/* Not openpty: a rank that is being started would inherit both before they were close-on-exec. */
+static bool open_terminal_ends(int ends[2])
+{
+    int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+    char name[64];
+
+    ends[0] = posix_openpt(flags);
+    if (ends[0] < 0)
+        return false;
+    ends[1] = -1;
+    if (unlockpt(ends[0]) == 0 && ptsname_r(ends[0], name, sizeof name) == 0)
+        ends[1] = open(name, flags);
+    if (ends[1] < 0)
+        close(ends[0]);
+    return ends[1] >= 0;
+}
+
 /* It changes no byte, and is as large as pmixrun's terminal. */
 static bool open_terminal(int ends[2])
 {
     struct termios modes;
     struct winsize size;
 
-    if (openpty(&ends[0], &ends[1], NULL, NULL, NULL) < 0)
+    if (!open_terminal_ends(ends))
         return false;
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     if (tcgetattr(ends[1], &modes) == 0) {
         cfmakeraw(&modes);
         tcsetattr(ends[1], TCSANOW, &modes);
