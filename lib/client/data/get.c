@@ -503,12 +503,15 @@ static pmix_status_t answer_or_ask(struct get_call *get, struct get_outcome *out
     return defer_call_back(outcome);
 }
 
-/* Of the caller's strings, only the key may have to be kept. */
+/* Of the caller's strings, only the key may have to be kept. Its own values are read at once, or a
+ * Put after the call could overtake it. */
 static bool can_read_later(const struct get_call *get)
 {
     const struct job_query *query = &get->lookup.query;
 
     if (!query->key || query->hostname || must_skip_cache(get))
+        return false;
+    if (query->rank == query->self || query->rank == PMIX_RANK_UNDEF)
         return false;
     return get->lookup.nspace == self.proc.nspace && cache_has_committed(&get->lookup);
 }

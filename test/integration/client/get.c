@@ -248,6 +248,7 @@ RANK_SCENARIO(get_many_at_once)
         CHECK_OK(PMIx_Get_nb(peer(i % 3), key, NULL, 0, outcome_value, &got[i]));
     }
     PMIx_Load_key(key, "other");
+    put_string("word0", "too late");
     mark(textf("asked%u", me.rank));
     for (unsigned i = 0; i < MANY_GETS; i++) {
         CHECK_OK(outcome_await(&got[i]));
