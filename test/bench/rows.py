@@ -153,8 +153,9 @@ def _start_and_stop() -> Iterator[Row]:
     init = replace(init, nonblocking=True)
     title = "PMIx_Init and a first event handler"
     yield Row("init-handler", title, init, typical("init"), Better(7))
-    yield Row("finalize-handler", "PMIx_Finalize after that", init, typical("finalize"))
-    title = "A client's private memory after that"
+    title = "PMIx_Finalize with an event handler"
+    yield Row("finalize-handler", title, init, typical("finalize"))
+    title = "A client's private memory with an event handler"
     yield Row("memory-handler", title, init, typical("private"), None, "B")
 
 
