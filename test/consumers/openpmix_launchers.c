@@ -197,6 +197,15 @@ Test(client, runs_under_stock_slurm)
     CHECK(run->status != 0);
 }
 
+Test(client, has_true_barriers_under_stock_slurm_on_fewer_nodes_than_its_tree_is_wide)
+{
+    const char *srun = srun_of(ranks.barriers);
+    struct command *run =
+        on_stock_slurm(textf("%s && SLURM_PMIX_FENCE=ring %s && echo passed", srun, srun));
+
+    CHECK_STR(run->out, "passed\n");
+}
+
 Test(open_mpi_5, runs_under_stock_slurm)
 {
     const char *program = mpi_program(OPEN_MPI_5, "alltoall");

@@ -3,11 +3,31 @@
 
 #include "openpmix/dialect.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* The largest default of any release. A rank cannot see the site's own. */
+enum {
+    SLURM_TREE_WIDTH = 50
+};
 
 static bool is_slurms(const char *nspace)
 {
     return strncmp(nspace, "slurm.pmix.", strlen("slurm.pmix.")) == 0;
+}
+
+/* Slurm sends a fence round a ring if it collects, and otherwise up a tree, which does not wait on
+ * fewer nodes than its width. All ranks of a step have the same two variables, and so decide alike.
+ */
+static bool slurms_tree_may_not_wait(void)
+{
+    const char *text = getenv("SLURM_STEP_NUM_NODES");
+
+    if (!text || getenv("SLURM_PMIX_FENCE"))
+        return false;
+
+    unsigned long nodes = strtoul(text, NULL, 10);
+    return nodes > 1 && nodes <= SLURM_TREE_WIDTH;
 }
 
 /* Open MPI 4's mpirun numbers its jobs. */
@@ -37,6 +57,7 @@ struct host_traits host_traits_of(const char *nspace, uint32_t release)
         .needs_context_id = is_prrtes(nspace),
         .hangs_in_destruct = is_5 && !is_prrtes(nspace),
         .keeps_old_far_values = is_5_or_later || is_prrtes(nspace),
+        .waits_only_to_collect = is_slurms(nspace) && slurms_tree_may_not_wait(),
     };
 }
 

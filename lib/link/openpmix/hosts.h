@@ -7,10 +7,11 @@
 struct host_traits {
     bool takes_no_events;
     bool takes_only_local_events;
-    bool logs_streams;         /* otherwise the rank writes to its own standard output and error */
-    bool needs_context_id;     /* or a construct does not wait for the other nodes */
-    bool hangs_in_destruct;    /* of a group */
-    bool keeps_old_far_values; /* even after a fence that has collected new ones */
+    bool logs_streams;          /* otherwise the rank writes to its own standard output and error */
+    bool needs_context_id;      /* or a construct does not wait for the other nodes */
+    bool hangs_in_destruct;     /* of a group */
+    bool keeps_old_far_values;  /* even after a fence that has collected new ones */
+    bool waits_only_to_collect; /* a fence that collects nothing ends before other nodes arrive */
 };
 
 /* A host is known by how it names its jobs. */

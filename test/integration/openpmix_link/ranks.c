@@ -3,7 +3,9 @@
 #include "support/outcome.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -62,6 +64,33 @@ RANK_SCENARIO(abort_job)
     /* The small host lets the job go on. Any other ends it here. */
     if (strcmp(me.nspace, "job") != 0)
         pause();
+}
+
+static long long microseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+/* The pause gives a fence that does not wait the time to show it. */
+RANK_SCENARIO(be_late_in_turn)
+{
+    for (pmix_rank_t late = 0; late < job_size(); late++) {
+        const char *key = textf("came%u", late);
+
+        if (me.rank == late) {
+            usleep(50000);
+            put_string(key, textf("%lld", microseconds()));
+        }
+        barrier();
+
+        long long left = microseconds();
+        exchange();
+        CHECK(left >= strtoll(get_string(peer(late), key), NULL, 10));
+    }
+    exchange();
 }
 
 RANK_SCENARIO(put_again)
@@ -224,6 +253,7 @@ const struct rank_scenarios ranks = {
     .exchange = exchange_words,
     .abort = abort_job,
     .put_again = put_again,
+    .barriers = be_late_in_turn,
     .names = trade_names,
     .events = raise_event,
     .refused_events = have_event_refused,

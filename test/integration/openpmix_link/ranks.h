@@ -9,6 +9,7 @@ extern const struct rank_scenarios {
     scenario_fn *exchange; /* rank 0 prints "nodes:" and each rank's */
     scenario_fn *abort;    /* the last rank, with 7 and "enough" */
     scenario_fn *put_again;
+    scenario_fn *barriers; /* the nodes must share a clock */
     scenario_fn *names;
     scenario_fn *events; /* of the range that its argument names: "local" or "job" */
     scenario_fn *refused_events;
