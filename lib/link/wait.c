@@ -11,7 +11,6 @@
 #include "link/call.h"
 #include "link/reader.h"
 
-#include <limits.h>
 #include <poll.h>
 
 struct blocked_caller {
@@ -47,20 +46,6 @@ static void park(struct blocked_caller *caller)
 {
     caller->succeeded_while_parked = caller->link->ops->park(caller->link);
     pthread_testcancel(); /* a bare futex is no cancellation point */
-}
-
-/* As poll takes it. */
-static int time_left_ms(uint64_t deadline)
-{
-    if (!deadline)
-        return -1;
-
-    uint64_t now = now_ms();
-    if (now >= deadline)
-        return 0;
-    if (deadline - now > INT_MAX)
-        return INT_MAX;
-    return (int)(deadline - now);
 }
 
 /* Not a blocking read: the kernel wakes that in vain when the server takes our request. */

@@ -9,7 +9,6 @@
 #include "progress/loop.h"
 #include "progress/progress.h"
 
-#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -184,13 +183,7 @@ static int lone_time_left_ms(void)
 {
     if (!lone.timer)
         return -1;
-
-    uint64_t now = now_ms();
-    if (now >= lone.due)
-        return 0;
-    if (lone.due - now > INT_MAX)
-        return INT_MAX;
-    return (int)(lone.due - now);
+    return time_left_ms(lone.due);
 }
 
 static struct pollfd lone_interest(void)

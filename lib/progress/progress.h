@@ -5,6 +5,7 @@
 
 #include "base/list.h"
 
+#include <limits.h>
 #include <pmix_common.h>
 #include <semaphore.h>
 #include <time.h>
@@ -101,6 +102,20 @@ static inline uint64_t now_ms(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* The time left before a deadline by now_ms(), as poll takes it. A deadline of 0 is never. */
+static inline int time_left_ms(uint64_t deadline)
+{
+    if (!deadline)
+        return -1;
+
+    uint64_t now = now_ms();
+    if (now >= deadline)
+        return 0;
+    if (deadline - now > INT_MAX)
+        return INT_MAX;
+    return (int)(deadline - now);
 }
 
 #endif
