@@ -400,34 +400,28 @@ Test(slurm_defaults, leave_the_loaders_variables_as_the_user_has_them)
                         "LD_LIBRARY_PATH=/mine\nLD_PRELOAD=libm.so.6\n");
 }
 
-Test(slurm_defaults, end_a_step_that_has_a_node_on_openpmix_and_say_so)
+/* The node n2 is on OpenPMIx. */
+static void check_mixed_step_ends(const char *srun)
 {
     const char *program = mpi_program(OPEN_MPI_4, "alltoall");
     struct command *run =
-        command_wait(slurm_start("-O n2", SRUN " %s || echo the step has failed", program));
+        command_wait(slurm_start("-O n2", "%s %s || echo the step has failed", srun, program));
 
     CHECK_CONTAINS(run->out, "the step has failed\n");
     CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
+}
+
+Test(slurm_defaults, end_a_step_that_has_a_node_on_openpmix_and_say_so)
+{
+    check_mixed_step_ends(SRUN);
 }
 
 Test(slurm_defaults, end_such_a_step_even_if_its_fences_collect_nothing)
 {
-    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
-    struct command *run = command_wait(slurm_start(
-        "-O n2", "OMPI_MCA_pmix_base_collect_data=0 " SRUN " %s || echo the step has failed",
-        program));
-
-    CHECK_CONTAINS(run->out, "the step has failed\n");
-    CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
+    check_mixed_step_ends("OMPI_MCA_pmix_base_collect_data=0 " SRUN);
 }
 
 Test(slurm_defaults, end_such_a_step_even_if_only_one_node_is_ours)
 {
-    const char *program = mpi_program(OPEN_MPI_4, "alltoall");
-    struct command *run = command_wait(slurm_start(
-        "-O n2", "OMPI_MCA_pmix_base_collect_data=0 " SRUN " -N2 %s || echo the step has failed",
-        program));
-
-    CHECK_CONTAINS(run->out, "the step has failed\n");
-    CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
+    check_mixed_step_ends("OMPI_MCA_pmix_base_collect_data=0 " SRUN " -N2");
 }
