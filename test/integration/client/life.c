@@ -366,7 +366,11 @@ RANK_SCENARIO(interrupt_a_commit)
 {
     static struct waiter waiter;
     pid_t launcher = getppid();
+    sigset_t resumed;
 
+    sigemptyset(&resumed);
+    sigaddset(&resumed, SIGCONT);
+    pthread_sigmask(SIG_BLOCK, &resumed, NULL);
     handle_signal(finalize_in_a_handler);
     kill(launcher, SIGSTOP);
     EVENTUALLY(process_stopped(launcher));
@@ -377,6 +381,10 @@ RANK_SCENARIO(interrupt_a_commit)
     kill(launcher, SIGCONT);
     pthread_join(waiter.thread, NULL);
     CHECK_OK(waiter.status);
+
+    /* pmixrun passes SIGCONT on. If it came during our exit, it could cancel the stop that
+     * LeakSanitizer then waits for. */
+    CHECK_EQ(TEMP_FAILURE_RETRY(sigwaitinfo(&resumed, NULL)), SIGCONT);
 }
 
 Test(life, finalize_fails_at_once_where_it_would_wait_for_the_call_that_it_interrupted)
