@@ -286,6 +286,8 @@ void show_commands(void)
         fprintf(stderr, "$ %s\n%s%s[%s]\n", command->line, end_of(command->out),
                 end_of(command->err),
                 command->ended ? textf("status %d", command->status) : "not waited for");
+        if (!command->ended && command->keeper)
+            show_process_tree(command->keeper, 0);
     }
 }
 

@@ -56,6 +56,8 @@ pid_t await_mark(const char *name);
 /* False for a zombie too. */
 bool process_lives(pid_t pid);
 bool process_stopped(pid_t pid);
+/* Prints each thread of a process and of its descendants, with where it sleeps. */
+void show_process_tree(pid_t pid, int depth);
 int count_descriptors(pid_t pid);
 int count_threads(pid_t pid);
 int count_mappings(pid_t pid);

@@ -3,6 +3,7 @@
 #include "support/command.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -111,6 +112,42 @@ bool process_stopped(pid_t pid)
 
     free(status);
     return stopped;
+}
+
+/* Empty if the thread has ended. */
+static char *thread_fact(const char *thread, const char *name)
+{
+    char *text = load(textf("%s/%s", thread, name));
+
+    return keep(text ? text : strdup(""));
+}
+
+static void show_thread(const char *thread, int depth)
+{
+    const char *stat = thread_fact(thread, "stat");
+    const char *name_end = strrchr(stat, ')');
+    char *children = thread_fact(thread, "children");
+
+    if (!name_end)
+        return;
+
+    int through_state = (int)(name_end - stat) + (int)strlen(") S");
+    fprintf(stderr, "%*s%.*s %s\n", 2 * depth, "", through_state, stat,
+            thread_fact(thread, "wchan"));
+    for (pid_t child; (child = (pid_t)strtol(children, &children, 10)) > 0;)
+        show_process_tree(child, depth + 1);
+}
+
+void show_process_tree(pid_t pid, int depth)
+{
+    struct path path = proc_path(pid, "task/*");
+    glob_t threads;
+
+    if (glob(path.text, 0, NULL, &threads) != 0)
+        return;
+    for (size_t i = 0; i < threads.gl_pathc; i++)
+        show_thread(threads.gl_pathv[i], depth);
+    globfree(&threads);
 }
 
 int count_entries(const char *folder)
