@@ -384,7 +384,7 @@ RANK_SCENARIO(interrupt_a_commit)
 
     /* pmixrun passes SIGCONT on. If it came during our exit, it could cancel the stop that
      * LeakSanitizer then waits for. */
-    CHECK_EQ(TEMP_FAILURE_RETRY(sigwaitinfo(&resumed, NULL)), SIGCONT);
+    CHECK_EQ(sigwait(&resumed, &(int){0}), 0);
 }
 
 Test(life, finalize_fails_at_once_where_it_would_wait_for_the_call_that_it_interrupted)
