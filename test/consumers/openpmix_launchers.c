@@ -1,6 +1,6 @@
 /* Programs on our library under launchers that run on stock OpenPMIx. */
 #include "integration/openpmix_link/ranks.h"
-#include "support/peers.h"
+#include "support/openpmix.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -204,6 +204,22 @@ Test(client, has_true_barriers_under_stock_slurm_on_fewer_nodes_than_its_tree_is
         on_stock_slurm(textf("%s && SLURM_PMIX_FENCE=ring %s && echo passed", srun, srun));
 
     CHECK_STR(run->out, "passed\n");
+}
+
+/* The first node's ranks are ours, and the rest are on OpenPMIx. */
+Test(client, shares_a_step_of_stock_slurm_with_ranks_on_openpmix)
+{
+    write_text("rank",
+               textf("[ $SLURM_NODEID = 0 ] && exec %s \"$@\"\nexec %s \"$@\"\n",
+                     our_program("every_call"), openpmix_program(OPENPMIX_4, "every_call")));
+
+    struct command *run =
+        on_stock_slurm(textf("LD_LIBRARY_PATH=%s SLURM_PMIX_FENCE=ring " SRUN " sh rank 4 wire_up",
+                             quoted(public_library_folder())));
+
+    CHECK_EQ(occurrences(run->out, "is done on uvpmix"), 2);
+    CHECK_EQ(occurrences(run->out, "is done on OpenPMIx"), 4);
+    CHECK_EQ(run->status, 0);
 }
 
 Test(open_mpi_5, runs_under_stock_slurm)
