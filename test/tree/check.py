@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Check that the sources keep to their layers, that the docs' tables match the headers, that
-each limit has a test, and that a tag has one meaning.
+their links lead somewhere, that each limit has a test, and that a tag has one meaning.
 
-Usage: check.py layers|tools|limits|commands|tags
+Usage: check.py layers|tools|limits|commands|tags|links
 """
 
 import re
@@ -95,8 +95,26 @@ def tags():
                 yield f"the tag {tag} is defined in {' and '.join(paths)}"
 
 
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links():
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        for link in re.findall(r"\]\((?!https?:)(\S+?)\)", prose(page)):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                yield f"{page.relative_to(ROOT)} links to {link}, which is not there"
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (layers, tools, limits, commands, tags)}
+    parts = {part.__name__: part for part in (layers, tools, limits, commands, tags, links)}
     if len(sys.argv) != 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     sys.exit("\n".join(parts[sys.argv[1]]()) or None)
