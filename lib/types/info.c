@@ -58,6 +58,8 @@ bool PMIx_Info_is_optional(const pmix_info_t *info)
     return !PMIx_Info_is_required(info);
 }
 
+const pmix_info_t collect_data = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
+
 const pmix_value_t *infos_find(struct infos infos, const char *key)
 {
     if (!infos.items)

@@ -49,6 +49,9 @@ struct infos {
     size_t count;
 };
 
+/* The directive that makes a fence collect. */
+extern const pmix_info_t collect_data;
+
 /* The value of the last info with that key, or NULL. */
 const pmix_value_t *infos_find(struct infos infos, const char *key);
 /* The key is there and true, as PMIX_INFO_TRUE has it. */

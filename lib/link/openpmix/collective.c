@@ -70,12 +70,11 @@ static pmix_status_t take_fence(struct pending_call *call, struct openpmix_reade
 
 pmix_status_t collective_fence(struct pending_call *call)
 {
-    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     struct infos *directives = &call->args.collective.infos;
     struct arena *arena = &call->reply.arena;
 
     if (call->link->host.waits_only_to_collect)
-        *directives = arena_overlay(arena, *directives, (struct infos){&collect, 1});
+        *directives = arena_overlay(arena, *directives, (struct infos){&collect_data, 1});
     if (arena->error != PMIX_SUCCESS)
         return arena->error;
     return ask_members(call, take_fence);

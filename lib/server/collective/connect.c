@@ -56,7 +56,6 @@ static void on_exchanged(struct collective *connect, const struct exchange_answe
  * some nodes, and be paired with this. All see that in the blobs, and try again with this first. */
 static void exchange(struct collective *connect)
 {
-    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     struct writer sections = {0};
 
     if (!connect->goes_first && collective_rival(connect, "fence")) {
@@ -67,7 +66,7 @@ static void exchange(struct collective *connect)
     modex_put_set(&sections, &connect->set, !server.host.direct_modex);
     exchange_begin(connect, (struct exchange_request){
                                 .route = &exchange_by_fence,
-                                .ours = {&collect, 1},
+                                .ours = {&collect_data, 1},
                                 .data = exchange_blob(connect, &sections),
                                 .done = on_exchanged,
                             });

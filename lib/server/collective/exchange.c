@@ -209,7 +209,6 @@ static void on_votes(struct upcall *upcall)
 
 static void confirm(struct task *task)
 {
-    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     struct collective *collective = CONTAINER_OF(task, struct collective, exchange.task);
     struct exchange *exchange = &collective->exchange;
 
@@ -229,7 +228,7 @@ static void confirm(struct task *task)
     remove_directive(exchange, PMIX_GROUP_ASSIGN_CONTEXT_ID);
     remove_directive(exchange, PMIX_COLLECT_DATA);
     if (!exchange->route->data_key)
-        add_directive(exchange, collect); /* a host need return no blobs without it */
+        add_directive(exchange, collect_data); /* a host need return no blobs without it */
     call_host(collective, &exchange->vote, on_votes);
 }
 

@@ -104,7 +104,6 @@ static void on_answer(struct collective *fence, const struct exchange_answer *an
 
 static void ask_host(struct collective *fence)
 {
-    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
     bool collects = fence->flags & FENCE_COLLECTS;
     struct exchange_form form = {0};
     struct writer sections = {0};
@@ -133,7 +132,7 @@ static void ask_host(struct collective *fence)
         .form = form,
     };
     if (collects)
-        request.ours = (struct infos){&collect, 1};
+        request.ours = (struct infos){&collect_data, 1};
     exchange_begin(fence, request);
 }
 

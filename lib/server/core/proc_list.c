@@ -5,6 +5,7 @@
 #include "server/core/job.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How many ranks the name stands for. 0 if that is not known. */
 static uint32_t count_ranks(const pmix_proc_t *name)
@@ -151,6 +152,11 @@ bool proc_list_find(const struct proc_list *list, const pmix_proc_t *proc, size_
 {
     *index = proc_ranges_find(&list->procs, proc->nspace, proc->rank);
     return *index < list->procs.count;
+}
+
+bool proc_list_has_state(const struct proc_list *list, unsigned char state)
+{
+    return list->procs.count > 0 && memchr(list->states, state, list->procs.count);
 }
 
 size_t proc_list_count(const struct proc_list *list, unsigned mask)

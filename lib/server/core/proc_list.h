@@ -26,6 +26,8 @@ size_t proc_list_size(const struct proc_list *list);
 pmix_proc_t proc_list_at(const struct proc_list *list, size_t index);
 /* False if the process is not in it. */
 bool proc_list_find(const struct proc_list *list, const pmix_proc_t *proc, size_t *index);
+/* Whether some process has just that state. It is much faster than a count. */
+bool proc_list_has_state(const struct proc_list *list, unsigned char state);
 size_t proc_list_count(const struct proc_list *list, unsigned mask);
 /* Those in the mask, in the list's order, for procs_free. Empty after a failure. */
 pmix_status_t proc_list_select(const struct proc_list *list, unsigned mask, struct procs *selected);

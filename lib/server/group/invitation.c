@@ -427,13 +427,9 @@ static void conclude(struct invitation *invitation)
     procs_free(members);
 }
 
-/* Each answer comes to this. An invitee has one state at a time, so memchr can look for it. */
 static bool has_invitee(const struct invitation *invitation, enum invitee_state state)
 {
-    const struct proc_list *invitees = &invitation->invitees;
-
-    return proc_list_size(invitees) > 0 &&
-           memchr(invitees->states, (int)state, proc_list_size(invitees));
+    return proc_list_has_state(&invitation->invitees, state);
 }
 
 static void decide_as_leader(struct invitation *invitation)

@@ -125,13 +125,11 @@ void pmi_put(struct pmi_call *call)
 static void exchange(struct pmi_call *call, const char *const pairs[][2], size_t count,
                      pmi_reply_fn *on_reply)
 {
-    static const pmix_info_t collect = {PMIX_COLLECT_DATA, .value = {PMIX_BOOL, .data.flag = true}};
-
     if (commit(call, pairs, count) != PMIX_SUCCESS) {
         pmi_finish_status(call, call->status);
         return;
     }
-    pmi_send(call, CMD_FENCE, &(union args){.collective.infos = {&collect, 1}}, on_reply);
+    pmi_send(call, CMD_FENCE, &(union args){.collective.infos = {&collect_data, 1}}, on_reply);
 }
 
 void pmi_fence(struct pmi_call *call)

@@ -5,6 +5,7 @@
 #include "io/sink.h"
 #include "job/loop.h"
 #include "job/supervisor.h"
+#include "words.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,25 +20,23 @@ static int pipe_fd = -1;
 static uv_poll_t watcher;
 
 /* The variable may have come down through a program that closed the pipe. */
-static bool is_read_end(long fd)
+static bool is_read_end(int fd)
 {
     struct stat file;
 
-    if (fd <= STDERR_FILENO || fd > INT_MAX || fstat((int)fd, &file) != 0)
+    if (fstat(fd, &file) != 0)
         return false;
-    return S_ISFIFO(file.st_mode) && (fcntl((int)fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+    return S_ISFIFO(file.st_mode) && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
 }
 
 void keepalive_take(void)
 {
     const char *number = getenv(PMIX_KEEPALIVE_PIPE);
-    char *end;
+    uint32_t fd;
 
     if (!number)
         return;
-
-    long fd = strtol(number, &end, 10);
-    if (!*end && is_read_end(fd)) {
+    if (number_parse(number, STDERR_FILENO + 1, INT_MAX, &fd) && is_read_end((int)fd)) {
         pipe_fd = (int)fd;
         fcntl(pipe_fd, F_SETFD, FD_CLOEXEC);
     }
