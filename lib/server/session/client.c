@@ -88,6 +88,8 @@ pmix_status_t client_admit(struct request *req)
         return request_refuse(req, PMIX_ERR_EXISTS, "rank %u of %s is in use by pid %d", rank,
                               nspace, client->pid);
 
+    if (peer->transport->find_process)
+        peer->transport->find_process(peer);
     local_client_attach(client, peer);
     if (server.host.client_connected2)
         return ask_host(req);

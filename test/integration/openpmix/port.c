@@ -250,6 +250,39 @@ Test(port, finds_each_ranks_process)
     RUN_CLUSTER(.jobs = {{.ranks = 4, .scenario = be_found}}, .edit_module = check_processes);
 }
 
+SCENARIO(come_before_the_job)
+{
+    struct openpmix_writer hello = openpmix_writer_of(raw_dialect);
+    int early = raw_dial();
+
+    mark("rank0");
+    openpmix_hello_write(&hello, proc_of("late", 0), getuid(), getgid());
+    raw_send(early, &hello);
+    finalize(raw_greet()); /* so the server has read that hello */
+    mark("waiting");
+    CHECK_OK(raw_answer(early));
+    finalize(early);
+}
+
+static void register_when_awaited(void)
+{
+    const pmix_proc_t *rank = proc_of("late", 0);
+    pmix_info_t size = {PMIX_JOB_SIZE, .value = {PMIX_UINT32, .data.uint32 = 1}};
+
+    await_mark("waiting");
+    CHECK_STATUS(PMIx_server_register_nspace(rank->nspace, 1, &size, 1, NULL, NULL),
+                 PMIX_OPERATION_SUCCEEDED);
+    CHECK_STATUS(PMIx_server_register_client(rank, OTHER_USER, OTHER_USER, NULL, NULL, NULL),
+                 PMIX_OPERATION_SUCCEEDED);
+}
+
+Test(port, finds_the_process_of_a_rank_that_comes_before_its_job)
+{
+    need_root();
+    RUN_CLUSTER(.jobs = {{.ranks = 1, .scenario = come_before_the_job, .uid = OTHER_USER}},
+                .edit_module = check_processes, .while_running = register_when_awaited);
+}
+
 /* Turning it off. */
 
 RANK_SCENARIO(see_no_port)

@@ -6,6 +6,7 @@
 #include "server/transport/openpmix/calls.h"
 #include "server/transport/openpmix/handshake.h"
 #include "server/transport/openpmix/linger.h"
+#include "server/transport/openpmix/process.h"
 #include "wire/loopback.h"
 
 #include <stdlib.h>
@@ -146,6 +147,18 @@ static size_t backlog(const struct peer *peer)
     return connection_of(peer)->stream.backlog;
 }
 
+static void find_process(struct peer *peer)
+{
+    struct port_connection *connection = connection_of(peer);
+    struct socket_holder holder;
+
+    if (!socket_holder_find(connection->inode, peer->uid, &holder))
+        return;
+    peer->pid = holder.pid;
+    peer->gid = holder.gid;
+    connection->groups = holder.groups;
+}
+
 static gid_t *list_groups(const struct peer *peer, size_t *count)
 {
     const struct buf *groups = &connection_of(peer)->groups;
@@ -173,6 +186,7 @@ static const struct socket_transport openpmix_transport = {
     .transport.backlog = backlog,
     .transport.has_stalled = socket_peer_has_stalled,
     .transport.has_hung_up = socket_peer_has_hung_up,
+    .transport.find_process = find_process,
     .transport.list_groups = list_groups,
     .peer_size = sizeof(struct port_connection),
     .refuse = connection_refuse,

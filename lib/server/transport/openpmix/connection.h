@@ -15,6 +15,7 @@ struct port_connection {
     struct stream stream;
     struct openpmix_dialect dialect;
     bool is_refused;
+    ino_t inode;       /* of its end of the socket */
     struct buf groups; /* its process's supplementary ones, of gid_t */
 
     struct map calls;  /* those that await a reply, by tag */

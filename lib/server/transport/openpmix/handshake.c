@@ -6,7 +6,6 @@
 #include "server/core/access.h"
 #include "server/core/dispatch.h"
 #include "server/core/job.h"
-#include "server/transport/openpmix/process.h"
 #include "wire/loopback.h"
 #include "wire/trace.h"
 
@@ -48,23 +47,6 @@ static void refuse_unknown_user(struct port_connection *connection, int error)
     refuse(connection, PMIX_ERR_NO_PERMISSIONS, reason);
 }
 
-/* The search can take milliseconds, which a user who has no job here must not be able to cost. */
-static void find_process(struct port_connection *connection, const char *nspace, ino_t inode)
-{
-    struct peer *peer = &connection->socket.peer;
-    struct socket_holder holder;
-    uid_t owner;
-    bool owns_job = jobs_owner(nspace, &owner) && owner == peer->uid;
-
-    if (!owns_job && !user_sees_all(peer->uid))
-        return;
-    if (!socket_holder_find(inode, peer->uid, &holder))
-        return;
-    peer->pid = holder.pid;
-    peer->gid = holder.gid;
-    connection->groups = holder.groups;
-}
-
 static void dispatch_hello(struct peer *peer, const struct openpmix_hello *hello)
 {
     char release[TEXT_SIZE];
@@ -86,17 +68,15 @@ void handshake_begin(struct port_connection *connection, const char *bytes, size
     struct peer *peer = &connection->socket.peer;
     struct openpmix_hello hello;
     pmix_status_t status = openpmix_hello_read(bytes, size, &hello);
-    ino_t inode;
 
     connection->dialect = hello.dialect;
-    if (!loopback_peer_socket(connection->socket.fd, &peer->uid, &inode)) {
+    if (!loopback_peer_socket(connection->socket.fd, &peer->uid, &connection->inode)) {
         refuse_unknown_user(connection, errno);
     } else if (!admits_other_users && !user_sees_all(peer->uid)) {
         refuse(connection, PMIX_ERR_NO_PERMISSIONS, "the host keeps other users off its socket");
     } else if (status != PMIX_SUCCESS) {
         refuse(connection, status, hello.refusal);
     } else {
-        find_process(connection, hello.proc.nspace, inode);
         dispatch_hello(peer, &hello);
     }
 }
