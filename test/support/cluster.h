@@ -67,6 +67,7 @@ struct cluster {
     bool own_job_data;        /* `edit_job_data` starts from an empty list */
     bool failing_allocations; /* nodes and ranks may use support/allocation.h */
     long parameter;           /* the test's own */
+    double patience; /* cluster_start puts the test's here, for every process of the cluster */
 
     /* Hooks run on every node, in this order. To delay a step, await a mark before it. A `list`
      * takes PMIx_Info_list_add. */

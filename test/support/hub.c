@@ -70,8 +70,10 @@ __attribute__((constructor)) static void load_description(void)
     if (file && (fread(&cluster, sizeof cluster, 1, file) != 1 || fclose(file) != 0))
         abort();
     this_node = node ? atoi(node) : 0;
-    if (file)
+    if (file) {
+        patience = cluster.patience;
         signal(SIGURG, tell_whereabouts);
+    }
 }
 
 int node_of(const struct job *job, pmix_rank_t rank)
@@ -506,6 +508,7 @@ struct command *cluster_start(const struct cluster *description)
     FILE *file = fopen(path, "we");
 
     full.nodes += !full.nodes;
+    full.patience = patience;
     CHECK(full.nodes <= MOST_NODES);
     for (int i = 0; i < MOST_JOBS; i++) {
         if (!full.jobs[i].name[0])

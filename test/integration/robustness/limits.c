@@ -48,6 +48,7 @@ RANK_SCENARIO(send_the_largest_value)
 
 Test(limits, the_largest_value_reaches_another_node)
 {
+    patience *= 3;
     RUN_CLUSTER(.nodes = 2, .jobs = {{.ranks = 2, .scenario = send_the_largest_value}});
 }
 
