@@ -404,10 +404,13 @@ Test(slurm_defaults, leave_the_loaders_variables_as_the_user_has_them)
 static void check_mixed_step_ends(const char *srun)
 {
     const char *program = mpi_program(OPEN_MPI_4, "alltoall");
-    struct command *run =
-        command_wait(slurm_start("-O n2", "%s %s || echo the step has failed", srun, program));
+    const char *await_n2 =
+        "until grep -q 'done with job' ${SLURM_CONF%/*}/n2.log; do sleep 0.1; done";
+    struct command *run = command_wait(
+        slurm_start("-O n2", "%s %s || echo the step has failed; %s", srun, program, await_n2));
 
     CHECK_CONTAINS(run->out, "the step has failed\n");
+    CHECK_EQ(run->status, 0); /* so our data has not crashed that node's slurmstepd */
     CHECK_CONTAINS(run->err, "uvpmix: another node of this job runs OpenPMIx");
 }
 

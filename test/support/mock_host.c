@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* Parts of a blob. */
-#define FAR_HEAD "\x03\x07"
+#define FAR_HEAD "\x04\x07"
 #define FAR_RECORD                                                                                 \
     "\x02\x01\x01\xc4\x0f\x03\xa5word\0\xc4\x06\x03\xa4"                                           \
     "far\0"

@@ -1,4 +1,4 @@
-/* Blobs of formats 1 and 3. These bytes must always be read: never change them. */
+/* Blobs of formats 1 and 4. These bytes must always be read: never change them. */
 #include "server/modex/blob.h"
 #include "base/limits.h"
 #include "server/modex/batch.h"
@@ -13,7 +13,7 @@
 
 #define FENCE 0x1122334455667789U
 #define HEAD "\x01\x07\xcf\x11\x22\x33\x44\x55\x66\x77\x89\x00"
-#define HEAD_3 "\x03\x07\xcf\x11\x22\x33\x44\x55\x66\x77\x89\x00"
+#define HEAD_4 "\x04\x07\xcf\x11\x22\x33\x44\x55\x66\x77\x89\x00"
 #define NSPACE "\x01\x00\x00\xc4\x05job0\0"
 #define ENTRY                                                                                      \
     "\x03\xa5word\0\xc4\x06\x03\xa4"                                                               \
@@ -31,7 +31,7 @@ static pmix_status_t take(const char *bytes, size_t size, size_t *nodes)
 
 Test(blob, is_written_with_a_record)
 {
-    static const char expected[] = HEAD_3 NSPACE RECORD END;
+    static const char expected[] = HEAD_4 NSPACE RECORD END;
     struct writer out = {0};
 
     blob_begin(&out, (struct blob_header){.node = 7, .fence = FENCE});
@@ -63,7 +63,7 @@ Test(blob, of_a_later_format_or_another_fence_is_not_read_on_a_guess, .init = cr
 {
     size_t nodes;
 
-    cr_assert_eq(take(BYTES("\x05" HEAD END), &nodes), PMIX_ERR_UNPACK_FAILURE);
+    cr_assert_eq(take(BYTES("\x06" HEAD END), &nodes), PMIX_ERR_UNPACK_FAILURE);
     cr_assert_eq(take(BYTES("\x01\x07\x05\x00" NSPACE RECORD END), &nodes), PMIX_ERR_COMM_FAILURE);
     cr_assert_null(jobs_find("job0"));
 }
@@ -205,7 +205,7 @@ static bool has(pmix_rank_t rank, const char *key, const char *value, size_t siz
 
 Test(blob, is_written_with_a_batch)
 {
-    static const char expected[] = HEAD_3 "\x05\x00\x33\xc4\x01\x2a" NSPACE BATCH END;
+    static const char expected[] = HEAD_4 "\x05\x00\x33\xc4\x01\x2a" NSPACE BATCH END;
     struct kv_entry entry = {PMIX_GLOBAL, "word", BYTES(FAR_VALUE)};
     struct writer out = {0};
     struct batch batch = {0};
@@ -224,24 +224,24 @@ Test(blob, is_written_with_a_batch)
     buf_free(&out.buf);
 }
 
-Test(blob, of_format_3_amends_only_a_record_that_is_new_enough, .fini = jobs_remove_all)
+Test(blob, of_format_4_amends_only_a_record_that_is_new_enough, .fini = jobs_remove_all)
 {
     size_t nodes;
 
-    cr_assert_eq(take(BYTES(HEAD_3 NSPACE BATCH END), &nodes), PMIX_SUCCESS);
-    cr_assert_eq(take(BYTES(HEAD_3 NSPACE AMENDMENT("\x0a") END), &nodes), PMIX_SUCCESS);
+    cr_assert_eq(take(BYTES(HEAD_4 NSPACE BATCH END), &nodes), PMIX_SUCCESS);
+    cr_assert_eq(take(BYTES(HEAD_4 NSPACE AMENDMENT("\x0a") END), &nodes), PMIX_SUCCESS);
     cr_assert_not(has(1, "more", BYTES(NEW_VALUE)));
-    cr_assert_eq(take(BYTES(HEAD_3 NSPACE AMENDMENT("\x09") END), &nodes), PMIX_SUCCESS);
+    cr_assert_eq(take(BYTES(HEAD_4 NSPACE AMENDMENT("\x09") END), &nodes), PMIX_SUCCESS);
     cr_assert(has(1, "more", BYTES(NEW_VALUE)));
     cr_assert(has(1, "word", BYTES(FAR_VALUE)));
     cr_assert(has(3, "word", BYTES(FAR_VALUE)));
 }
 
-Test(blob, of_format_3_is_inflated, .fini = jobs_remove_all)
+Test(blob, of_format_4_is_inflated, .fini = jobs_remove_all)
 {
     size_t nodes;
 
-    cr_assert_eq(take(BYTES(HEAD_3 NSPACE DEFLATED END), &nodes), PMIX_SUCCESS);
+    cr_assert_eq(take(BYTES(HEAD_4 NSPACE DEFLATED END), &nodes), PMIX_SUCCESS);
     for (pmix_rank_t rank = 0; rank < 64; rank++)
         cr_assert(has(rank, "word", BYTES(FAR_VALUE)));
 }
@@ -252,7 +252,7 @@ Test(blob, has_a_batch_deflated_if_its_records_are_alike, .fini = jobs_remove_al
     struct batch batch = {0};
     size_t nodes;
 
-    put_raw(&out, BYTES(HEAD_3 NSPACE));
+    put_raw(&out, BYTES(HEAD_4 NSPACE));
     for (pmix_rank_t rank = 0; rank < 200; rank++) {
         batch_add_entry(&batch, &(struct kv_entry){PMIX_GLOBAL, "word", BYTES(FAR_VALUE)});
         batch_add_record(&batch, rank, 1, 0);
@@ -266,7 +266,7 @@ Test(blob, has_a_batch_deflated_if_its_records_are_alike, .fini = jobs_remove_al
 }
 
 #define CHECK_REFUSED(section)                                                                     \
-    cr_assert_eq(take(BYTES(HEAD_3 NSPACE section END), &nodes), PMIX_ERR_UNPACK_FAILURE)
+    cr_assert_eq(take(BYTES(HEAD_4 NSPACE section END), &nodes), PMIX_ERR_UNPACK_FAILURE)
 
 Test(blob, with_a_malformed_batch_is_refused, .fini = jobs_remove_all)
 {
@@ -296,7 +296,7 @@ static pmix_status_t take_deflated(size_t value_size)
     put_bytes(&plain, entry.buf.bytes, entry.buf.size);
     cr_assert_eq(compress((Bytef *)deflated, &size, (Bytef *)plain.buf.bytes, plain.buf.size),
                  Z_OK);
-    put_raw(&out, BYTES(HEAD_3 NSPACE));
+    put_raw(&out, BYTES(HEAD_4 NSPACE));
     blob_put_batch(&out, deflated, size, plain.buf.size);
     blob_end(&out);
 
@@ -318,16 +318,16 @@ Test(blob, is_inflated_only_within_the_limit, .fini = jobs_remove_all)
 Test(blob, survey_tells_whether_the_nodes_that_collect_share_a_basis)
 {
     struct blob_survey survey =
-        survey_of(BYTES(HEAD_3 BASIS("\x2a") HEAD "\x05\x00\x00\xc4\x00" END HEAD_3 BASIS("\x2a")));
+        survey_of(BYTES(HEAD_4 BASIS("\x2a") HEAD "\x05\x00\x00\xc4\x00" END HEAD_4 BASIS("\x2a")));
 
     cr_assert(!survey.unfit && !survey.bases_differ);
     cr_assert_eq(survey.collectors, 2);
     cr_assert_eq(survey.basis, 42);
-    cr_assert(survey_of(BYTES(HEAD_3 BASIS("\x2a") HEAD BASIS("\x00"))).bases_differ);
+    cr_assert(survey_of(BYTES(HEAD_4 BASIS("\x2a") HEAD BASIS("\x00"))).bases_differ);
 }
 
 Test(blob, survey_tells_of_format_1)
 {
-    cr_assert(survey_of(BYTES(HEAD_3 BASIS("\x00") HEAD NSPACE RECORD END)).has_format_1);
-    cr_assert_not(survey_of(BYTES(HEAD_3 NSPACE RECORD END)).has_format_1);
+    cr_assert(survey_of(BYTES(HEAD_4 BASIS("\x00") HEAD NSPACE RECORD END)).has_format_1);
+    cr_assert_not(survey_of(BYTES(HEAD_4 NSPACE RECORD END)).has_format_1);
 }

@@ -7,8 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Formats are odd. What OpenPMIx sends begins with 0 or 2, and must never pass for a blob. */
-static const struct envelope_format format = {.version = 3, .earlier = 1};
+/* Formats are even, from 4. What OpenPMIx sends begins with 0 or 2, and must never pass for a blob.
+ * Its servers read an odd first byte as a negative count, and can crash on that. */
+static const struct envelope_format format = {.version = 4, .earlier = 1};
 
 void blob_begin(struct writer *out, struct blob_header header)
 {
