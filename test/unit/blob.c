@@ -12,8 +12,9 @@
 #define BYTES(literal) literal, sizeof(literal) - 1
 
 #define FENCE 0x1122334455667789U
-#define HEAD "\x01\x07\xcf\x11\x22\x33\x44\x55\x66\x77\x89\x00"
-#define HEAD_4 "\x04\x07\xcf\x11\x22\x33\x44\x55\x66\x77\x89\x00"
+#define AFTER_FORMAT "\x07\xcf\x11\x22\x33\x44\x55\x66\x77\x89\x00"
+#define HEAD "\x01" AFTER_FORMAT
+#define HEAD_4 "\x04" AFTER_FORMAT
 #define NSPACE "\x01\x00\x00\xc4\x05job0\0"
 #define ENTRY                                                                                      \
     "\x03\xa5word\0\xc4\x06\x03\xa4"                                                               \
@@ -63,7 +64,7 @@ Test(blob, of_a_later_format_or_another_fence_is_not_read_on_a_guess, .init = cr
 {
     size_t nodes;
 
-    cr_assert_eq(take(BYTES("\x06" HEAD END), &nodes), PMIX_ERR_UNPACK_FAILURE);
+    cr_assert_eq(take(BYTES("\x06" AFTER_FORMAT END), &nodes), PMIX_ERR_UNPACK_FAILURE);
     cr_assert_eq(take(BYTES("\x01\x07\x05\x00" NSPACE RECORD END), &nodes), PMIX_ERR_COMM_FAILURE);
     cr_assert_null(jobs_find("job0"));
 }
