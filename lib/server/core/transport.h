@@ -32,8 +32,8 @@ struct transport {
     bool (*has_stalled)(struct peer *peer);
     /* Whether its process has closed the connection, though what it sent may be yet to read. */
     bool (*has_hung_up)(const struct peer *peer);
-    /* Fills in the pid and the gid, where those are too dear to learn of every caller. It is called
-     * once the peer is known to be a rank. */
+    /* Finds the pid, the gid and the groups, where that is too costly to do for every caller. It is
+     * called once the peer is known to be a rank. */
     void (*find_process)(struct peer *peer);
     /* Its supplementary groups, by the kernel's word. From malloc, or NULL. */
     gid_t *(*list_groups)(const struct peer *peer, size_t *count);

@@ -1,5 +1,5 @@
-/* One stock client of OpenPMIx, as a peer. connection.c moves its frames, handshake.c finds out who
- * it is, and calls.c turns frames into requests, and replies and pushes into frames. */
+/* One stock client of OpenPMIx, as a peer. connection.c moves its frames, handshake.c finds out
+ * whose it is, and calls.c turns frames into requests, and replies and pushes into frames. */
 #ifndef SERVER_TRANSPORT_OPENPMIX_CONNECTION_H
 #define SERVER_TRANSPORT_OPENPMIX_CONNECTION_H
 
