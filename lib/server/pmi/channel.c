@@ -84,6 +84,7 @@ static void flush(struct pmi_channel *channel)
 void pmi_channel_reply(struct pmi_channel *channel, const struct pmi_request *request,
                        const struct pmi_reply *reply)
 {
+    channel->has_left_barrier = request->op == PMI_FENCE;
     if (!pmi_write_reply(request, reply, &channel->output))
         drop(channel, "the server is out of memory");
     else if (channel->output.size > 0)

@@ -19,9 +19,10 @@ struct pmi_channel {
     struct pmi_job *job;
     pmix_proc_t proc;
     int fd;
-    bool on_port;        /* the socket is a connection to the rank's port */
-    struct ucred sender; /* the kernel's word for who wrote last */
-    bool closed;         /* it is freed next, and `job` may be gone */
+    bool on_port;          /* the socket is a connection to the rank's port */
+    struct ucred sender;   /* the kernel's word for who wrote last */
+    bool closed;           /* it is freed next, and `job` may be gone */
+    bool has_left_barrier; /* its last reply was to one */
 
     /* call.c's. */
     struct list calls;
@@ -39,7 +40,8 @@ struct pmi_channel {
     bool released;         /* a later `init` goes straight on */
 
     /* linger.c's. */
-    struct pmi_call *lingering; /* its barrier, while that is held back */
+    struct pmi_call *lingering; /* its barrier or `init`, while that is held back */
+    void (*after_lingering)(struct pmi_call *call);
 
     /* The rest is channel.c's. */
     struct list node;

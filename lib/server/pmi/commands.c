@@ -26,7 +26,7 @@ static void on_greeted(struct pmi_call *call, const struct reply *reply)
     pmi_finish_status(call, reply->status);
 }
 
-static void init(struct pmi_call *call)
+static void greet(struct pmi_call *call)
 {
     struct pmi_channel *channel = call->channel;
     union args args = {
@@ -48,6 +48,11 @@ static void init(struct pmi_call *call)
         return;
     }
     pmi_send(call, CMD_HELLO, &args, on_greeted);
+}
+
+static void init(struct pmi_call *call)
+{
+    pmi_linger_and_init(call, greet);
 }
 
 static void on_finalized(struct pmi_call *call, const struct reply *reply)

@@ -1,8 +1,15 @@
-/* MPICH 5 has no barrier at the end of a spawn or in a disconnect. On a busy machine one side can
- * reach MPI_Finalize and close its shared memory while a rank of the other is still making its
- * endpoints, and UCX then fails that rank. Between the two lies one PMI barrier, which on a single
- * node is the job's first and follows no put. So that barrier waits until the job's parent and
- * children have come to theirs, or else for a second. */
+/* MPICH 5 has two races that a busy machine brings out. For each, one PMI request waits until the
+ * danger has passed, or else for a second.
+ *
+ * It has no barrier at the end of a spawn or in a disconnect. One side can reach MPI_Finalize and
+ * close its shared memory while a rank of the other is still making its endpoints, and UCX then
+ * fails that rank. Between the two lies one PMI barrier, which on a single node is the job's first
+ * and follows no put. So that barrier waits until the job's parent and children have come to
+ * theirs.
+ *
+ * It lets go of its shared memory after its last barrier. A rank that begins a new session or
+ * program before the others have done so opens the old memory, and the job hangs. So its `init`
+ * waits until each of them has sent its next request. */
 #include "server/pmi/linger.h"
 
 #include "server/collective/connection.h"
@@ -63,7 +70,7 @@ static bool any_has_committed(const struct pmi_job *job)
     return false;
 }
 
-static bool is_needed(const struct pmi_job *job)
+static bool relative_may_be_connecting(const struct pmi_job *job)
 {
     const struct job *parent = jobs_find(job->linger.parent);
     const struct pmi_job *pmi_parent = parent ? pmi_job_find(parent) : NULL;
@@ -79,6 +86,25 @@ static bool is_needed(const struct pmi_job *job)
     return false;
 }
 
+static bool any_may_be_closing(const struct pmi_job *job)
+{
+    size_t cursor = 0;
+
+    for (const struct pmi_channel *channel; (channel = map_next(&job->channels, &cursor));) {
+        if (channel->has_left_barrier && !channel->lingering)
+            return true;
+    }
+    return false;
+}
+
+static bool is_needed(const struct pmi_job *job)
+{
+    if (any_may_be_closing(job))
+        return true;
+    /* After a put, it is a barrier that exchanges addresses. */
+    return !any_has_committed(job) && relative_may_be_connecting(job);
+}
+
 static void release(struct pmi_job *job)
 {
     size_t cursor = 0;
@@ -86,7 +112,7 @@ static void release(struct pmi_job *job)
     job->linger.until = 0;
     for (struct pmi_channel *channel; (channel = map_next(&job->channels, &cursor));) {
         if (channel->lingering)
-            pmi_resume(channel->lingering, pmi_fence);
+            pmi_resume(channel->lingering, channel->after_lingering);
         channel->lingering = NULL;
     }
 }
@@ -95,8 +121,7 @@ static void review(struct timer *timer)
 {
     struct pmi_job *job = CONTAINER_OF(timer, struct pmi_job, linger.timer);
 
-    /* After a put, it is a barrier that exchanges addresses. */
-    if (now_ms() >= job->linger.until || any_has_committed(job) || !is_needed(job)) {
+    if (now_ms() >= job->linger.until || !is_needed(job)) {
         release(job);
         return;
     }
@@ -104,28 +129,48 @@ static void review(struct timer *timer)
         release(job);
 }
 
-static bool may_linger(const struct pmi_call *call)
-{
-    const struct job *job = call->channel->job->job;
-
-    if (list_empty(&children) || call->request->version != 1)
-        return false;
-    return !has_committed(call->channel) && job_rank_count(job) == job->local_count;
-}
-
-void pmi_linger_and_fence(struct pmi_call *call)
+static void begin_lingering(struct pmi_call *call, pmi_handler_fn *then)
 {
     struct pmi_linger *linger = &call->channel->job->linger;
 
-    if (!may_linger(call)) {
-        pmi_fence(call);
-        return;
-    }
     if (linger->until == 0 && timer_start(&linger->timer, 0, review) != PMIX_SUCCESS) {
-        pmi_fence(call);
+        then(call);
         return;
     }
     if (linger->until == 0)
         linger->until = now_ms() + LINGER_MS;
     call->channel->lingering = call;
+    call->channel->after_lingering = then;
+}
+
+static bool may_end_a_spawn(const struct pmi_call *barrier)
+{
+    const struct job *job = barrier->channel->job->job;
+
+    if (list_empty(&children) || barrier->request->version != 1)
+        return false;
+    return !has_committed(barrier->channel) && job_rank_count(job) == job->local_count;
+}
+
+void pmi_linger_and_fence(struct pmi_call *call)
+{
+    if (may_end_a_spawn(call))
+        begin_lingering(call, pmi_fence);
+    else
+        pmi_fence(call);
+}
+
+static bool begins_again(const struct pmi_call *init)
+{
+    const struct local_client *client = local_client_find(&init->channel->proc);
+
+    return init->request->number == 1 && client && client->version > 0;
+}
+
+void pmi_linger_and_init(struct pmi_call *call, pmi_handler_fn *init)
+{
+    if (begins_again(call))
+        begin_lingering(call, init);
+    else
+        init(call);
 }

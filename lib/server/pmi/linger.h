@@ -1,4 +1,4 @@
-/* Keeping either side of an MPICH spawn from leaving while the other is still connecting. */
+/* Holding a request back for a moment, where a rank of MPICH would outrun the others. */
 #ifndef SERVER_PMI_LINGER_H
 #define SERVER_PMI_LINGER_H
 
@@ -16,6 +16,8 @@ struct pmi_linger {
 void pmi_linger_note_child(struct pmi_job *job);
 /* pmi_fence, at once or within a second. */
 pmi_handler_fn pmi_linger_and_fence;
+/* Likewise for `init`. */
+void pmi_linger_and_init(struct pmi_call *call, pmi_handler_fn *init);
 void pmi_linger_free(struct pmi_job *job);
 
 #endif

@@ -454,6 +454,27 @@ Test(life, may_begin_again_on_the_same_socket)
                 .before_finalize = each_init_reached_the_host);
 }
 
+/* Rank 1 stands for an MPICH that is slow to end its session. */
+SCENARIO(outrun_a_rank)
+{
+    init(1);
+    fence();
+    if (rank == 0) {
+        double began = seconds_now();
+
+        init(1);
+        CHECK(seconds_now() - began > 0.9);
+        mark("begun again");
+    }
+    await_mark("begun again");
+    finalize();
+}
+
+Test(life, waits_a_second_to_begin_again_for_a_rank_that_is_silent_since_its_barrier)
+{
+    RUN_CLUSTER(.jobs = {{.ranks = 2, .scenario = outrun_a_rank}}, PMI_HOOKS);
+}
+
 SCENARIO(outlive_rank_0)
 {
     init(2);
