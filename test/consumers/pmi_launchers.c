@@ -42,15 +42,6 @@ Test(hydra, of_mpich_5_runs_a_client_and_open_mpi_5)
     runs_both_programs(quoted(textf("%s/bin/mpiexec", conda_prefix("mpich5"))));
 }
 
-static struct command *on_stock_slurm(const char *line)
-{
-    need_root();
-    need_package("Slurm", "command -v slurmd && command -v slurmctld && command -v srun");
-    unsetenv("OMPI_MCA_btl_tcp_if_include");
-    return RUN("%s -W 50 -- timeout -s KILL %.0f bash -c %s",
-               quoted(SOURCE_DIR "/test/slurm-cluster"), patience * 0.9, quoted(line));
-}
-
 /* The build may lie in root's home, so the user gets copies. */
 static const char *srun_of(scenario_fn *body)
 {

@@ -138,6 +138,15 @@ struct command *slurm_start(const char *options, const char *format, ...)
                          options, patience * 0.9, quoted(line));
 }
 
+struct command *on_stock_slurm(const char *line)
+{
+    need_root();
+    need_package("Slurm", "command -v slurmd && command -v slurmctld && command -v srun");
+    unsetenv("OMPI_MCA_btl_tcp_if_include");
+    return RUN("%s -W 50 -- timeout -s KILL %.0f bash -c %s",
+               quoted(SOURCE_DIR "/test/slurm-cluster"), patience * 0.9, quoted(line));
+}
+
 static const char *our_library(void)
 {
     return textf("%s/libpmix.so.2\n", (char *)keep(realpath(library_folder, NULL)));

@@ -44,6 +44,8 @@ const char *example_program(const char *name);
  * whose daemons load this build's library. `options` are for test/slurm-cluster. */
 struct command *slurm_start(const char *options, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Runs a line to its end on a cluster whose daemons are on the system's OpenPMIx. */
+struct command *on_stock_slurm(const char *line);
 #define SLURM(...) command_wait(slurm_start("", __VA_ARGS__))
 #define SLURM_OK(...) check_success_at(HERE, SLURM(__VA_ARGS__))
 /* Put before srun to run it as a user who is not root. */

@@ -162,7 +162,8 @@ void pmi_linger_and_fence(struct pmi_call *call)
 
 static bool begins_again(const struct pmi_call *init)
 {
-    const struct local_client *client = local_client_find(&init->channel->proc);
+    const struct pmi_channel *channel = init->channel;
+    const struct local_client *client = job_client(channel->job->job, channel->proc.rank);
 
     return init->request->number == 1 && client && client->version > 0;
 }

@@ -252,12 +252,10 @@ Test(port, finds_each_ranks_process)
 
 SCENARIO(come_before_the_job)
 {
-    struct openpmix_writer hello = openpmix_writer_of(raw_dialect);
     int early = raw_dial();
 
     mark("rank0");
-    openpmix_hello_write(&hello, proc_of("late", 0), getuid(), getgid());
-    raw_send(early, &hello);
+    raw_send_hello(early, *proc_of("late", 0), getuid());
     finalize(raw_greet()); /* so the server has read that hello */
     mark("waiting");
     CHECK_OK(raw_answer(early));

@@ -57,12 +57,17 @@ pmix_status_t raw_answer(int fd)
     return status;
 }
 
-pmix_status_t raw_hello(int fd, pmix_proc_t proc, uid_t uid)
+void raw_send_hello(int fd, pmix_proc_t proc, uid_t uid)
 {
     struct openpmix_writer hello = openpmix_writer_of(raw_dialect);
 
     openpmix_hello_write(&hello, &proc, uid, uid);
     raw_send(fd, &hello);
+}
+
+pmix_status_t raw_hello(int fd, pmix_proc_t proc, uid_t uid)
+{
+    raw_send_hello(fd, proc, uid);
     return raw_answer(fd);
 }
 

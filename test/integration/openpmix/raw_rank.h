@@ -16,6 +16,8 @@ void raw_send(int fd, struct openpmix_writer *out);
 /* The status in the answer to a hello. */
 pmix_status_t raw_answer(int fd);
 /* Claims that name, and that uid in its credential. */
+void raw_send_hello(int fd, pmix_proc_t proc, uid_t uid);
+/* The same, and then its answer. */
 pmix_status_t raw_hello(int fd, pmix_proc_t proc, uid_t uid);
 /* Dials, and is admitted under its own name. */
 int raw_greet(void);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -66,14 +65,6 @@ RANK_SCENARIO(abort_job)
         pause();
 }
 
-static long long microseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
-}
-
 /* The pause gives a fence that does not wait the time to show it. */
 RANK_SCENARIO(be_late_in_turn)
 {
@@ -82,13 +73,13 @@ RANK_SCENARIO(be_late_in_turn)
 
         if (me.rank == late) {
             usleep(50000);
-            put_string(key, textf("%lld", microseconds()));
+            put_string(key, textf("%a", seconds_now()));
         }
         barrier();
 
-        long long left = microseconds();
+        double left = seconds_now();
         exchange();
-        CHECK(left >= strtoll(get_string(peer(late), key), NULL, 10));
+        CHECK(left >= strtod(get_string(peer(late), key), NULL));
     }
     exchange();
 }
